@@ -1,0 +1,27 @@
+import type { NewEvent } from "./events.js";
+import { ROOT } from "./paths.js";
+import type { OutsideEvent, StoredRequest } from "./store.js";
+import type { RunSummary } from "./summary.js";
+
+export function cancelledBy({ by, note }: { by: string; note?: string }): string {
+  return note ? `Cancelled by ${by}: ${note}` : `Cancelled by ${by}.`;
+}
+
+function withdraw(requests: readonly StoredRequest[], at: number, why: string): NewEvent[] {
+  return requests.map(({ id, step }) => ({ type: "request.withdrawn", request: id, why, path: step, at }));
+}
+
+/** The events that must share a commit with one from outside, given the run's open requests. Every store uses it. */
+export function consequences(run: RunSummary, event: OutsideEvent, open: readonly StoredRequest[]): NewEvent[] {
+  const { at } = event;
+  if (event.type === "signal.received") {
+    const racing = open.filter((request) => request.unless?.includes(event.name));
+    return withdraw(racing, at, `the signal "${event.name}" arrived`);
+  }
+  if (event.type !== "run.cancelling") return [];
+  const events = withdraw(open, at, "the run was cancelled");
+  // A run that is executing may have an effect in flight, so its own slice ends it.
+  if (run.status === "running") return events;
+  const detail = cancelledBy(event);
+  return [...events, { type: "run.ended", status: "cancelled", reason: "cancelled", detail, path: ROOT, at }];
+}

@@ -1,0 +1,168 @@
+import type { ErrorInfo } from "./errors.js";
+import type { Json, JsonObject } from "./json.js";
+
+/** The format of the events that this code writes. Every stored event carries its own. */
+export const EVENT_FORMAT = 1;
+
+export const RUN_STATUSES = [
+  "queued",
+  "running",
+  "waiting",
+  "escalated",
+  "done",
+  "rejected",
+  "cancelled",
+  "failed",
+] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
+export type EndStatus = "done" | "rejected" | "cancelled" | "failed";
+
+export function hasEnded(status: RunStatus): status is EndStatus {
+  return status === "done" || status === "rejected" || status === "cancelled" || status === "failed";
+}
+
+export type StepKind =
+  "step" | "task" | "agent" | "loop" | "tool" | "model" | "verdict" | "sleep" | "waitFor" | "ask" | "start" | "shared";
+
+/** What was spent. Money is in millionths of a dollar, so that sums are exact. */
+export interface Usage {
+  turns: number;
+  tokens: number;
+  microUsd: number;
+}
+
+/** More budget, added to a task's limits. */
+export interface Granted extends Partial<Usage> {
+  timeMs?: number;
+  deadlineMs?: number;
+  rounds?: number;
+}
+
+export type RequestKind = "approval" | "question" | "escalation";
+export const PRIORITIES = ["high", "normal", "low"] as const;
+export type Priority = (typeof PRIORITIES)[number];
+
+/** What a person is asked. */
+export interface Asked {
+  kind: RequestKind;
+  reason: string;
+  priority: Priority;
+  summary: string;
+  /** JSON Schema of the answer's value; for the approval of a tool call, of its arguments. */
+  schema?: JsonObject;
+  /** Signals that withdraw it. */
+  unless?: string[];
+  /** Trying again is an answer to it. */
+  retry?: boolean;
+  /** The limit that must be raised for the run to go on. */
+  needs?: string;
+}
+
+export interface Answered {
+  decision: "approve" | "reject" | "answer" | "retry";
+  by: string;
+  note?: string;
+  grant?: Granted;
+  stop?: boolean;
+}
+
+/** How a step or a run ended. */
+export interface Ended {
+  status: EndStatus;
+  reason?: string;
+  detail?: string;
+  error?: ErrorInfo;
+}
+
+export type ObservationStatus = "success" | "failure" | "timeout" | "partial";
+
+/** Where a run's input came from. */
+export interface Origin {
+  file: string;
+  row?: number;
+  /** The hash under which the store keeps the file. */
+  blob?: string;
+}
+
+export interface CarriedSignal {
+  seq: number;
+  name: string;
+  value: Json;
+}
+
+export interface StepEnded extends Ended {
+  type: "step.ended";
+  kind: StepKind;
+  /** The tool, model or task. */
+  source?: string;
+  hash?: string;
+  ms?: number;
+  /** The signal that ended the step, and is thereby used up. */
+  signal?: { seq: number; name: string };
+  observed?: ObservationStatus;
+  metrics?: Record<string, number>;
+  /** The result is that of an earlier call with the same key. */
+  reused?: boolean;
+  /** The arguments that ran, where a person edited them. */
+  edited?: Json;
+  round?: number;
+  spent?: Usage;
+}
+
+export interface AttemptEnded {
+  type: "attempt.ended";
+  /** `failed` means that nothing happened outside; `unusable`, that it did but its result cannot be used. */
+  result: "failed" | "unknown" | "pending" | "unusable";
+  error?: ErrorInfo;
+  /** No further attempt could change it. */
+  final?: boolean;
+  retryAt?: number;
+  spent?: Usage;
+}
+
+export interface AttemptChecked {
+  type: "attempt.checked";
+  finding: "absent" | "pending" | "unknown" | "unreachable" | "failed" | "again";
+  error?: ErrorInfo;
+  retryAt?: number;
+  /** The person who said so; otherwise the tool's `confirm` did. */
+  by?: string;
+}
+
+/** `spent` is always a difference: a reservation, or the correction that settles one. */
+export type EventBody =
+  | { type: "run.created"; task: string; parent?: string; origin?: Origin }
+  | { type: "run.resumed"; epoch: number }
+  | {
+      type: "run.suspended";
+      status: "queued" | "waiting" | "escalated";
+      reason?: string;
+      detail?: string;
+      wakeAt?: number;
+    }
+  | { type: "run.reported" }
+  | { type: "run.continued"; lap: number; signals: CarriedSignal[] }
+  | ({ type: "run.ended"; reopenOn?: string } & Ended)
+  | { type: "run.retried"; by: string }
+  | { type: "run.cancelling"; by: string; note?: string }
+  | { type: "step.started"; kind: StepKind; source?: string; hash?: string; until?: number }
+  | StepEnded
+  | { type: "attempt.started"; key?: string; spent?: Usage }
+  | AttemptEnded
+  | AttemptChecked
+  | { type: "attempt.late" }
+  | { type: "budget.charged"; spent: Usage }
+  | ({ type: "request.opened"; request: string } & Asked)
+  | ({ type: "request.answered"; request: string } & Answered)
+  | { type: "request.withdrawn"; request: string; why: string }
+  | { type: "signal.received"; name: string }
+  | { type: "signal.dropped"; signal: number; why: string }
+  | { type: "patch.applied"; name: string };
+
+/** An event before it is stored. `payload` is the user's data: an input, an output, a signal's value. */
+export type NewEvent = EventBody & { path: string; at: number; payload?: Json };
+
+/** A stored event. `seq` counts from 1 within its run. */
+export type JournalEvent = NewEvent & { seq: number };
+
+export type EventOf<Type extends EventBody["type"]> = Extract<NewEvent, { type: Type }>;

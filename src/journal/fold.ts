@@ -1,0 +1,204 @@
+import type { CarriedSignal, Ended, EventOf, Granted, JournalEvent, NewEvent, StepKind, Usage } from "./events.js";
+import type { Json } from "./json.js";
+import { ancestors, ROOT } from "./paths.js";
+
+export type AttemptEvent = EventOf<"attempt.started" | "attempt.ended" | "attempt.checked" | "attempt.late">;
+
+export interface StepRecord {
+  kind: StepKind;
+  source?: string;
+  hash?: string;
+  startedAt: number;
+  /** The run's working time when the step started. */
+  workedAt: number;
+  until?: number;
+  ended?: EventOf<"step.ended">;
+  attempts: AttemptEvent[];
+  /** How many of `attempts` came before a person retried the run. */
+  forgiven: number;
+  /** It came after a failure that was retried, so the code may no longer reach it. */
+  optional?: boolean;
+}
+
+export interface RequestState {
+  opened: EventOf<"request.opened">;
+  answer?: EventOf<"request.answered">;
+  withdrawn?: boolean;
+}
+
+/** What the events of a run's current lap add up to. A lap begins at creation and at each `continueWith`. */
+export interface RunState {
+  lap: number;
+  input: Json | undefined;
+  /** When the lap first executed. */
+  startedAt?: number;
+  steps: Map<string, StepRecord>;
+  /** The paths of ended steps, in the order in which they ended. */
+  order: string[];
+  requests: Map<string, RequestState>;
+  /** Signals that no step has used yet, oldest first. */
+  signals: CarriedSignal[];
+  /** By task path, with everything nested in it. */
+  spent: Map<string, Usage>;
+  grants: Map<string, (Granted & { at: number })[]>;
+  reports: Map<string, number>;
+  patches: Set<string>;
+  /** Time spent executing, up to `activeAt`. */
+  workedMs: number;
+  activeAt: number;
+  cancelling?: EventOf<"run.cancelling">;
+  ended?: Ended;
+}
+
+export const NO_USAGE: Readonly<Usage> = { turns: 0, tokens: 0, microUsd: 0 };
+
+export function addUsage(a: Usage, b: Usage, sign: 1 | -1 = 1): Usage {
+  return {
+    turns: a.turns + sign * b.turns,
+    tokens: a.tokens + sign * b.tokens,
+    microUsd: a.microUsd + sign * b.microUsd,
+  };
+}
+
+function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]): RunState {
+  return {
+    lap,
+    input,
+    steps: new Map(),
+    order: [],
+    requests: new Map(),
+    signals: [...signals],
+    spent: new Map(),
+    grants: new Map(),
+    reports: new Map(),
+    patches: new Set(),
+    workedMs: 0,
+    activeAt: 0,
+  };
+}
+
+/** The state after these events. Pure: it reads no clock and no store. */
+export function fold(events: readonly JournalEvent[]): RunState {
+  let state = newLap(0, undefined, []);
+  for (const event of events) {
+    if (event.type === "run.created") state = newLap(0, event.payload, []);
+    else if (event.type === "run.continued") state = newLap(event.lap, event.payload, event.signals);
+    else apply(state, event);
+  }
+  return state;
+}
+
+/** Events that can be written while nothing executes, and so say nothing about working time. */
+const FROM_OUTSIDE = new Set<NewEvent["type"]>([
+  "signal.received",
+  "request.answered",
+  "request.withdrawn",
+  "run.retried",
+  "run.cancelling",
+  "attempt.late",
+]);
+
+/** Adds one event to a state, in place, at a cost that does not grow with the history. */
+export function apply(state: RunState, event: NewEvent & { seq?: number }): void {
+  if (!FROM_OUTSIDE.has(event.type)) {
+    if (event.type === "run.resumed") state.startedAt ??= event.at;
+    else if (state.startedAt !== undefined) state.workedMs += Math.max(0, event.at - state.activeAt);
+    state.activeAt = event.at;
+  }
+  if ("spent" in event && event.spent) {
+    for (const path of ancestors(event.path)) {
+      state.spent.set(path, addUsage(state.spent.get(path) ?? NO_USAGE, event.spent));
+    }
+  }
+  applyToSteps(state, event);
+  applyToRequests(state, event);
+  applyToRun(state, event);
+}
+
+function applyToSteps(state: RunState, event: NewEvent): void {
+  if (event.type === "step.started") recordOf(state, event).until = event.until;
+  else if (event.type === "step.ended") {
+    recordOf(state, event).ended = event;
+    state.order.push(event.path);
+    if (event.signal) useSignal(state, event.signal.seq);
+  } else if (event.type.startsWith("attempt.")) state.steps.get(event.path)?.attempts.push(event as AttemptEvent);
+}
+
+function recordOf(state: RunState, event: EventOf<"step.started" | "step.ended">): StepRecord {
+  let record = state.steps.get(event.path);
+  if (!record) {
+    const { kind, source, hash, at } = event;
+    record = { kind, source, hash, startedAt: at, workedAt: state.workedMs, attempts: [], forgiven: 0 };
+    state.steps.set(event.path, record);
+  }
+  return record;
+}
+
+function applyToRequests(state: RunState, event: NewEvent): void {
+  if (!("request" in event)) return;
+  const request = state.requests.get(event.request);
+  if (event.type === "request.opened") state.requests.set(event.request, { opened: event });
+  else if (!request || request.answer || request.withdrawn) return;
+  else if (event.type === "request.withdrawn") request.withdrawn = true;
+  else {
+    request.answer = event;
+    if (!event.grant) return;
+    // A budget's own request sits at its task; any other sits at a step, and its grant goes to the task around that.
+    const owner = request.opened.needs ? event.path : (ancestors(event.path)[0] ?? ROOT);
+    state.grants.set(owner, [...(state.grants.get(owner) ?? []), { ...event.grant, at: event.at }]);
+  }
+}
+
+function applyToRun(state: RunState, event: NewEvent & { seq?: number }): void {
+  switch (event.type) {
+    case "signal.received":
+      state.signals.push({ seq: event.seq ?? 0, name: event.name, value: event.payload ?? null });
+      break;
+    case "signal.dropped":
+      useSignal(state, event.signal);
+      break;
+    case "run.reported":
+      state.reports.set(event.path, (state.reports.get(event.path) ?? 0) + 1);
+      break;
+    case "patch.applied":
+      state.patches.add(`${event.path}\n${event.name}`);
+      break;
+    case "run.cancelling":
+      state.cancelling = event;
+      break;
+    case "run.ended":
+      state.ended = event;
+      break;
+    case "run.retried":
+      forgetFailure(state);
+      break;
+  }
+}
+
+function useSignal(state: RunState, seq: number): void {
+  const index = state.signals.findIndex((signal) => signal.seq === seq);
+  if (index >= 0) state.signals.splice(index, 1);
+}
+
+/** Reopens the steps whose failure ended the run: the one that its error names, the tasks around it, and the last. */
+function forgetFailure(state: RunState): void {
+  if (state.ended?.status !== "failed") return;
+  const origin = state.ended.error?.step ?? ROOT;
+  const failed = (path: string): boolean => state.steps.get(path)?.ended?.status === "failed";
+  const lastSound = state.order.findLastIndex((path) => !failed(path));
+  const reopened = new Set([origin, ...ancestors(origin), ...state.order.slice(lastSound + 1)].filter(failed));
+  let afterFailure = false;
+  for (const path of state.order) {
+    const record = state.steps.get(path) as StepRecord;
+    record.optional ||= afterFailure;
+    if (!reopened.has(path)) continue;
+    afterFailure = true;
+    record.ended = undefined;
+    record.forgiven = record.attempts.length;
+  }
+  for (const record of state.steps.values()) {
+    if (!record.ended && record.attempts.length === 0) record.optional = true;
+  }
+  state.order = state.order.filter((path) => !reopened.has(path));
+  state.ended = undefined;
+}

@@ -1,0 +1,117 @@
+import type { EventOf, JournalEvent, Usage } from "../events.js";
+import type { Cell, RequestFilter, RunFilter, Space, StoredRequest, StoredRun, Tally } from "../store.js";
+import {
+  type EventRow,
+  type NumberedRun,
+  type PayloadColumns,
+  type Rows,
+  RUN_COLUMNS,
+  type RunRow,
+  toRun,
+} from "./rows.js";
+
+interface RequestRow {
+  id: string;
+  run: string;
+  no: number;
+  opened: number;
+  closed: number | null;
+}
+
+const SELECT_RUN = `SELECT ${RUN_COLUMNS} FROM runs WHERE id = ?`;
+const SELECT_RESULTS = `SELECT ${RUN_COLUMNS}, payload, blob FROM runs
+  LEFT JOIN events ON events.run = runs.no AND events.seq = result_seq`;
+const SELECT_REQUESTS = `SELECT requests.id, runs.id AS run, runs.no, opened_seq AS opened, closed_seq AS closed
+  FROM requests JOIN runs ON runs.no = requests.run`;
+
+/** The conditions whose value is given, as SQL with its parameters. */
+function where(conditions: [sql: string, value: unknown][]): [string, unknown[]] {
+  const given = conditions.filter(([, value]) => value !== undefined);
+  return [given.map(([sql]) => sql).join(" AND ") || "true", given.map(([, value]) => value)];
+}
+
+export function readSummary(rows: Rows, id: string): NumberedRun | undefined {
+  const row = rows.get<RunRow>(SELECT_RUN, id);
+  return row && toRun(row);
+}
+
+function withResult(rows: Rows, { payload, blob, ...row }: RunRow & PayloadColumns): StoredRun {
+  const { no: _, ...run } = toRun(row);
+  return { ...run, result: rows.unpack({ payload, blob }) };
+}
+
+export function readRun(rows: Rows, id: string): StoredRun | undefined {
+  const row = rows.get<RunRow & PayloadColumns>(`${SELECT_RESULTS} WHERE runs.id = ?`, id);
+  return row && withResult(rows, row);
+}
+
+export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
+  const [sql, values] = where([
+    ["task = ?", filter.task],
+    ["status = ?", filter.status],
+    [`runs.no ${filter.newestFirst ? "<" : ">"} (SELECT no FROM runs WHERE id = ?)`, filter.after],
+  ]);
+  const query = `${SELECT_RESULTS} WHERE ${sql} ORDER BY runs.no ${filter.newestFirst ? "DESC" : "ASC"} LIMIT ?`;
+  return rows.all<RunRow & PayloadColumns>(query, ...values, filter.limit).map((row) => withResult(rows, row));
+}
+
+/** A limit of -1 reads to the end. */
+export function readEvents(rows: Rows, run: number, after: number, limit = -1): JournalEvent[] {
+  const query = `SELECT seq, format, type, path, at, data, payload, blob FROM events
+    WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?`;
+  return rows.all<EventRow>(query, run, after, limit).map((row) => rows.toEvent(row));
+}
+
+function toRequest(rows: Rows, row: RequestRow): StoredRequest {
+  const eventAt = (seq: number): JournalEvent | undefined => readEvents(rows, row.no, seq - 1, 1)[0];
+  const opened = eventAt(row.opened) as EventOf<"request.opened">;
+  const { kind, reason, priority, summary, schema, unless, retry, needs } = opened;
+  const asked = { kind, reason, priority, summary, schema, unless, retry, needs };
+  const request = { id: row.id, run: row.run, step: opened.path, ...asked, data: opened.payload, openedAt: opened.at };
+  const closed = row.closed === null ? undefined : eventAt(row.closed);
+  if (closed?.type === "request.withdrawn") return { ...request, status: "withdrawn", why: closed.why };
+  if (closed?.type !== "request.answered") return { ...request, status: "open" };
+  const { decision, by, note, grant, stop, at, payload } = closed;
+  return { ...request, status: "answered", answer: { decision, by, note, grant, stop, at, value: payload } };
+}
+
+export function readRequest(rows: Rows, id: string): StoredRequest | undefined {
+  const row = rows.get<RequestRow>(`${SELECT_REQUESTS} WHERE requests.id = ?`, id);
+  return row && toRequest(rows, row);
+}
+
+export function readOpenRequests(rows: Rows, filter: RequestFilter): StoredRequest[] {
+  const [sql, values] = where([
+    ["runs.id = ?", filter.run],
+    // The plus keeps SQLite from walking every run of the task in order to find a few open requests.
+    ["+runs.task = ?", filter.task],
+    ["(priority, requests.no) > (SELECT priority, no FROM requests WHERE id = ?)", filter.after],
+  ]);
+  const query = `${SELECT_REQUESTS} WHERE closed_seq IS NULL AND ${sql} ORDER BY priority, requests.no LIMIT ?`;
+  return rows.all<RequestRow>(query, ...values, filter.limit).map((row) => toRequest(rows, row));
+}
+
+export function readTally(rows: Rows, task: string | undefined): Tally[] {
+  const [sql, values] = where([["task = ?", task]]);
+  const query = `SELECT task, status, reason, count(*) AS runs, sum(rounds) AS rounds, sum(turns) AS turns,
+    sum(tokens) AS tokens, sum(micro_usd) AS microUsd FROM runs WHERE ${sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`;
+  return rows
+    .all<Omit<Tally, "usage"> & Usage>(query, ...values)
+    .map(({ turns, tokens, microUsd, ...rest }) => ({ ...rest, usage: { turns, tokens, microUsd } }));
+}
+
+type CellRow = PayloadColumns & { key: string; version: number };
+
+export function readCell(rows: Rows, space: Space, key: string): Cell {
+  const row = rows.get<CellRow>("SELECT version, payload, blob FROM cells WHERE space = ? AND key = ?", space, key);
+  return { key, version: row?.version ?? 0, value: row && rows.unpack(row) };
+}
+
+export function readCells(rows: Rows, space: Space, prefix: string, page: { after?: string; limit: number }): Cell[] {
+  const query = `SELECT key, version, payload, blob FROM cells INDEXED BY cells_set
+    WHERE (payload IS NOT NULL OR blob IS NOT NULL) AND space = ? AND key ${page.after === undefined ? ">=" : ">"} ?
+    AND key < ? ORDER BY key LIMIT ?`;
+  return rows
+    .all<CellRow>(query, space, page.after ?? prefix, `${prefix}\u{10FFFF}`, page.limit)
+    .map((row) => ({ key: row.key, version: row.version, value: rows.unpack(row) }));
+}

@@ -1,0 +1,107 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { Database, Statement } from "better-sqlite3";
+import { type ErrorInfo, LoopwrightError } from "../errors.js";
+import { EVENT_FORMAT, type JournalEvent, type Usage } from "../events.js";
+import { type Json, sha256 } from "../json.js";
+import type { RunSummary } from "../summary.js";
+
+/** A payload over this many bytes is compressed and stored once, by its hash. */
+export const BLOB_THRESHOLD = 32 * 1024;
+
+export interface PayloadColumns {
+  payload: string | null;
+  blob: string | null;
+}
+
+export interface EventRow extends PayloadColumns {
+  seq: number;
+  format: number;
+  type: string;
+  path: string;
+  at: number;
+  data: string;
+}
+
+export type RunRow = Omit<RunSummary, "error" | "usage"> & Usage & { no: number; error: string | null };
+export type NumberedRun = RunSummary & { no: number };
+
+export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq AS lapSeq,
+  result_seq AS resultSeq, wake_at AS wakeAt, reopen_on AS reopenOn, rounds, turns, tokens, micro_usd AS microUsd,
+  created_at AS createdAt, updated_at AS updatedAt`;
+
+export function toRun({ error, turns, tokens, microUsd, ...rest }: RunRow): NumberedRun {
+  return {
+    ...rest,
+    error: error === null ? null : (JSON.parse(error) as ErrorInfo),
+    usage: { turns, tokens, microUsd },
+  };
+}
+
+/** Prepared statements, and the translation between values and columns. */
+export class Rows {
+  readonly #db: Database;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  #prepare(sql: string): Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#db.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  get<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  run(sql: string, ...values: unknown[]): { changes: number; lastInsertRowid: number | bigint } {
+    return this.#prepare(sql).run(...values);
+  }
+
+  putBlob(bytes: Uint8Array): string {
+    const hash = sha256(bytes);
+    if (!this.get("SELECT 1 FROM blobs WHERE hash = ?", hash)) {
+      this.run("INSERT INTO blobs VALUES (?, ?)", hash, gzipSync(bytes, { level: 3 }));
+    }
+    return hash;
+  }
+
+  blob(hash: string): Buffer | undefined {
+    const row = this.get<{ gzip: Buffer }>("SELECT gzip FROM blobs WHERE hash = ?", hash);
+    return row && gunzipSync(row.gzip);
+  }
+
+  pack(value: Json | undefined): PayloadColumns {
+    if (value === undefined) return { payload: null, blob: null };
+    const text = JSON.stringify(value);
+    if (Buffer.byteLength(text) <= BLOB_THRESHOLD) return { payload: text, blob: null };
+    return { payload: null, blob: this.putBlob(Buffer.from(text)) };
+  }
+
+  unpack({ payload, blob }: PayloadColumns): Json | undefined {
+    if (blob === null) return payload === null ? undefined : (JSON.parse(payload) as Json);
+    const bytes = this.blob(blob);
+    if (!bytes)
+      throw new LoopwrightError("STORE_DAMAGED", `The blob ${blob} is missing. Restore the store from a backup.`);
+    return JSON.parse(bytes.toString()) as Json;
+  }
+
+  toEvent(row: EventRow): JournalEvent {
+    if (row.format > EVENT_FORMAT) {
+      throw new LoopwrightError("STORE_TOO_NEW", `An event has format ${row.format}. Upgrade Loopwright to read it.`);
+    }
+    const event = { seq: row.seq, at: row.at, type: row.type, path: row.path, ...JSON.parse(row.data) } as JournalEvent;
+    const payload = this.unpack(row);
+    if (payload !== undefined) event.payload = payload;
+    return event;
+  }
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import Sqlite, { type Database } from "better-sqlite3";
+import { codeOf, LoopwrightError, messageOf } from "../errors.js";
+import type { Store } from "../store.js";
+import { GroupCommit } from "./group-commit.js";
+import { migrate } from "./migrations.js";
+import * as reads from "./reads.js";
+import { Rows } from "./rows.js";
+import * as writes from "./writes.js";
+
+export const JOURNAL_FILE = "journal.db";
+
+export interface SqliteOptions {
+  /** How long a write waits out a full disk or a held lock before it fails. Default: 30 seconds. */
+  patienceMs?: number;
+  /** The id of a store that does not exist yet. Default: a random one. */
+  newId?: string;
+}
+
+async function connect(folder: string, newId: string, patienceMs: number): Promise<Database> {
+  const file = join(folder, JOURNAL_FILE);
+  for (const began = performance.now(); ; await delay(10 + Math.random() * 40)) {
+    let db: Database | undefined;
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      // Waiting inside SQLite blocks the event loop, so it is brief, and longer waits are ours.
+      db = new Sqlite(file, { timeout: 100 });
+      db.pragma("synchronous = FULL");
+      // On macOS a plain fsync stops at the drive's cache. Elsewhere this does nothing.
+      db.pragma("fullfsync = ON");
+      migrate(db, newId);
+      return db;
+    } catch (error) {
+      db?.close();
+      if (error instanceof LoopwrightError) throw error;
+      if (codeOf(error)?.startsWith("SQLITE_BUSY") && performance.now() - began < patienceMs) continue;
+      const message = `Cannot open the store ${file}: ${messageOf(error)}. Check the path and its permissions.`;
+      throw new LoopwrightError("STORE_UNAVAILABLE", message, { cause: error });
+    }
+  }
+}
+
+/** Opens the embedded store in a folder, creating or migrating it as needed. */
+export async function openSqliteStore(folder: string, options: SqliteOptions = {}): Promise<Store> {
+  const { patienceMs = 30_000, newId = randomUUID() } = options;
+  const db = await connect(folder, newId, patienceMs);
+  const rows = new Rows(db);
+  const group = new GroupCommit(db, patienceMs);
+  return {
+    id: (rows.get("SELECT value FROM meta WHERE key = 'id'") as { value: string }).value,
+
+    create: (run, event, dedupe) => group.write(true, () => writes.create(rows, run, event, dedupe)),
+    claim: (run, now) => group.write(false, () => writes.claim(rows, run, now)),
+    async append(fence, batch, sync) {
+      const appended = await group.write(sync, () => writes.append(rows, fence, batch));
+      if (appended) return appended;
+      throw new LoopwrightError("FENCED", `Run ${fence.run} has moved on from epoch ${fence.epoch}.`);
+    },
+    deliver: (run, event, dedupe) => group.write(true, () => writes.deliver(rows, run, event, dedupe)),
+    wake: (task, reasons, now) =>
+      group.write(false, () => {
+        const query = `UPDATE runs INDEXED BY runs_by_reason SET wake_at = ?
+          WHERE task = ? AND reason = ? AND status IN ('waiting', 'escalated')`;
+        for (const reason of reasons) rows.run(query, now, task, reason);
+      }),
+
+    upcoming: async (task, until, limit) =>
+      rows.all(
+        `SELECT id, wake_at AS wakeAt, reason FROM runs INDEXED BY runs_due
+         WHERE task = ? AND wake_at <= ? ORDER BY wake_at LIMIT ?`,
+        [task, until, limit],
+      ),
+    run: async (id) => reads.readRun(rows, id),
+    runs: async (filter) => reads.readRuns(rows, filter),
+    async events(id, after, limit) {
+      const run = rows.get<{ no: number }>("SELECT no FROM runs WHERE id = ?", id);
+      return run ? reads.readEvents(rows, run.no, after, limit) : [];
+    },
+    request: async (id) => reads.readRequest(rows, id),
+    requests: async (filter) => reads.readOpenRequests(rows, filter),
+    tally: async (task) => reads.readTally(rows, task),
+
+    cell: async (space, key) => reads.readCell(rows, space, key),
+    cells: async (space, prefix, page) => reads.readCells(rows, space, prefix, page),
+    setCells: (space, changes) => group.write(true, () => writes.setCells(rows, space, changes)),
+
+    putBlob: (bytes) => group.write(true, () => rows.putBlob(bytes)),
+    blob: async (hash) => rows.blob(hash),
+
+    async close() {
+      await group.idle();
+      db.close();
+    },
+  };
+}
+
+/** Copies the journal in one folder into another, consistently, even while it is being written. */
+export function copyJournal(from: string, to: string): void {
+  const db = new Sqlite(join(from, JOURNAL_FILE), { fileMustExist: true });
+  try {
+    db.prepare("VACUUM INTO ?").run(join(to, JOURNAL_FILE));
+  } finally {
+    db.close();
+  }
+}

@@ -1,0 +1,123 @@
+import { consequences } from "../deliveries.js";
+import { EVENT_FORMAT, type EventOf, type JournalEvent, type NewEvent, PRIORITIES } from "../events.js";
+import { ROOT } from "../paths.js";
+import type { Appended, CellChange, Claim, Delivery, Fence, OutsideEvent, Space, Write } from "../store.js";
+import { accepts, newSummary, summarise } from "../summary.js";
+import { readEvents, readOpenRequests, readSummary } from "./reads.js";
+import type { NumberedRun, Rows } from "./rows.js";
+
+// Everything here runs inside a write transaction.
+
+function insertEvent(rows: Rows, run: NumberedRun, newEvent: NewEvent): number {
+  const { type, path, at, payload, ...data } = newEvent;
+  const event: JournalEvent = { ...newEvent, seq: run.seq + 1 };
+  const packed = rows.pack(payload);
+  const values = [run.no, event.seq, EVENT_FORMAT, type, path, at, JSON.stringify(data), packed.payload, packed.blob];
+  rows.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
+  if (event.type === "request.opened") {
+    const priority = PRIORITIES.indexOf(event.priority);
+    rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, NULL)", event.request, run.no, priority, event.seq);
+  } else if ("request" in event) {
+    rows.run("UPDATE requests SET closed_seq = ? WHERE id = ? AND closed_seq IS NULL", event.seq, event.request);
+  }
+  summarise(run, event);
+  return event.seq;
+}
+
+/** `before` is the run as it was read: while its indexed columns stay the same, their indexes are left alone. */
+function saveSummary(rows: Rows, run: NumberedRun, before: Pick<NumberedRun, "status" | "reason" | "wakeAt">): void {
+  const { turns, tokens, microUsd } = run.usage;
+  const error = run.error && JSON.stringify(run.error);
+  const moved = run.status !== before.status || run.reason !== before.reason || run.wakeAt !== before.wakeAt;
+  const columns = `detail = ?, error = ?, epoch = ?, seq = ?, lap_seq = ?, result_seq = ?, reopen_on = ?, rounds = ?,
+    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?`;
+  rows.run(
+    `UPDATE runs SET ${moved ? "status = ?, reason = ?, wake_at = ?," : ""} ${columns} WHERE no = ?`,
+    moved ? [run.status, run.reason, run.wakeAt] : [],
+    [run.detail, error, run.epoch, run.seq, run.lapSeq, run.resultSeq, run.reopenOn, run.rounds],
+    [turns, tokens, microUsd, run.updatedAt, run.no],
+  );
+}
+
+function insertAll(rows: Rows, run: NumberedRun, events: readonly NewEvent[]): void {
+  const before = { ...run };
+  for (const event of events) insertEvent(rows, run, event);
+  saveSummary(rows, run, before);
+}
+
+function isFirstDelivery(rows: Rows, run: number, key: string): boolean {
+  return rows.run("INSERT OR IGNORE INTO deliveries VALUES (?, ?)", run, key).changes === 1;
+}
+
+export function create(
+  rows: Rows,
+  id: string,
+  event: EventOf<"run.created">,
+  dedupe: string | undefined,
+): EventOf<"run.created"> | undefined {
+  const taken = rows.get<{ no: number }>("SELECT no FROM runs WHERE id = ?", id);
+  if (taken) return readEvents(rows, taken.no, 0, 1)[0] as EventOf<"run.created">;
+  const { lastInsertRowid } = rows.run(
+    `INSERT INTO runs (id, task, status, epoch, seq, lap_seq, wake_at, rounds, turns, tokens, micro_usd, created_at,
+     updated_at) VALUES (?, ?, 'queued', 0, 1, 1, ?, 0, 0, 0, 0, ?, ?)`,
+    [id, event.task, event.at, event.at, event.at],
+  );
+  const run = { ...newSummary(id, event.task, event.at), no: Number(lastInsertRowid) };
+  insertEvent(rows, run, event);
+  if (dedupe !== undefined) isFirstDelivery(rows, run.no, dedupe);
+  return undefined;
+}
+
+export function claim(rows: Rows, id: string, now: number): Claim | undefined {
+  const run = readSummary(rows, id);
+  if (!run || run.wakeAt === null || run.wakeAt > now) return undefined;
+  insertAll(rows, run, [{ type: "run.resumed", epoch: run.epoch + 1, path: ROOT, at: now }]);
+  return { run, events: readEvents(rows, run.no, run.lapSeq - 1) };
+}
+
+/** Gives undefined when the fence no longer holds. */
+export function append(rows: Rows, fence: Fence, writes: readonly Write[]): Appended | undefined {
+  const run = readSummary(rows, fence.run);
+  if (run?.epoch !== fence.epoch || run.status !== "running") return undefined;
+  const before = { ...run };
+  const news = run.seq > fence.seen ? readEvents(rows, run.no, fence.seen) : [];
+  const seqs: (number | null)[] = [];
+  for (const { event, quiet, set, chained } of writes) {
+    const blocked = (quiet && news.length > 0) || (chained && seqs.at(-1) === null);
+    const accepted = !blocked && (!set || setCells(rows, set.space, [set]));
+    seqs.push(accepted ? insertEvent(rows, run, event) : null);
+  }
+  saveSummary(rows, run, before);
+  return { news, seqs };
+}
+
+export function deliver(rows: Rows, id: string, event: OutsideEvent, dedupe: string | undefined): Delivery {
+  const run = readSummary(rows, id);
+  if (!run) return "unknown";
+  if (dedupe !== undefined && rows.get("SELECT 1 FROM deliveries WHERE run = ? AND key = ?", run.no, dedupe)) {
+    return "duplicate";
+  }
+  if (!accepts(run, event)) return "closed";
+  if (event.type === "request.answered") {
+    const query = "SELECT 1 FROM requests WHERE id = ? AND run = ? AND closed_seq IS NULL";
+    if (!rows.get(query, event.request, run.no)) return "closed";
+    insertAll(rows, run, [event]);
+  } else insertAll(rows, run, [event, ...consequences(run, event, readOpenRequests(rows, { run: id, limit: -1 }))]);
+  if (dedupe !== undefined) isFirstDelivery(rows, run.no, dedupe);
+  return "delivered";
+}
+
+export function setCells(rows: Rows, space: Space, changes: readonly CellChange[]): boolean {
+  const versionOf = (key: string): number =>
+    rows.get<{ version: number }>("SELECT version FROM cells WHERE space = ? AND key = ?", space, key)?.version ?? 0;
+  if (changes.some(({ key, version }) => versionOf(key) !== version)) return false;
+  for (const { key, version, value } of changes) {
+    const { payload, blob } = rows.pack(value);
+    rows.run(
+      `INSERT INTO cells VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+       SET version = excluded.version, payload = excluded.payload, blob = excluded.blob`,
+      [space, key, version + 1, payload, blob],
+    );
+  }
+  return true;
+}

@@ -1,0 +1,144 @@
+import type { Answered, Asked, EventOf, JournalEvent, NewEvent, RunStatus, Usage } from "./events.js";
+import type { Json } from "./json.js";
+import type { RunSummary } from "./summary.js";
+
+/** A value that spans runs. Version 0 means that it was never set. */
+export interface Cell {
+  key: string;
+  version: number;
+  value: Json | undefined;
+}
+
+/** Sets a cell if its version is still this one. `undefined` empties it; its version keeps counting. */
+export type CellChange = Cell;
+
+/** `shared` holds users' values, `effects` the keys of tools, `secrets` the sealed values behind references. */
+export type Space = "shared" | "effects" | "secrets";
+
+/** One event of a slice. If a condition fails, this write alone is refused. */
+export interface Write {
+  event: NewEvent;
+  /** Only if the slice has seen every event from outside. */
+  quiet?: boolean;
+  /** Only together with this change. */
+  set?: CellChange & { space: Space };
+  /** Only if the write before it was accepted. */
+  chained?: boolean;
+}
+
+/** A slice's right to append, and the last event that it has seen. */
+export interface Fence {
+  run: string;
+  epoch: number;
+  seen: number;
+}
+
+export interface Appended {
+  /** Events from outside that came after `seen`. They precede the writes. */
+  news: JournalEvent[];
+  /** For each write, its `seq`, or null if it was refused. */
+  seqs: (number | null)[];
+}
+
+export interface Claim {
+  run: RunSummary;
+  /** The current lap, ending with this claim's `run.resumed`. */
+  events: JournalEvent[];
+}
+
+export interface StoredRun extends RunSummary {
+  result: Json | undefined;
+}
+
+export interface StoredRequest extends Asked {
+  id: string;
+  run: string;
+  step: string;
+  status: "open" | "answered" | "withdrawn";
+  /** What the person needs in order to decide; for the approval of a tool call, its arguments. */
+  data: Json | undefined;
+  openedAt: number;
+  answer?: Answered & { at: number; value?: Json };
+  /** Why it was withdrawn. */
+  why?: string;
+}
+
+export interface RunFilter {
+  task?: string;
+  status?: RunStatus;
+  /** The id of the last run of the page before. */
+  after?: string;
+  /** Default: oldest first. */
+  newestFirst?: boolean;
+  limit: number;
+}
+
+export interface RequestFilter {
+  run?: string;
+  task?: string;
+  /** The id of the last request of the page before. */
+  after?: string;
+  limit: number;
+}
+
+export interface Tally {
+  task: string;
+  status: RunStatus;
+  reason: string | null;
+  runs: number;
+  rounds: number;
+  usage: Usage;
+}
+
+export type OutsideEvent = EventOf<
+  "signal.received" | "request.answered" | "run.retried" | "run.cancelling" | "attempt.late"
+>;
+
+/** `closed`: the run has ended, or the request is no longer open. */
+export type Delivery = "delivered" | "duplicate" | "closed" | "unknown";
+
+/**
+ * The port to storage. Each write is atomic and applied in the order of the calls; unless it says otherwise it is on
+ * disk when its promise resolves. A store that stays out of reach rejects with `STORE_UNAVAILABLE`.
+ */
+export interface Store {
+  /** Made when the store is, and never changed. */
+  readonly id: string;
+
+  /** Creates a run. If the id is taken, changes nothing and gives that run's first event. */
+  create(run: string, event: EventOf<"run.created">, dedupe?: string): Promise<EventOf<"run.created"> | undefined>;
+  /** Raises the epoch of a run that is due, and gives its history. It need not be synced. */
+  claim(run: string, now: number): Promise<Claim | undefined>;
+  /** Rejects with `FENCED` if the run was claimed again or is no longer running. */
+  append(fence: Fence, writes: readonly Write[], sync: boolean): Promise<Appended>;
+  /**
+   * Appends an event from outside and wakes the run. In the same commit, a signal withdraws the requests that race it,
+   * and a cancellation ends a run that is not executing.
+   */
+  deliver(run: string, event: OutsideEvent, dedupe?: string): Promise<Delivery>;
+  /** Makes a task's runs that wait for one of these reasons due now. */
+  wake(task: string, reasons: readonly string[], now: number): Promise<void>;
+
+  /** The runs of a task that are next to execute, soonest first. */
+  upcoming(task: string, until: number, limit: number): Promise<Pick<RunSummary, "id" | "wakeAt" | "reason">[]>;
+  run(id: string): Promise<StoredRun | undefined>;
+  runs(filter: RunFilter): Promise<StoredRun[]>;
+  events(run: string, after: number, limit: number): Promise<JournalEvent[]>;
+  request(id: string): Promise<StoredRequest | undefined>;
+  /** Open requests, by priority and then by age. */
+  requests(filter: RequestFilter): Promise<StoredRequest[]>;
+  tally(task?: string): Promise<Tally[]>;
+
+  cell(space: Space, key: string): Promise<Cell>;
+  /** Cells that hold a value and whose key has this prefix, in the order of their keys' bytes. */
+  cells(space: Space, prefix: string, page: { after?: string; limit: number }): Promise<Cell[]>;
+  /** Makes all of the changes, or none. */
+  setCells(space: Space, changes: readonly CellChange[]): Promise<boolean>;
+
+  /** Stores bytes once, and gives their SHA-256. */
+  putBlob(bytes: Uint8Array): Promise<string>;
+  blob(hash: string): Promise<Uint8Array | undefined>;
+
+  /** Finishes the writes that were asked for, then lets go of the storage. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,104 @@
+import type { ErrorInfo } from "./errors.js";
+import { hasEnded, type JournalEvent, type RunStatus, type Usage } from "./events.js";
+import { addUsage, NO_USAGE } from "./fold.js";
+
+/** One row per run, kept in step with its events, so that lists and the engine need not read journals. */
+export interface RunSummary {
+  id: string;
+  task: string;
+  status: RunStatus;
+  reason: string | null;
+  detail: string | null;
+  error: ErrorInfo | null;
+  /** Goes up with each claim. An append under an older epoch is refused. */
+  epoch: number;
+  /** The last event. */
+  seq: number;
+  /** The first event of the current lap. */
+  lapSeq: number;
+  /** The event whose payload is the run's result so far. */
+  resultSeq: number | null;
+  /** When the run should next execute; null while only news from outside can move it. */
+  wakeAt: number | null;
+  /** The signal that reopens a run which is done. */
+  reopenOn: string | null;
+  /** The round that its latest loop reached. */
+  rounds: number;
+  usage: Usage;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export function newSummary(id: string, task: string, at: number): RunSummary {
+  return {
+    id,
+    task,
+    status: "queued",
+    reason: null,
+    detail: null,
+    error: null,
+    epoch: 0,
+    seq: 0,
+    lapSeq: 1,
+    resultSeq: null,
+    wakeAt: at,
+    reopenOn: null,
+    rounds: 0,
+    usage: NO_USAGE,
+    createdAt: at,
+    updatedAt: at,
+  };
+}
+
+function move(run: RunSummary, status: RunStatus, wakeAt: number | null, why: Partial<RunSummary> = {}): void {
+  run.status = status;
+  run.wakeAt = wakeAt;
+  run.reason = why.reason ?? null;
+  run.detail = why.detail ?? null;
+  run.error = why.error ?? null;
+  run.reopenOn = why.reopenOn ?? null;
+}
+
+/** Brings a summary up to date with one more event, in place. Every store uses it. */
+export function summarise(run: RunSummary, event: JournalEvent): void {
+  run.seq = event.seq;
+  run.updatedAt = event.at;
+  if ("spent" in event && event.spent) run.usage = addUsage(run.usage, event.spent);
+  switch (event.type) {
+    case "run.resumed":
+      run.epoch = event.epoch;
+      // It stays due while it runs, so that whoever takes over after a crash finds it.
+      move(run, "running", 0);
+      break;
+    case "run.suspended":
+      move(run, event.status, event.status === "queued" ? event.at : (event.wakeAt ?? null), event);
+      break;
+    case "run.continued":
+      run.lapSeq = event.seq;
+      move(run, "queued", event.at);
+      break;
+    case "run.ended":
+      move(run, event.status, null, event);
+      if (event.status === "done") run.resultSeq = event.seq;
+      break;
+    case "run.reported":
+      run.resultSeq = event.seq;
+      break;
+    case "step.ended":
+      run.rounds = event.round ?? run.rounds;
+      break;
+    case "signal.received":
+    case "request.answered":
+    case "attempt.late":
+    case "run.retried":
+      if (run.status !== "running" && run.status !== "queued") move(run, "queued", event.at);
+      break;
+  }
+}
+
+/** Whether a run can take this event from outside. */
+export function accepts(run: RunSummary, event: { type: string; name?: string }): boolean {
+  if (!hasEnded(run.status)) return true;
+  if (event.type === "run.retried") return run.status === "failed";
+  return event.type === "signal.received" && event.name === run.reopenOn;
+}
