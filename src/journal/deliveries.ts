@@ -3,8 +3,9 @@ import { ROOT } from "./paths.js";
 import type { OutsideEvent, StoredRequest } from "./store.js";
 import type { RunSummary } from "./summary.js";
 
-export function cancelledBy({ by, note }: { by: string; note?: string }): string {
-  return note ? `Cancelled by ${by}: ${note}` : `Cancelled by ${by}.`;
+export function cancelledBy({ by, note }: { by: string; note?: string }, effectOpen: boolean): string {
+  const warning = effectOpen ? " An effect had begun, and may have happened." : "";
+  return `Cancelled by ${by}${note ? `: ${note}` : "."}${warning}`;
 }
 
 function withdraw(requests: readonly StoredRequest[], at: number, why: string): NewEvent[] {
@@ -22,6 +23,6 @@ export function consequences(run: RunSummary, event: OutsideEvent, open: readonl
   const events = withdraw(open, at, "the run was cancelled");
   // A run that is executing may have an effect in flight, so its own slice ends it.
   if (run.status === "running") return events;
-  const detail = cancelledBy(event);
+  const detail = cancelledBy(event, run.reason === "in_doubt" || run.reason === "pending");
   return [...events, { type: "run.ended", status: "cancelled", reason: "cancelled", detail, path: ROOT, at }];
 }

@@ -50,6 +50,10 @@ export interface Asked {
   summary: string;
   /** JSON Schema of the answer's value; for the approval of a tool call, of its arguments. */
   schema?: JsonObject;
+  /** The tool whose call awaits approval. The request's data are then its arguments. */
+  tool?: string;
+  /** The arguments that a person may edit while approving. Default: all. */
+  editable?: string[];
   /** Signals that withdraw it. */
   unless?: string[];
   /** Trying again is an answer to it. */
@@ -150,12 +154,12 @@ export type EventBody =
   | { type: "attempt.started"; key?: string; spent?: Usage }
   | AttemptEnded
   | AttemptChecked
-  | { type: "attempt.late" }
+  | { type: "attempt.late"; key: string }
   | { type: "budget.charged"; spent: Usage }
   | ({ type: "request.opened"; request: string } & Asked)
   | ({ type: "request.answered"; request: string } & Answered)
   | { type: "request.withdrawn"; request: string; why: string }
-  | { type: "signal.received"; name: string }
+  | { type: "signal.received"; name: string; origin?: Origin }
   | { type: "signal.dropped"; signal: number; why: string }
   | { type: "patch.applied"; name: string };
 

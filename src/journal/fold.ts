@@ -35,6 +35,8 @@ export interface RunState {
   steps: Map<string, StepRecord>;
   /** The paths of ended steps, in the order in which they ended. */
   order: string[];
+  /** The paths of effects that began, and whose fate is not known. */
+  effectsOpen: Set<string>;
   requests: Map<string, RequestState>;
   /** Signals that no step has used yet, oldest first. */
   signals: CarriedSignal[];
@@ -66,6 +68,7 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
     input,
     steps: new Map(),
     order: [],
+    effectsOpen: new Set(),
     requests: new Map(),
     signals: [...signals],
     spent: new Map(),
@@ -111,6 +114,7 @@ export function apply(state: RunState, event: NewEvent & { seq?: number }): void
     }
   }
   applyToSteps(state, event);
+  applyToEffects(state, event);
   applyToRequests(state, event);
   applyToRun(state, event);
 }
@@ -122,6 +126,17 @@ function applyToSteps(state: RunState, event: NewEvent): void {
     state.order.push(event.path);
     if (event.signal) useSignal(state, event.signal.seq);
   } else if (event.type.startsWith("attempt.")) state.steps.get(event.path)?.attempts.push(event as AttemptEvent);
+}
+
+function applyToEffects({ effectsOpen }: RunState, event: NewEvent): void {
+  if (event.type === "attempt.started" && event.key !== undefined) effectsOpen.add(event.path);
+  else if (
+    event.type === "step.ended" ||
+    (event.type === "attempt.ended" && event.result === "failed") ||
+    (event.type === "attempt.checked" && (event.finding === "absent" || event.finding === "failed"))
+  ) {
+    effectsOpen.delete(event.path);
+  }
 }
 
 function recordOf(state: RunState, event: EventOf<"step.started" | "step.ended">): StepRecord {

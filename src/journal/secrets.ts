@@ -31,7 +31,7 @@ const SECRET_FIELDS = [
 const OPAQUE_FIELD = "providerMetadata";
 const REFERENCE = /\[\[secret:(env:[A-Za-z0-9_]+|[0-9a-f]{32})\]\]/g;
 /** A shorter value is masked in its own field only: searching text for it would mangle innocent words. */
-const MIN_SEARCHED = 8;
+export const MIN_SEARCHED = 8;
 const MAX_REMEMBERED = 256;
 
 const fieldKey = (name: string): string => name.replace(/[-_]/g, "").toLowerCase();
@@ -73,12 +73,17 @@ export class Vault {
 
   /** A value as the journal would hold it: plain data, with references in place of secrets. */
   encode(value: unknown, what: string): Json | undefined {
+    const masked = this.mask(value, what);
+    return masked === undefined ? undefined : this.scrub(masked);
+  }
+
+  /** The first half of `encode`. It goes by field names alone, so it gives the same in every process. */
+  mask(value: unknown, what: string): Json | undefined {
     const data = plain(value, what);
     if (data === undefined) return undefined;
-    const masked = mapStrings(data, (text, field) =>
+    return mapStrings(data, (text, field) =>
       field !== undefined && text !== "" && this.#fields.has(fieldKey(field)) ? this.#reference(text) : text,
     );
-    return this.scrub(masked);
   }
 
   /** Replaces every known secret inside the value's text. */

@@ -1,0 +1,71 @@
+import { messageOf } from "../journal/errors.js";
+import type { Asked } from "../journal/events.js";
+import type { Json } from "../journal/json.js";
+import { jsonSchemaOf, parse } from "../runtime/schema.js";
+import { type Result, rejection, type Step } from "../runtime/step.js";
+import { request } from "../runtime/waiting.js";
+import type { Contract } from "./tool-contract.js";
+
+/** The arguments that will run: as the tool gets them, and, where a person edited them, as the journal holds them. */
+export interface Approved {
+  input: unknown;
+  edited?: Json;
+}
+
+const keyOf = (take: number): string => `approval ${take}`;
+
+/** The tool boundary: references become secrets again, and the schema has its say. */
+export async function parseArguments(step: Step, contract: Contract, args: Json | undefined): Promise<unknown> {
+  return parse(
+    contract.input,
+    await step.slice.env.vault.reveal(args),
+    "INVALID_INPUT",
+    `The input of ${contract.name}`,
+  );
+}
+
+export function wasAsked(step: Step): boolean {
+  return step.slice.state.requests.size > 0 && step.slice.inbox.find(step.path, keyOf(0)).request !== undefined;
+}
+
+async function isNeeded(step: Step, { approval = false }: Contract, input: unknown): Promise<boolean | string> {
+  // A request that was put stands even if a deploy has relaxed the rule, and an effect that began is past asking.
+  if (wasAsked(step)) return true;
+  if (step.record?.attempts.length) return false;
+  return typeof approval === "function" ? approval(input) : approval;
+}
+
+/** Waits for a person where the tool asks for one. Gives the arguments to run, or the result of a rejection. */
+export async function approve(
+  step: Step,
+  contract: Contract,
+  args: Json | undefined,
+  input: unknown,
+): Promise<Approved | Result> {
+  const needed = await isNeeded(step, contract, input);
+  if (!needed) return { input };
+  const shown = JSON.stringify(args ?? null);
+  const summary =
+    needed === true
+      ? `Call ${contract.name} with ${shown.length > 300 ? `${shown.slice(0, 300)}…` : shown}`
+      : String(needed);
+  const asked: Asked = {
+    kind: "approval",
+    reason: "approval",
+    priority: "normal",
+    summary,
+    tool: contract.name,
+    schema: jsonSchemaOf(contract.input),
+    editable: contract.editable && [...contract.editable],
+  };
+  for (let take = 0; ; take++) {
+    const answer = await request(step, keyOf(take), asked, args);
+    if (answer.decision !== "approve") return rejection(answer, "approval");
+    if (answer.payload === undefined) return { input };
+    try {
+      return { input: await parseArguments(step, contract, answer.payload), edited: answer.payload };
+    } catch (error) {
+      asked.summary = `${summary} (The edit by ${answer.by} was refused. ${messageOf(error)})`;
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { LoopwrightError } from "../journal/errors.js";
+import { hasEnded } from "../journal/events.js";
+import { fingerprint, type Json, sha256 } from "../journal/json.js";
+import type { Write } from "../journal/store.js";
+import type { Step } from "../runtime/step.js";
+import { sleepUntil } from "../runtime/waiting.js";
+import type { Contract } from "./tool-contract.js";
+
+/** `unsure`: nobody is working on it, and it may have happened. Whoever takes it next must find out first. */
+type KeyState = "held" | "unsure" | "free" | "done";
+
+type KeyRecord = {
+  state: KeyState;
+  generation: number;
+  /** The fingerprint of the arguments. */
+  args: string;
+  run: string;
+  /** The lap and path of the call. */
+  step: string;
+  output?: Json;
+};
+
+/** How long to wait before looking again at something that began `waitedMs` ago. */
+export function pollDelayMs(waitedMs: number): number {
+  return Math.min(300_000, Math.max(200, waitedMs));
+}
+
+/** A call's claim on its effect. A tool with `key` has a record that spans runs; any other call is its own effect. */
+export class EffectKey {
+  readonly #step: Step;
+  readonly #tool: string;
+  readonly #owner: string;
+  readonly #base: string;
+  readonly #args: string | undefined;
+  #record: KeyRecord | undefined;
+  #version = 0;
+
+  constructor(step: Step, contract: Contract, input: unknown) {
+    const { env, run, state } = step.slice;
+    this.#step = step;
+    this.#tool = contract.name;
+    this.#owner = `${state.lap}:${step.path}`;
+    if (!contract.key) {
+      this.#base = sha256(JSON.stringify([contract.name, env.store.id, run.id, this.#owner]));
+      return;
+    }
+    const key = contract.key(input);
+    if ((typeof key !== "string" && !Number.isFinite(key)) || key === "") {
+      throw new LoopwrightError(
+        "INVALID_KEY",
+        `The key of ${contract.name} must be text or a number, not ${JSON.stringify(key)}.`,
+      );
+    }
+    this.#base = sha256(JSON.stringify([contract.name, String(key)]));
+    this.#args = fingerprint(env.vault.mask(input, `The input of ${contract.name}`));
+  }
+
+  get #mine(): boolean {
+    return this.#record?.run === this.#step.slice.run.id && this.#record.step === this.#owner;
+  }
+
+  /** Another call left it without learning whether it happened. */
+  get inherited(): boolean {
+    return !this.#mine && (this.#record?.state === "unsure" || this.#record?.state === "held");
+  }
+
+  /** Reads the record, waiting while another call works on the effect. Gives the result if it is already done. */
+  async look(): Promise<{ output: Json | undefined } | undefined> {
+    if (this.#args === undefined) return undefined;
+    const step = this.#step;
+    const { store } = step.slice.env;
+    for (;;) {
+      const cell = await store.cell("effects", this.#base);
+      const record = cell.value as KeyRecord | undefined;
+      [this.#record, this.#version] = [record, cell.version];
+      if (!record || record.state === "free") return undefined;
+      if (record.args !== this.#args) {
+        const message = `Run ${record.run} already used this key of ${this.#tool} with other arguments. One key is one effect.`;
+        throw new LoopwrightError("KEY_CONFLICT", message);
+      }
+      if (record.state === "done") return { output: record.output };
+      if (record.state === "unsure" || this.#mine) return undefined;
+      const holder = await store.run(record.run);
+      if (!holder || hasEnded(holder.status)) return undefined;
+      step.unsettled = false;
+      const until = step.now + pollDelayMs(step.now - (step.record?.startedAt ?? 0));
+      await sleepUntil(step, until, "pending", `Run ${record.run} is working on the same effect.`);
+    }
+  }
+
+  get #generation(): number {
+    const record = this.#record;
+    return record ? record.generation + (record.args === this.#args ? 0 : 1) : 0;
+  }
+
+  /** What the tool is given. `refusals` counts this call's final failures, for a call with no record. */
+  value(refusals: number): string {
+    const generation = this.#args === undefined ? refusals : this.#generation;
+    return generation === 0 ? this.#base : sha256(`${this.#base}\n${generation}`);
+  }
+
+  /** The change that must be committed together with an event. `renewed` frees the key under a new generation. */
+  become(state: KeyState | "renewed", output?: Json): Write["set"] {
+    if (this.#args === undefined) return undefined;
+    const value: KeyRecord = {
+      state: state === "renewed" ? "free" : state,
+      generation: this.#generation + (state === "renewed" ? 1 : 0),
+      args: this.#args,
+      run: this.#step.slice.run.id,
+      step: this.#owner,
+      ...(output === undefined ? {} : { output }),
+    };
+    return { space: "effects", key: this.#base, version: this.#version, value };
+  }
+
+  /** Notes that a change was committed. */
+  became(set: Write["set"]): void {
+    if (set) [this.#record, this.#version] = [set.value as KeyRecord, set.version + 1];
+  }
+}

@@ -1,0 +1,51 @@
+import { toMicroUsd } from "../runtime/budget.js";
+import { IMPLEMENTATION, type Implementation } from "../runtime/context.js";
+import { checkFunction, checkOneOf, misuse, positiveMs } from "../runtime/definition.js";
+import { checkDefinition } from "../runtime/task.js";
+import { toRetryPolicy } from "./retry.js";
+import { callTool } from "./tool-call.js";
+import type { Contract, Tool, ToolOptions } from "./tool-contract.js";
+
+const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "editable", "run", "confirm", "preview"];
+const METADATA = ["cost", "category", "version", "metadata"];
+
+function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): Contract {
+  const what = checkDefinition("tool", options, [...BEHAVIOUR, ...METADATA]);
+  const { effect, approval, timeout = "60s", retry, cost, ...rest } = options;
+  checkOneOf(effect, ["read", "idempotent", "unrepeatable"], `${what}: effect, which decides recovery,`);
+  checkFunction(options.run, `${what}: run`);
+  for (const hook of ["key", "confirm", "preview"] as const) {
+    if (options[hook] === undefined) continue;
+    checkFunction(options[hook], `${what}: ${hook}`);
+    if (effect === "read") throw misuse(`${what} only reads, so it has no use for ${hook}.`);
+  }
+  if (approval !== undefined && typeof approval !== "boolean") checkFunction(approval, `${what}: approval`);
+  return {
+    ...rest,
+    effect,
+    approval,
+    timeoutMs: positiveMs(timeout, `${what}: timeout`),
+    retry: toRetryPolicy(retry, what),
+    costMicroUsd: cost === undefined || cost === 0 ? 0 : toMicroUsd(cost, `${what}: cost`),
+  };
+}
+
+/** Defines a tool: the only way in which a run reads with an agent's help or changes the outside world. */
+export function tool<Input = unknown, Returned = unknown, Given = Input, Output = Returned>(
+  options: ToolOptions<Given, Input, Returned, Output>,
+): Tool<Given, Output> {
+  const contract = toContract(options as ToolOptions<unknown, unknown, unknown, unknown>);
+  const { name, description, input, output, effect, cost, category, version, metadata } = options;
+  const isEffect = effect !== "read";
+  const implementation: Implementation = {
+    step: (args, hash) => ({
+      kind: "tool",
+      source: name,
+      hash,
+      isEffect,
+      perform: (step) => callTool(step, contract, args),
+    }),
+  };
+  const about = { name, description, input, output, effect, cost, category, version, metadata };
+  return { kind: "tool", ...about, writes: isEffect ? [name] : [], [IMPLEMENTATION]: implementation };
+}

@@ -1,0 +1,26 @@
+import type { Context } from "../runtime/context.js";
+
+/** What a person gave a loop that could not go on. */
+export interface Help {
+  guidance: string | undefined;
+  rounds: number | undefined;
+}
+
+/** Asks for help, with high priority. If the person rejects the request, the task ends as `rejected`. */
+export async function askForHelp(
+  ctx: Context,
+  step: string,
+  trouble: { reason: string; summary: string },
+  data: unknown,
+): Promise<Help> {
+  const { reason, summary } = trouble;
+  const reply = await ctx.ask(step, { kind: "escalation", reason, priority: "high", summary, data, retry: true });
+  if (reply.status === "rejected") {
+    return ctx.end({
+      status: "rejected",
+      reason,
+      detail: `Rejected by ${reply.by}${reply.note ? `: ${reply.note}` : "."}`,
+    });
+  }
+  return { guidance: "note" in reply ? reply.note : undefined, rounds: "rounds" in reply ? reply.rounds : undefined };
+}

@@ -1,0 +1,142 @@
+import { fingerprint, type Json } from "../journal/json.js";
+import { type Budget, toLimits } from "../runtime/budget.js";
+import { type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
+import { outputOf, scopeOf } from "../runtime/ctx.js";
+import { checkFunction, count, misuse } from "../runtime/definition.js";
+import type { Schema } from "../runtime/schema.js";
+import { checkDefinition, task } from "../runtime/task.js";
+import { askForHelp } from "./escalation.js";
+import { type Brief, type Checker, cast, type Player, type Review, verdictOf } from "./roles.js";
+import { type Finding, listFindings, type Verdict } from "./verdict.js";
+
+/** Why a loop cannot go on. */
+export interface Impasse<Input, Work> extends Review<Input, Work> {
+  reason: "max_rounds" | "stuck" | "needs_input";
+  summary: string;
+  findings: Finding[];
+}
+
+export interface LoopOptions<Given, Input, Work, Output> {
+  name: string;
+  description?: string;
+  input?: Schema<Given, Input>;
+  output?: Schema<unknown, Output>;
+  /** An agent, any other task, or a function, which runs as a step. */
+  maker:
+    | ((brief: Brief<Input, unknown>) => Work | Promise<Work>)
+    | Task<Brief<NoInfer<Input>, never>, Work>
+    | Task<string, Work>;
+  /** They run in order and all must pass, so put cheap code first. */
+  checkers: readonly Checker<NoInfer<Input>, NoInfer<Work>>[];
+  /** Default: 3. After them the run escalates, and a person's answer gives it as many again. */
+  rounds?: number;
+  budget?: Budget;
+  /** Gets exactly the work that passed, and is the only place for effects. Default: the loop's output is that work. */
+  act?: (passed: Review<Input, NoInfer<Work>>, ctx: Context) => Output | Promise<Output>;
+  /** Takes over in place of the usual request to a person. What it returns is the loop's output. */
+  onImpasse?: (impasse: Impasse<Input, NoInfer<Work>>, ctx: Context) => NoInfer<Output> | Promise<NoInfer<Output>>;
+}
+
+/** A round's verdict, bound to the work that it is about. */
+type Ruling = (Verdict | { verdict: "unchanged" }) & { work: string; checker?: string; unreadable?: true };
+
+interface Loop extends Pick<LoopOptions<unknown, unknown, unknown, unknown>, "name" | "act" | "onImpasse"> {
+  maker: Player;
+  checkers: Player[];
+  rounds: number;
+}
+
+/** The checks of a round are one task, so that a round which is over stays so when the checkers change. */
+function rule(
+  loop: Loop,
+  ctx: Context,
+  round: number,
+  review: Review<unknown, unknown>,
+  lastWork: string | undefined,
+): Promise<Ruling> {
+  const work = fingerprint(review.work as Json);
+  const checks = task({
+    name: "checks",
+    async run(_, inner): Promise<Ruling> {
+      if (work === lastWork) return { verdict: "unchanged", work };
+      for (const [index, checker] of loop.checkers.entries()) {
+        const verdict = await verdictOf(checker, inner, `checker ${index + 1}`, review);
+        if (verdict.verdict !== "pass") return { ...verdict, work, checker: checker.name };
+      }
+      return { verdict: "pass", work };
+    },
+  });
+  return outputOf(scopeOf(ctx), scopeOf(ctx).call(`check ${round}`, checks, undefined, { round }));
+}
+
+function troubleWith(
+  loop: Loop,
+  ruling: Ruling,
+  findings: Finding[],
+  round: number,
+  lastRound: number,
+): Pick<Impasse<never, never>, "reason" | "summary"> | undefined {
+  if (ruling.verdict === "escalate")
+    return { reason: ruling.unreadable ? "stuck" : "needs_input", summary: ruling.reason };
+  const open = `Still open:\n${listFindings(findings)}`;
+  if (ruling.verdict === "unchanged")
+    return { reason: "stuck", summary: `${loop.name}: the work came back unchanged in round ${round}. ${open}` };
+  return round < lastRound
+    ? undefined
+    : { reason: "max_rounds", summary: `${loop.name} did not pass in ${round} rounds. ${open}` };
+}
+
+async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknown> {
+  let previous: unknown;
+  let findings: Finding[] = [];
+  let lastWork: string | undefined;
+  for (let round = 1, lastRound = loop.rounds; ; round++) {
+    const work = await loop.maker.play(ctx, `make ${round}`, { input, previous, findings });
+    const ruling = await rule(loop, ctx, round, { input, work }, lastWork);
+    if (ruling.verdict === "pass") return loop.act ? loop.act({ input, work }, ctx) : work;
+    if (ruling.verdict === "revise") findings = ruling.findings;
+    [previous, lastWork] = [work, ruling.work];
+    const trouble = troubleWith(loop, ruling, findings, round, lastRound);
+    if (!trouble) continue;
+    if (loop.onImpasse) return loop.onImpasse({ input, work, findings, ...trouble }, ctx);
+    const { guidance, rounds = loop.rounds } = await askForHelp(ctx, `help ${round}`, trouble, { work, findings });
+    if (guidance) findings = [...findings, { number: findings.length + 1, fix: guidance }];
+    // The person may have mended the cause outside, so the same work is worth checking again.
+    [lastRound, lastWork] = [round + rounds, undefined];
+  }
+}
+
+/** Defines a maker-checker loop: one proposes, the others verify, and code acts once on what passed. */
+export function loop<Input = unknown, Work = unknown, Output = Work, Given = Input>(
+  options: LoopOptions<Given, Input, Work, Output>,
+): Task<Given, Output> {
+  const what = checkDefinition("loop", options, [
+    "output",
+    "maker",
+    "checkers",
+    "rounds",
+    "budget",
+    "act",
+    "onImpasse",
+  ]);
+  const { name, description, input, output, checkers, act, onImpasse } = options as LoopOptions<
+    unknown,
+    unknown,
+    unknown,
+    unknown
+  >;
+  if (!Array.isArray(checkers) || checkers.length === 0) throw misuse(`${what} needs at least one checker.`);
+  if (act !== undefined) checkFunction(act, `${what}: act`);
+  if (onImpasse !== undefined) checkFunction(onImpasse, `${what}: onImpasse`);
+  const parts: Loop = {
+    name,
+    act,
+    onImpasse,
+    maker: cast("maker", options.maker, what),
+    checkers: checkers.map((checker) => cast("checker", checker, what)),
+    rounds: count(options.rounds ?? 3, `${what}: rounds`),
+  };
+  const limits = toLimits(options.budget, `The budget of ${what}`);
+  const body = (value: unknown, ctx: Context): Promise<unknown> => iterate(parts, value, ctx);
+  return { kind: "loop", name, description, input, output, writes: [], [IMPLEMENTATION]: { limits, body } };
+}

@@ -1,0 +1,134 @@
+import type { Asked, Granted, Usage } from "../journal/events.js";
+import { NO_USAGE } from "../journal/fold.js";
+import { ROOT } from "../journal/paths.js";
+import { checkKeys, count, type Duration, misuse, positiveMs, shown } from "./definition.js";
+import { type Frame, framesAround, type Limits, rejection, type Step, Unwind } from "./step.js";
+
+/** Limits on a task and everything nested in it. A run that reaches one escalates, and a person can grant more. */
+export interface Budget {
+  /** Model calls. */
+  turns?: number;
+  /** Input and output together. */
+  tokens?: number;
+  /** Estimated from a price table, with the `cost` of tools. */
+  usd?: number;
+  /** Time spent executing. */
+  time?: Duration;
+  /** Time since the task began, waiting included. */
+  deadline?: Duration;
+}
+
+export const BUDGET_KEYS = ["turns", "tokens", "usd", "time", "deadline"] as const;
+
+export function toMicroUsd(usd: unknown, what: string): number {
+  if (typeof usd === "number" && usd > 0 && usd < 1e9) return Math.max(1, Math.round(usd * 1e6));
+  throw misuse(`${what} must be a number of dollars above zero, not ${shown(usd)}.`);
+}
+
+export function toLimits(budget: Budget | undefined, what: string): Limits | undefined {
+  if (budget === undefined) return undefined;
+  checkKeys(budget, BUDGET_KEYS, what);
+  const { turns, tokens, usd, time, deadline } = budget;
+  return {
+    ...(turns === undefined ? {} : { turns: count(turns, `${what}: turns`) }),
+    ...(tokens === undefined ? {} : { tokens: count(tokens, `${what}: tokens`) }),
+    ...(usd === undefined ? {} : { microUsd: toMicroUsd(usd, `${what}: usd`) }),
+    ...(time === undefined ? {} : { timeMs: positiveMs(time, `${what}: time`) }),
+    ...(deadline === undefined ? {} : { deadlineMs: positiveMs(deadline, `${what}: deadline`) }),
+  };
+}
+
+/** What is left of a budget. A limit that was not set is infinite. */
+export type Room = Required<Limits>;
+
+function roomIn(frame: Frame, now: number): Room {
+  const { state } = frame.slice;
+  const limits = frame.limits ?? {};
+  const grants = state.grants.get(frame.path) ?? [];
+  const limit = (unit: keyof Limits & keyof Granted): number =>
+    grants.reduce((sum, grant) => sum + (grant[unit] ?? 0), limits[unit] ?? Number.POSITIVE_INFINITY);
+  const spent = state.spent.get(frame.path) ?? NO_USAGE;
+  const record = frame.path === ROOT ? undefined : state.steps.get(frame.path);
+  const worked = state.workedMs + Math.max(0, now - state.activeAt) - (record?.workedAt ?? 0);
+  // More time on a deadline that has passed counts from when it was granted.
+  const deadline = grants.reduce(
+    (due, { deadlineMs, at }) => (deadlineMs ? Math.max(due, at) + deadlineMs : due),
+    (record?.startedAt ?? state.startedAt ?? now) + (limits.deadlineMs ?? Number.POSITIVE_INFINITY),
+  );
+  return {
+    turns: limit("turns") - spent.turns,
+    tokens: limit("tokens") - spent.tokens,
+    microUsd: limit("microUsd") - spent.microUsd,
+    timeMs: limit("timeMs") - worked,
+    deadlineMs: deadline - now,
+  };
+}
+
+const budgeted = (step: Step): Frame[] => framesAround(step.frame).filter((frame) => frame.limits);
+
+/** The least that is left of one unit, over every budget around a step. */
+export function roomFor(step: Step, unit: keyof Room, now = step.now): number {
+  return Math.min(...budgeted(step).map((frame) => roomIn(frame, now)[unit]));
+}
+
+type Unit = (typeof BUDGET_KEYS)[number];
+
+function shortOf(room: Room, need: Usage): Unit | undefined {
+  if (room.deadlineMs <= 0) return "deadline";
+  if (room.timeMs <= 0) return "time";
+  if (need.turns > 0 && need.turns > room.turns) return "turns";
+  if (need.tokens > 0 && need.tokens > room.tokens) return "tokens";
+  return need.microUsd > 0 && need.microUsd > room.microUsd ? "usd" : undefined;
+}
+
+function askForMore(step: Step, frame: Frame, unit: Unit, need: Usage): Asked {
+  const { turns, tokens, microUsd } = step.slice.state.spent.get(frame.path) ?? NO_USAGE;
+  const own = frame === step.frame;
+  const reason = unit === "deadline" ? "deadline" : unit === "turns" && own ? "max_turns" : "budget";
+  const what = {
+    deadline: "has passed its deadline",
+    time: "has used its working time",
+    turns: "has used all its turns",
+    tokens: `cannot afford the ${need.tokens} tokens of its next call`,
+    usd: `cannot afford the $${need.microUsd / 1e6} of its next call`,
+  }[unit];
+  const summary = `${frame.name} ${what}. Spent so far: ${turns} turns, ${tokens} tokens, about $${microUsd / 1e6}.`;
+  return { kind: "escalation", reason, priority: "normal", summary, needs: unit, retry: true };
+}
+
+/**
+ * Waits until every budget around the step has room for what is needed, asking a person where one has not. Then it calls
+ * `reserve` with no pause in between, so that parallel branches cannot both take the last of it.
+ */
+export async function afford<T>(step: Step, needed: () => Usage, reserve: (need: Usage) => T): Promise<T> {
+  for (;;) {
+    const halted = step.checkpoint();
+    if (halted) return halted;
+    const now = step.now;
+    const need = needed();
+    const [frame, unit] =
+      budgeted(step)
+        .map((frame) => [frame, shortOf(roomIn(frame, now), need)] as const)
+        .find(([, unit]) => unit !== undefined) ?? [];
+    if (!frame || !unit) return reserve(need);
+    if (frame.reserving > 0 && unit !== "deadline" && unit !== "time") {
+      // A call in flight will give back what it does not use.
+      await step.park({ status: "waiting", reason: "budget" });
+      continue;
+    }
+    const asked = askForMore(step, frame, unit, need);
+    const key = step.slice.inbox.nextKey(frame.path, `budget ${unit}`);
+    const refusal = step.answerTo(frame.path, key);
+    if (refusal) throw new Unwind(frame, rejection(refusal, asked.reason));
+    await step.park(step.want(frame.path, key, asked, undefined));
+  }
+}
+
+/** Waits until the step may begin or go on: it was not stopped, and no time limit around it has passed. */
+export function proceed(step: Step): Promise<void> {
+  return afford(
+    step,
+    () => NO_USAGE,
+    () => {},
+  );
+}

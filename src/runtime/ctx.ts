@@ -1,0 +1,187 @@
+import { LoopwrightError } from "../journal/errors.js";
+import { ROOT } from "../journal/paths.js";
+import { proceed, toLimits } from "./budget.js";
+import { type AnyTask, type CallOptions, type Context, IMPLEMENTATION, type Shared } from "./context.js";
+import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./definition.js";
+import { failure, type Outcome, type Stopped } from "./outcome.js";
+import type { Placement, Scope } from "./scope.js";
+import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
+import { never, type StepSpec } from "./step.js";
+import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
+
+const SCOPE = Symbol.for("loopwright.scope");
+
+/** The scope behind a context, for the layers that add their own kinds of step. */
+export function scopeOf(ctx: Context): Scope {
+  return (ctx as Context & { [SCOPE]: Scope })[SCOPE];
+}
+
+export function isTask(value: unknown): value is AnyTask {
+  return typeof value === "object" && value !== null && IMPLEMENTATION in value;
+}
+
+export function checkTask(value: unknown, what: string): asserts value is AnyTask {
+  if (!isTask(value)) throw misuse(`${what} must be a task, made by task(), tool(), agent() or loop().`);
+}
+
+/** Ends a task as its child ended. */
+export function endAs(
+  scope: Scope,
+  { status, reason, detail, error }: Omit<Stopped, "detail"> & { detail?: string },
+): Promise<never> {
+  scope.end({ status, reason, detail, error });
+  return never();
+}
+
+/** The output of a child; if it has none, the caller ends as the child did. */
+export async function outputOf<Output>(scope: Scope, child: Promise<Outcome<unknown>>): Promise<Output> {
+  const outcome = await child;
+  return outcome.status === "done" ? (outcome.output as Output) : endAs(scope, outcome);
+}
+
+/** The value of a step. A failure is thrown, with the same code and message live and on replay. */
+async function unwrap<Value>(
+  step: Promise<Outcome<unknown>>,
+  onSignal?: (outcome: Stopped) => unknown,
+): Promise<Value> {
+  const outcome = await step;
+  if (outcome.status === "done") return outcome.output as Value;
+  if (outcome.signal && onSignal) return onSignal(outcome) as Value;
+  throw new LoopwrightError(outcome.error?.code ?? "ERROR", outcome.detail, { step: outcome.error?.step });
+}
+
+export function computation(work: (step: { signal: AbortSignal }) => unknown): StepSpec {
+  return {
+    kind: "step",
+    async perform(step) {
+      // The steps before it are stored first, so that a crash in this one does not repeat them.
+      await step.slice.flush();
+      await proceed(step);
+      try {
+        const value = await work({
+          get signal() {
+            return step.signal;
+          },
+        });
+        return { status: "done", payload: step.slice.env.vault.encode(value, `The result of step "${step.path}"`) };
+      } catch (error) {
+        return failure(error, step.path);
+      }
+    },
+  };
+}
+
+function startStep(task: AnyTask, given: unknown, id: string | undefined, scope: Scope): StepSpec {
+  const { env, run, state } = scope.slice;
+  const what = `The input of ${task.name}`;
+  const input = env.vault.encode(given, what);
+  if (id !== undefined) checkName(id, "A run's id");
+  return {
+    kind: "start",
+    source: task.name,
+    async perform(step) {
+      checkMayWrite(step, "start a run");
+      await parseRecorded(env, task.input, input, "INVALID_INPUT", what);
+      // What led here is stored first, so that a replay cannot decide otherwise about a run that exists.
+      await step.slice.flush();
+      await proceed(step);
+      const started = id ?? `${run.id}/${state.lap > 0 ? `${state.lap}/` : ""}${step.path}`;
+      await env.startRun(task, started, input, run.id);
+      return { status: "done", payload: started };
+    },
+  };
+}
+
+function placementOf(options: CallOptions): Placement {
+  checkKeys(options, ["unless", "budget"], "A call");
+  return { unless: options.unless, limits: toLimits(options.budget, "The budget of a call") };
+}
+
+function sharedOf(scope: Scope): Shared {
+  return {
+    get: (name, key) => unwrap(scope.step(name, getShared(key))),
+    set: (name, key, value, options) => unwrap(scope.step(name, setShared(key, value, options?.version))),
+    update: (name, key, change) => unwrap(scope.step(name, updateShared(key, change))),
+  };
+}
+
+function continueWith(
+  scope: Scope,
+  input: unknown,
+  options: { on: string; output?: unknown } | undefined,
+): Promise<never> {
+  if (scope.path !== ROOT) throw misuse(`Only a run's top-level task may continueWith, and ${scope.name} is nested.`);
+  const { vault } = scope.slice.env;
+  const next = { input: vault.encode(input, "The input of continueWith") };
+  if (options === undefined) scope.end({ status: "done", next });
+  else {
+    checkKeys(options, ["on", "output"], "ctx.continueWith");
+    checkName(options.on, "ctx.continueWith: on");
+    scope.end({ status: "done", next, reopenOn: options.on, payload: vault.encode(options.output, "The output") });
+  }
+  return never();
+}
+
+/** `report` and `patched` give no promise, so each keeps its own count of what the journal already has. */
+function marksOf(scope: Scope): Pick<Context, "report" | "patched"> {
+  const { slice, path } = scope;
+  const patches = new Map<string, boolean>();
+  let reportsOnRecord = slice.state.reports.get(path) ?? 0;
+  return {
+    report(result) {
+      const payload = slice.env.vault.encode(result, "The report");
+      if (scope.closed || reportsOnRecord-- > 0) return;
+      const behind = slice.playback.behind;
+      // A report that new code adds to an old stretch of history must not replace a later one.
+      if (!behind || slice.run.resultSeq === null)
+        slice.whenLive(() => slice.write({ event: slice.event({ type: "run.reported" }, path, payload) }));
+    },
+    patched(name) {
+      checkName(name, "A patch's name");
+      if (!patches.has(name)) {
+        const onRecord = slice.state.patches.has(`${path}\n${name}`);
+        patches.set(name, onRecord || !slice.playback.behind);
+        if (!onRecord && patches.get(name)) slice.write({ event: slice.event({ type: "patch.applied", name }, path) });
+      }
+      return patches.get(name) as boolean;
+    },
+  };
+}
+
+/** What a task's code is given. */
+export function contextOf(scope: Scope): Context {
+  const { slice } = scope;
+  const attempt = (name: string, task: unknown, input: unknown, options: CallOptions = {}): Promise<Outcome<never>> => {
+    checkTask(task, `The task of "${name}"`);
+    return scope.call(name, task, input, placementOf(options)) as Promise<Outcome<never>>;
+  };
+  const ctx: Context = {
+    run: { id: slice.run.id, createdAt: slice.run.createdAt },
+    shared: sharedOf(scope),
+    step(name, work) {
+      checkFunction(work, `The work of step "${name}"`);
+      return unwrap(scope.step(name, computation(work)));
+    },
+    call: (name, task, input, options) => outputOf(scope, attempt(name, task, input, options)),
+    try: attempt,
+    sleep: (name, duration, options = {}) =>
+      unwrap(scope.step(name, sleepStep(duration, options)), ({ signal }) => signal),
+    waitFor: (name: string, options = {}) => unwrap<never>(scope.step(name, waitForStep(name, options))),
+    ask: (name, question) =>
+      unwrap(scope.step(name, askStep(question, slice.env)), ({ signal }) => ({ status: "signal", signal })),
+    now: () => new Date(slice.playback.time),
+    start(name, task, input, options = {}) {
+      checkTask(task, `The task of "${name}"`);
+      checkKeys(options, ["id"], "ctx.start");
+      return unwrap(scope.step(name, startStep(task, input, options.id, scope)));
+    },
+    continueWith: (input, options) => continueWith(scope, input, options),
+    end(outcome) {
+      checkOneOf(outcome?.status, ["rejected", "cancelled", "failed"], "ctx.end: status");
+      checkName(outcome.reason, "ctx.end: reason");
+      return endAs(scope, outcome);
+    },
+    ...marksOf(scope),
+  };
+  return Object.assign(ctx, { [SCOPE]: scope });
+}

@@ -1,0 +1,152 @@
+import { codeOf } from "../journal/errors.js";
+import type { Store } from "../journal/store.js";
+import type { Clock } from "./clock.js";
+import type { Engine, EngineHooks, Execution } from "./engine.js";
+
+export interface EmbeddedOptions {
+  store: Store;
+  clock: Clock;
+  concurrency: number;
+  /** Gives the function that releases the task's lock, or undefined while another process holds it. */
+  lock(task: string): (() => void) | undefined;
+}
+
+/** How often the store is asked about work and news from other processes. */
+export const POLL_MS = 100;
+const PAGE = 256;
+const REST_AFTER_ERROR_MS = 1000;
+/** A new process may have new code or a gateway that has come back, and looking again does no harm. */
+const WORTH_ANOTHER_LOOK = ["pending", "changed_code"];
+
+/** Dispatch for one machine: the store says what is due, and a lock per task says which process executes it. */
+export class EmbeddedEngine implements Engine {
+  readonly #options: EmbeddedOptions;
+  readonly #hooks: EngineHooks;
+  /** Each task's lock, once held. */
+  readonly #tasks = new Map<string, (() => void) | undefined>();
+  readonly #lockTriedAt = new Map<string, number>();
+  readonly #active = new Map<string, { execution?: Execution; done: Promise<void> }>();
+  readonly #restingUntil = new Map<string, number>();
+  readonly #poll: NodeJS.Timeout;
+  #timer: NodeJS.Timeout | undefined;
+  #due: string[] = [];
+  #pass: Promise<void> = Promise.resolve();
+  #passQueued = false;
+  #closed = false;
+
+  constructor(options: EmbeddedOptions, hooks: EngineHooks) {
+    this.#options = options;
+    this.#hooks = hooks;
+    this.#poll = setInterval(() => {
+      for (const { execution } of this.#active.values()) execution?.lookForNews();
+      void this.wake();
+    }, POLL_MS).unref();
+  }
+
+  get active(): number {
+    return this.#active.size;
+  }
+
+  work(task: string): void {
+    if (!this.#tasks.has(task)) this.#tasks.set(task, undefined);
+    void this.wake();
+  }
+
+  owns(task: string): boolean {
+    return this.#tasks.get(task) !== undefined;
+  }
+
+  wake(run?: string): Promise<void> {
+    if (run !== undefined) this.#active.get(run)?.execution?.lookForNews();
+    if (this.#passQueued) return this.#pass;
+    this.#passQueued = true;
+    this.#pass = this.#pass
+      .then(() => {
+        this.#passQueued = false;
+        return this.#fill();
+      })
+      .catch((error) => this.#hooks.onError(error));
+    return this.#pass;
+  }
+
+  async #fill(): Promise<void> {
+    if (this.#closed) return;
+    await this.#takeLocks();
+    const free = (): boolean => this.#active.size < this.#options.concurrency && !this.#closed;
+    let refilled = false;
+    while (free()) {
+      if (this.#due.length === 0) {
+        if (refilled) return;
+        this.#due = await this.#findDue();
+        refilled = true;
+      }
+      const id = free() ? this.#due.pop() : undefined;
+      if (id !== undefined && !this.#active.has(id)) this.#start(id);
+    }
+  }
+
+  async #takeLocks(): Promise<void> {
+    const { store, clock, lock } = this.#options;
+    for (const [task, held] of this.#tasks) {
+      if (held || performance.now() - (this.#lockTriedAt.get(task) ?? -POLL_MS) < POLL_MS / 2) continue;
+      this.#lockTriedAt.set(task, performance.now());
+      const release = lock(task);
+      this.#tasks.set(task, release);
+      if (release) await store.wake(task, WORTH_ANOTHER_LOOK, clock.now());
+    }
+  }
+
+  /** The runs that are due, last first. It also sets a timer for one that falls due before the next poll. */
+  async #findDue(): Promise<string[]> {
+    const { store, clock } = this.#options;
+    const now = clock.now();
+    for (const [id, until] of this.#restingUntil) if (until <= performance.now()) this.#restingUntil.delete(id);
+    const owned = [...this.#tasks.keys()].filter((task) => this.owns(task));
+    const limit = PAGE + this.#active.size + this.#restingUntil.size;
+    const runs = (await Promise.all(owned.map((task) => store.upcoming(task, now + POLL_MS, limit))))
+      .flat()
+      .filter(({ id }) => !this.#active.has(id) && !this.#restingUntil.has(id))
+      .sort((a, b) => (a.wakeAt ?? 0) - (b.wakeAt ?? 0));
+    const next = runs.find(({ wakeAt }) => (wakeAt ?? 0) > now)?.wakeAt;
+    clearTimeout(this.#timer);
+    if (next) this.#timer = setTimeout(() => void this.wake(), next - now).unref();
+    return runs
+      .filter(({ wakeAt }) => (wakeAt ?? 0) <= now)
+      .map(({ id }) => id)
+      .reverse();
+  }
+
+  #start(id: string): void {
+    const slot: { execution?: Execution; done: Promise<void> } = { done: Promise.resolve() };
+    this.#active.set(id, slot);
+    const execute = async (): Promise<void> => {
+      const claim = await this.#options.store.claim(id, this.#options.clock.now());
+      if (!claim) return;
+      slot.execution = this.#hooks.execute(claim);
+      if (this.#closed) slot.execution.stop();
+      await slot.execution.done;
+    };
+    slot.done = execute()
+      .catch((error) => {
+        this.#restingUntil.set(id, performance.now() + REST_AFTER_ERROR_MS);
+        if (codeOf(error) !== "FENCED") this.#hooks.onError(error, id);
+      })
+      .then(() => {
+        this.#active.delete(id);
+        void this.wake();
+        this.#hooks.onSliceEnd(id);
+      });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#poll);
+    await this.#pass;
+    clearTimeout(this.#timer);
+    const slots = [...this.#active.values()];
+    for (const { execution } of slots) execution?.stop();
+    await Promise.all(slots.map(({ done }) => done));
+    for (const release of this.#tasks.values()) release?.();
+    this.#tasks.clear();
+  }
+}

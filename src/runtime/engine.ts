@@ -1,0 +1,32 @@
+import type { Claim } from "../journal/store.js";
+
+/** A claimed run while the runtime executes it. */
+export interface Execution {
+  readonly done: Promise<void>;
+  /** Something may have been delivered to the run. */
+  lookForNews(): void;
+  /** Lets effects in flight finish, and leaves the run resumable. */
+  stop(): void;
+}
+
+export interface EngineHooks {
+  execute(claim: Claim): Execution;
+  /** A slice of this run is over. */
+  onSliceEnd(run: string): void;
+  /** The store failed. The engine keeps trying. */
+  onError(error: unknown, run?: string): void;
+}
+
+/** The port to dispatch: it decides which process executes which run, and when. */
+export interface Engine {
+  /** Executes this task's runs from now on, whenever they are due. */
+  work(task: string): void;
+  /** Says that a run was created or has news. Resolves once the engine has looked for work. */
+  wake(run?: string): Promise<void>;
+  /** Whether this process is the only one that executes a task. */
+  owns(task: string): boolean;
+  /** The number of runs that are executing here. */
+  readonly active: number;
+  /** Claims nothing more, and waits for the slices in hand to stop. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,71 @@
+/** Why a branch cannot move. */
+export interface Wait {
+  status: "waiting" | "escalated";
+  reason: string;
+  detail?: string;
+  until?: number;
+}
+
+/** Waits that end by themselves, which a caller may sit out. */
+export const SELF_ENDING: readonly string[] = ["timer", "pending"];
+
+/** A run shows the wait that most needs attention. */
+function urgency(wait: Wait): number {
+  if (wait.status === "escalated") return 4;
+  return wait.reason === "approval" ? 3 : SELF_ENDING.includes(wait.reason) ? 1 : 2;
+}
+
+/** The branches of a slice that are waiting. */
+export class Parking<Owner> {
+  readonly #parked = new Map<Owner, { wait: Wait; wake: () => void }>();
+  #soonest = Number.POSITIVE_INFINITY;
+  #stirred = false;
+  readonly #reasons = new Set<string>();
+
+  get size(): number {
+    return this.#parked.size;
+  }
+
+  /** When the first timer is due; infinite if there is none. */
+  get soonest(): number {
+    return this.#soonest;
+  }
+
+  park(owner: Owner, wait: Wait): Promise<void> {
+    this.#soonest = Math.min(this.#soonest, wait.until ?? Number.POSITIVE_INFINITY);
+    this.#reasons.add(wait.reason);
+    return new Promise((wake) => this.#parked.set(owner, { wait, wake }));
+  }
+
+  forget(owner: Owner): void {
+    if (this.#parked.delete(owner)) this.#stirred = true;
+  }
+
+  /** Something changed, so every branch looks again at what it waits for; with a reason, only if some wait has it. */
+  stir(reason?: string): void {
+    this.#stirred ||= reason === undefined || this.#reasons.has(reason);
+  }
+
+  /** Wakes the branches that may be able to move. */
+  wake(now: number): boolean {
+    if (!this.#stirred && now < this.#soonest) return false;
+    const before = this.#parked.size;
+    this.#soonest = Number.POSITIVE_INFINITY;
+    for (const [owner, { wait, wake }] of this.#parked) {
+      const until = wait.until ?? Number.POSITIVE_INFINITY;
+      if (this.#stirred || until <= now) {
+        this.#parked.delete(owner);
+        wake();
+      } else this.#soonest = Math.min(this.#soonest, until);
+    }
+    if (this.#stirred) this.#reasons.clear();
+    this.#stirred = false;
+    return this.#parked.size < before;
+  }
+
+  foremost(): Wait | undefined {
+    let foremost: Wait | undefined;
+    for (const { wait } of this.#parked.values()) if (!foremost || urgency(wait) > urgency(foremost)) foremost = wait;
+    return foremost;
+  }
+}

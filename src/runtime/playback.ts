@@ -1,0 +1,117 @@
+import type { EventOf, StepKind } from "../journal/events.js";
+import type { RunState, StepRecord } from "../journal/fold.js";
+import { ancestors } from "../journal/paths.js";
+
+type Ending = EventOf<"step.ended">;
+export type Receiver = (event: Ending) => void;
+
+/** A live result's place in line. It stays empty while the store decides on a conditional write. */
+export interface Ticket {
+  receiver: Receiver;
+  event?: Ending | "refused";
+}
+
+/**
+ * Hands results to task code one at a time and in journal order, first the recorded ones and then the live ones, so
+ * that a race has the same winner in every slice. It notices when the code no longer matches its history.
+ */
+export class Playback {
+  readonly #state: RunState;
+  readonly #recorded: string[];
+  #cursor = 0;
+  /** Steps that began and did not end. The code must ask for them again before anything new may happen. */
+  readonly #unfinished = new Set<string>();
+  readonly #receivers = new Map<string, Receiver>();
+  readonly #passedOver = new Set<string>();
+  #line: Ticket[] = [];
+  #served = 0;
+  #firstNew: string | undefined;
+  #mismatch: string | undefined;
+  /** When the last result that was handed over ended. */
+  time: number;
+
+  constructor(state: RunState) {
+    this.#state = state;
+    this.time = state.startedAt ?? 0;
+    // A task that ended gives its recorded outcome without running, so the steps inside it are never asked for.
+    const reachable = (path: string): boolean => !ancestors(path).some((outer) => state.steps.get(outer)?.ended);
+    this.#recorded = state.order.filter(reachable);
+    for (const [path, record] of state.steps) {
+      if (!record.ended && !record.optional && reachable(path)) this.#unfinished.add(path);
+    }
+  }
+
+  /** Whether the history holds more than the code has reached. */
+  get behind(): boolean {
+    return this.#cursor < this.#recorded.length || this.#unfinished.size > 0;
+  }
+
+  /** Tells of a step that the code asks for. Gives true if it must be carried out; else its record will be handed over. */
+  ask(path: string, kind: StepKind, effectHash: string | undefined, receiver: Receiver): boolean {
+    const record = this.#state.steps.get(path);
+    if (!record) {
+      this.#firstNew ??= path;
+      return true;
+    }
+    if (record.kind !== kind) this.refuse(`recorded "${path}" as a ${record.kind}, but the code asked for a ${kind}`);
+    else if (effectHash !== undefined && effectHash !== record.hash) {
+      this.refuse(`recorded the effect "${path}" with another tool or other arguments than the code now gives`);
+    }
+    this.#unfinished.delete(path);
+    if (!record.ended) return this.#mismatch === undefined;
+    if (this.#passedOver.has(path)) this.#line.push({ receiver, event: record.ended });
+    else this.#receivers.set(path, receiver);
+    return false;
+  }
+
+  refuse(mismatch: string): void {
+    this.#mismatch ??= mismatch;
+  }
+
+  /** Takes the next place in line. */
+  ticket(receiver: Receiver): Ticket {
+    const ticket = { receiver };
+    this.#line.push(ticket);
+    return ticket;
+  }
+
+  /** Hands over one result, if the next one is ready. */
+  next(): boolean {
+    if (this.#mismatch !== undefined) return false;
+    for (; this.#cursor < this.#recorded.length; this.#cursor++) {
+      const path = this.#recorded[this.#cursor] as string;
+      const record = this.#state.steps.get(path) as StepRecord;
+      const receiver = this.#receivers.get(path);
+      if (receiver) {
+        this.#cursor++;
+        this.#receivers.delete(path);
+        return this.#hand(receiver, record.ended as Ending);
+      }
+      if (!record.optional) return false;
+      this.#passedOver.add(path);
+    }
+    const ticket = this.#line[this.#served];
+    if (!ticket?.event) return false;
+    if (++this.#served === this.#line.length) [this.#line, this.#served] = [[], 0];
+    return ticket.event === "refused" || this.#hand(ticket.receiver, ticket.event);
+  }
+
+  #hand(receiver: Receiver, event: Ending): true {
+    this.time = event.at;
+    receiver(event);
+    return true;
+  }
+
+  /** A step whose own record differs from what the code asked for. */
+  get refused(): string | undefined {
+    return this.#mismatch;
+  }
+
+  /** Once the code has paused and nothing more can be handed over: how it departs from its history, if it does. */
+  departure(): string | undefined {
+    const missed = this.#recorded[this.#cursor] ?? this.#unfinished.values().next().value;
+    if (this.#mismatch !== undefined || missed === undefined) return this.#mismatch;
+    const instead = this.#firstNew === undefined ? "did not ask for it" : `asked for "${this.#firstNew}"`;
+    return `recorded "${missed}" here, but the code ${instead}`;
+  }
+}

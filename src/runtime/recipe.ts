@@ -1,0 +1,134 @@
+import type { Task } from "./context.js";
+import { isTask } from "./ctx.js";
+import { checkFunction, checkKeys, checkName, misuse } from "./definition.js";
+import type { Runtime } from "./runtime.js";
+
+export type Language = "zh" | "en";
+
+/** A flag of the recipe's own. `approveAbove` becomes `--approve-above`. */
+export interface RecipeOption {
+  description: string;
+  /** The name of its value in the help: `FILE`. Without it, the option is a switch, given as `"true"`. */
+  value?: string;
+}
+
+/** A model as the command line names it: what `model()` takes. */
+export interface ModelChoice {
+  name: string;
+  url?: string;
+}
+
+/** What a door tells a recipe. */
+export interface Settings<Option extends string = string> {
+  options: Partial<Record<Option, string>>;
+  /** Absent when the recipe must work by rules alone. */
+  model?: ModelChoice;
+  checkerModel?: ModelChoice;
+  maxRounds: number;
+  lang: Language;
+}
+
+export interface InputFile {
+  name: string;
+  bytes: Uint8Array;
+}
+
+/** Something in a file that could not be taken in. */
+export interface Problem {
+  /** As a spreadsheet or editor counts them. */
+  row?: number;
+  message: string;
+}
+
+export interface Reading<Item> {
+  items: { item: Item; row?: number }[];
+  problems?: Problem[];
+}
+
+export interface Pass {
+  runtime: Runtime;
+  /** The name of the recipe's task. */
+  task: string;
+  /** This recipe's own folder under `--out`. In a dry run nothing may be written there. */
+  folder: string;
+  dryRun: boolean;
+}
+
+export interface Report {
+  /** Rows for the closing table. */
+  totals?: { label: string; value: string }[];
+  notes?: string[];
+  /** What could not be written. The command then exits with 1. */
+  errors?: string[];
+}
+
+/** One column of a table. `field` is a path into the run's result: `amount_minor`. */
+export interface Column {
+  label: string | Record<Language, string>;
+  field: string;
+  /** `money` is an integer in hundredths. */
+  format?: "text" | "money";
+  /** Words for its values. */
+  words?: Record<string, Record<Language, string>>;
+}
+
+/** How doors show the recipe's runs, as data. */
+export interface Views {
+  result?: readonly Column[];
+}
+
+export interface RecipeOptions<Item, Option extends string, Setup> {
+  /** Default: the task's name. It is needed when `task` is a function, and the task must then have the same. */
+  name?: string;
+  description?: string;
+  options?: Record<Option, RecipeOption>;
+  /** Checks the settings and loads what the other parts share. Default: they get the settings. */
+  setup?: (settings: Settings<Option>) => Setup | Promise<Setup>;
+  task: Task<Item> | ((setup: Setup) => Task<Item>);
+  /** The endings of the files that it takes from a folder. Default: `.json` and `.jsonl`; with `read`, any. */
+  extensions?: readonly string[];
+  /** Default: a `.json` file is one item, and a `.jsonl` file one per line. Throw to refuse the whole file. */
+  read?: (file: InputFile, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
+  /** Default: the item's `id` field, or else a hash of it. Its run is `<name>/<id>`. */
+  id?: (item: Item) => string;
+  /** Makes a changed item a signal to its run, not an error. `version` picks what counts; default: the whole item. */
+  changes?: { signal: string; version?: (item: Item) => unknown };
+  /** Called before anything is taken in. Throw to refuse, such as a folder that belongs to another store. */
+  prepare?: (pass: Pass, setup: Setup) => void | Promise<void>;
+  /** Called after each pass, to write files and add to the summary. */
+  report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;
+  views?: Views;
+}
+
+export type Recipe<Item = never, Option extends string = string, Setup = never> = Readonly<
+  RecipeOptions<Item, Option, Setup>
+> & {
+  readonly kind: "recipe";
+  readonly name: string;
+};
+
+/** A recipe as the doors hold it, knowing nothing of its insides. */
+export type AnyRecipe = Recipe<unknown, string, unknown>;
+
+export function isRecipe(value: unknown): value is AnyRecipe {
+  return (value as { kind?: unknown } | null | undefined)?.kind === "recipe";
+}
+
+/** Gives a task what the doors need: its options, how to read inputs, item ids, reports and views. */
+export function recipe<Item, Option extends string = never, Setup = Settings<Option>>(
+  options: RecipeOptions<Item, Option, Setup>,
+): Recipe<Item, Option, Setup> {
+  const hooks = ["setup", "read", "id", "prepare", "report"] as const;
+  checkKeys(
+    options,
+    ["name", "description", "options", "task", "extensions", "changes", "views", ...hooks],
+    "A recipe",
+  );
+  const { task } = options;
+  if (!isTask(task) && typeof task !== "function")
+    throw misuse("A recipe's task must be a task, or a function that gives one.");
+  const name = options.name ?? (isTask(task) ? task.name : undefined);
+  checkName(name, "A recipe's name");
+  for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
+  return { ...options, kind: "recipe", name };
+}

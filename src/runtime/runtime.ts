@@ -1,0 +1,353 @@
+import { LoopwrightError } from "../journal/errors.js";
+import { hasEnded, type JournalEvent, type Origin, RUN_STATUSES, type RunStatus } from "../journal/events.js";
+import { canonical, type Json } from "../journal/json.js";
+import { ROOT } from "../journal/paths.js";
+import type { Delivery, OutsideEvent, StoredRun } from "../journal/store.js";
+import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
+import type { AnyTask, Task } from "./context.js";
+import { checkKeys, checkName, checkOneOf } from "./definition.js";
+import type { Engine, EngineHooks } from "./engine.js";
+import { type Observation, observationOf } from "./outcome.js";
+import type { Activity, Environment } from "./slice.js";
+import { type Files, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
+import { parseRecorded } from "./waits.js";
+import { closedError, unknownRun, Worker } from "./worker.js";
+
+export interface StartOptions {
+  /** The same id resumes the same run; with other input it is an error. Default: the task's name and a new id. */
+  id?: string;
+  /** Where the input came from. */
+  origin?: Origin;
+  /**
+   * Makes other input under the same id a signal of this name, not an error. `version` identifies the input, and a
+   * version that the run has had before changes nothing.
+   */
+  changes?: { signal: string; version: string };
+}
+
+export interface Started {
+  id: string;
+  /** `changed`: the run got the input as a signal. `closed`: it has ended for good, and cannot take the change. */
+  as: "new" | "known" | "changed" | "closed";
+}
+
+export interface RunQuery {
+  task?: string;
+  status?: RunStatus;
+  newestFirst?: boolean;
+  /** The id of the last run of the page before. */
+  after?: string;
+  /** Default: all. */
+  limit?: number;
+}
+
+export interface RuntimeParts extends Omit<Environment, "notify" | "startRun"> {
+  newId(): string;
+  patienceMs: number;
+  engineFor(hooks: EngineHooks): Engine;
+  /** Called once the store is closed. */
+  cleanUp?(): void;
+}
+
+const ALL = Number.MAX_SAFE_INTEGER;
+
+/** An open store, and this process's part in executing its runs. Made by `open`. */
+export class Runtime {
+  readonly #parts: RuntimeParts;
+  readonly #env: Environment;
+  readonly #worker: Worker;
+  readonly #listeners = new Set<(activity: Activity) => void>();
+  readonly #waiting = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+  #closed = false;
+  /** Values that span runs, from outside any run. */
+  readonly shared: SharedValues;
+  /** Files kept in the store. */
+  readonly files: Files;
+
+  constructor(parts: RuntimeParts, tasks: readonly AnyTask[], paused: boolean) {
+    this.#parts = parts;
+    this.#env = {
+      ...parts,
+      notify: (activity) => this.#notify(activity),
+      startRun: async (task, id, input, parent) => {
+        if (!this.#worker.knows(task.name)) this.#worker.register(task);
+        await this.#create(task.name, id, input, {}, parent);
+      },
+    };
+    this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
+    this.shared = sharedValuesOf(() => this.#open);
+    this.files = filesOf(() => this.#open);
+    for (const task of tasks) this.#worker.register(task);
+    if (!paused) this.#worker.start();
+  }
+
+  /** Tells one store from another. */
+  get storeId(): string {
+    return this.#env.store.id;
+  }
+
+  get #open(): Environment {
+    if (this.#closed) throw closedError();
+    return this.#env;
+  }
+
+  /** Starts or resumes a run, and executes it until it ends or waits. Short timers and retries are sat out. */
+  async run<Input, Output>(
+    task: Task<Input, Output>,
+    input: NoInfer<Input>,
+    options?: StartOptions,
+  ): Promise<RunOutcome<Output>> {
+    return this.#tracked(async () => this.result<Output>((await this.start(task, input, options)).id));
+  }
+
+  /** Records a run, on disk, and comes back without waiting for it. */
+  async start<Input>(task: Task<Input>, input: NoInfer<Input>, options: StartOptions = {}): Promise<Started> {
+    checkKeys(options, ["id", "origin", "changes"], "A run");
+    this.#worker.register(task);
+    const { id = `${task.name}/${this.#parts.newId()}` } = options;
+    const what = `The input of ${task.name}`;
+    const payload = this.#open.vault.encode(input, what);
+    await parseRecorded(this.#env, task.input, payload, "INVALID_INPUT", what);
+    return this.#create(task.name, id, payload, options, undefined);
+  }
+
+  async #create(
+    task: string,
+    id: string,
+    payload: Json | undefined,
+    options: StartOptions,
+    parent: string | undefined,
+  ): Promise<Started> {
+    checkName(id, "A run's id");
+    const { store, vault, clock } = this.#open;
+    const { origin, changes } = options;
+    await vault.save();
+    const event = { type: "run.created", task, parent, origin, path: ROOT, at: clock.now(), payload } as const;
+    const first = await store.create(id, event, changes && `${changes.signal}\n${changes.version}`);
+    if (!first) {
+      this.#worker.wake(id);
+      return { id, as: "new" };
+    }
+    if (first.task === task && canonical(first.payload) === canonical(payload)) return { id, as: "known" };
+    if (first.task !== task || !changes) {
+      const other = first.task === task ? "other input" : `the task ${first.task}`;
+      throw new LoopwrightError("RUN_CONFLICT", `Run ${id} already exists with ${other}. Give this one its own id.`);
+    }
+    const signal = {
+      type: "signal.received",
+      name: changes.signal,
+      origin,
+      path: ROOT,
+      at: clock.now(),
+      payload,
+    } as const;
+    const delivery = await this.#deliver(id, signal, `${changes.signal}\n${changes.version}`);
+    return { id, as: delivery === "delivered" ? "changed" : delivery === "closed" ? "closed" : "known" };
+  }
+
+  /** Executes a run until it ends or waits; if another process executes it, follows that. */
+  result<Output = Json>(id: string): Promise<RunOutcome<Output>> {
+    return this.#tracked(async () => {
+      const { store } = this.#open;
+      const run = await this.#worker.settle(id);
+      const requests = hasEnded(run.status) ? [] : await store.requests({ run: id, limit: ALL });
+      const output = run.status === "done" ? { output: run.result } : {};
+      return { ...toView(run), requests, ...output } as RunOutcome<Output>;
+    });
+  }
+
+  /** Executes the runs of every known task until nothing can move. */
+  drain(options: { signal?: AbortSignal } = {}): Promise<void> {
+    return this.#tracked(() => this.#worker.drain(options.signal));
+  }
+
+  /** Executes runs as they fall due, and keeps the process alive, until the signal aborts or the runtime closes. */
+  work(options: { signal?: AbortSignal } = {}): Promise<void> {
+    return this.#tracked(async () => {
+      this.#worker.start();
+      while (!this.#worker.stopped && !options.signal?.aborted) await this.#worker.change().catch(() => {});
+    });
+  }
+
+  async get(id: string): Promise<Run | undefined> {
+    const run = await this.#open.store.run(id);
+    return run && toView(run);
+  }
+
+  /** Oldest first. */
+  async runs(query: RunQuery = {}): Promise<Run[]> {
+    checkKeys(query, ["task", "status", "newestFirst", "after", "limit"], "A query for runs");
+    if (query.status !== undefined) checkOneOf(query.status, RUN_STATUSES, "status");
+    return (await this.#open.store.runs({ ...query, limit: query.limit ?? ALL })).map(toView);
+  }
+
+  /** A run's journal, from the event after `after`. */
+  async events(id: string, page: { after?: number; limit?: number } = {}): Promise<JournalEvent[]> {
+    await this.#existing(id);
+    return this.#open.store.events(id, page.after ?? 0, page.limit ?? ALL);
+  }
+
+  /** What each of a run's tool calls left. */
+  async observations(id: string): Promise<Observation[]> {
+    const events = await this.events(id);
+    return events.flatMap((event) =>
+      event.type === "step.ended" && event.kind === "tool" ? [observationOf(id, event)] : [],
+    );
+  }
+
+  /** A run's events, past and future, until it ends, whichever process executes it. */
+  async *follow(id: string, options: { after?: number; signal?: AbortSignal } = {}): AsyncGenerator<JournalEvent> {
+    let { after = 0 } = options;
+    while (!options.signal?.aborted && !this.#closing) {
+      const run = await this.#existing(id);
+      const events = await this.#open.store.events(id, after, 500);
+      yield* events;
+      after = events.at(-1)?.seq ?? after;
+      if (hasEnded(run.status) && after >= run.seq) return;
+      if (events.length === 0) await this.#worker.change(id).catch(() => {});
+    }
+  }
+
+  /** Hears of every event that this process stores, and of streamed text. Gives the function that stops it. */
+  watch(listener: (activity: Activity) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  #notify(activity: Activity): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(activity);
+      } catch (error) {
+        process.emitWarning(
+          new LoopwrightError("LISTENER_FAILED", "A listener given to watch() threw.", { cause: error }),
+        );
+      }
+    }
+  }
+
+  /** Counts and spending, by task, status and reason. */
+  async stats(query: { task?: string } = {}): Promise<Stats[]> {
+    return (await this.#open.store.tally(query.task)).map((row) => ({ ...row, usage: toSpent(row.usage) }));
+  }
+
+  /** What people are asked, by priority and then by age. */
+  async requests(query: { run?: string; task?: string; after?: string; limit?: number } = {}): Promise<Request[]> {
+    checkKeys(query, ["run", "task", "after", "limit"], "A query for requests");
+    return this.#open.store.requests({ ...query, limit: query.limit ?? ALL });
+  }
+
+  /** One request, open or not. */
+  async request(id: string): Promise<Request | undefined> {
+    return this.#open.store.request(id);
+  }
+
+  /** Approves a request. `set` edits a tool call's arguments, which are validated again. */
+  async approve(request: string, options: Signed & { set?: Record<string, unknown> } = {}): Promise<void> {
+    checkKeys(options, ["by", "note", "set"], "approve");
+    await this.#decide(request, { ...options, decision: "approve" });
+  }
+
+  /** Rejects a request. A model is told and goes on; with `stop`, the run ends as `rejected`. */
+  async reject(request: string, options: Signed & { stop?: boolean } = {}): Promise<void> {
+    checkKeys(options, ["by", "note", "stop"], "reject");
+    await this.#decide(request, { ...options, decision: "reject" });
+  }
+
+  /** Answers a question or an escalation, with a value, guidance or more budget. */
+  async answer(request: string, options: Signed & { value?: unknown; grant?: Grant } = {}): Promise<void> {
+    checkKeys(options, ["by", "note", "value", "grant"], "answer");
+    await this.#decide(request, { ...options, decision: "answer" });
+  }
+
+  async #decide(request: string, decision: Decision): Promise<void> {
+    this.#worker.wake(await decide(this.#open, request, decision));
+  }
+
+  /** Gives a run news. It is kept until the run asks for it. With `key`, a repeat is ignored and gives false. */
+  async signal(id: string, name: string, value?: unknown, options: { key?: string } = {}): Promise<boolean> {
+    checkName(name, "A signal's name");
+    checkKeys(options, ["key"], "signal");
+    if (options.key !== undefined) checkName(options.key, "A signal's key");
+    const { vault, clock } = this.#open;
+    const payload = vault.encode(value, `The signal "${name}"`);
+    await vault.save();
+    const event = { type: "signal.received", name, path: ROOT, at: clock.now(), payload } as const;
+    const delivery = await this.#deliver(id, event, options.key === undefined ? undefined : `${name}\n${options.key}`);
+    if (delivery === "closed") throw await this.#ended(id, "take a signal");
+    return delivery === "delivered";
+  }
+
+  /** Ends a run. Its tools in flight get their abort signal, and what they did is recorded first. */
+  async cancel(id: string, options: Signed = {}): Promise<void> {
+    const { by = currentUser(), note } = options;
+    const event = { type: "run.cancelling", by, note, path: ROOT, at: this.#open.clock.now() } as const;
+    if ((await this.#deliver(id, event)) === "closed") throw await this.#ended(id, "be cancelled");
+  }
+
+  /** Resumes a failed or escalated run where it stopped. Steps that succeeded are not repeated. */
+  async retry(id: string, options: Signed = {}): Promise<void> {
+    const { status } = await this.#existing(id);
+    const { by = currentUser(), note } = options;
+    if (status === "failed") {
+      await this.#deliver(id, { type: "run.retried", by, path: ROOT, at: this.#open.clock.now() });
+      return;
+    }
+    const open = await this.requests({ run: id });
+    const retriable = open.filter((request) => request.retry);
+    if (retriable.length === 0) {
+      const instead = open[0]
+        ? `Answer request ${open[0].id} instead.`
+        : "Only a failed or escalated run can be retried.";
+      throw new LoopwrightError("NOT_RETRIABLE", `Run ${id} is ${status}. ${instead}`);
+    }
+    await Promise.all(retriable.map((request) => this.#decide(request.id, { decision: "retry", by, note })));
+  }
+
+  async #deliver(id: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
+    const delivery = await this.#open.store.deliver(id, event, dedupe);
+    if (delivery === "unknown") throw unknownRun(id);
+    if (delivery === "delivered") this.#worker.wake(id);
+    return delivery;
+  }
+
+  async #existing(id: string): Promise<StoredRun> {
+    const run = await this.#open.store.run(id);
+    if (!run) throw unknownRun(id);
+    return run;
+  }
+
+  async #ended(id: string, action: string): Promise<LoopwrightError> {
+    return new LoopwrightError(
+      "RUN_ENDED",
+      `Run ${id} is ${(await this.#existing(id)).status}, so it cannot ${action}.`,
+    );
+  }
+
+  /** Callers who wait are answered, with the run as it stands, before the store closes under them. */
+  #tracked<T>(wait: () => Promise<T>): Promise<T> {
+    if (this.#closed) return Promise.reject(closedError());
+    const promise = wait().finally(() => this.#waiting.delete(promise));
+    this.#waiting.add(promise);
+    return promise;
+  }
+
+  /** Stops executing: effects in flight finish, and every run stays resumable. The store can still be read. */
+  stop(): Promise<void> {
+    return this.#worker.stop();
+  }
+
+  /** Stops executing, and closes the store. */
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      await this.stop();
+      await Promise.allSettled(this.#waiting);
+      this.#closed = true;
+      await this.#env.store.close();
+      this.#parts.cleanUp?.();
+    })();
+    return this.#closing;
+  }
+}

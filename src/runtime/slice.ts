@@ -1,0 +1,297 @@
+import { cancelledBy } from "../journal/deliveries.js";
+import { type ErrorInfo, LoopwrightError } from "../journal/errors.js";
+import type { CarriedSignal, Ended, EventBody, JournalEvent, NewEvent } from "../journal/events.js";
+import { apply, fold, type RunState } from "../journal/fold.js";
+import type { Json } from "../journal/json.js";
+import { ROOT } from "../journal/paths.js";
+import type { Vault } from "../journal/secrets.js";
+import type { Claim, Store, Write } from "../journal/store.js";
+import type { RunSummary } from "../journal/summary.js";
+import type { Clock } from "./clock.js";
+import { Inbox } from "./inbox.js";
+import { failure } from "./outcome.js";
+import { Parking, type Wait } from "./parking.js";
+import { Playback } from "./playback.js";
+import { Writer } from "./writer.js";
+
+/** What happens in this process, as it happens. Streamed text is shown and never stored. */
+export type Activity =
+  (JournalEvent & { run: string }) | { type: "text"; run: string; path: string; source: string; text: string };
+
+/** Everything that a run takes from the world, so that a test can supply its own. */
+export interface Environment {
+  store: Store;
+  vault: Vault;
+  clock: Clock;
+  random: () => number;
+  dryRun: boolean;
+  notify: (activity: Activity) => void;
+  /** Creates a separate run, unless that id exists. */
+  startRun: (task: { name: string }, id: string, input: Json | undefined, parent: string) => Promise<void>;
+}
+
+/** A step that is being carried out. */
+export interface Branch {
+  readonly path: string;
+  /** Tells it to stop. An effect in flight may finish first. */
+  stop(why: "cancel" | "close" | "orphan"): void;
+}
+
+/** How the top-level task ended. With `next`, a new lap follows: at once, or when the signal `reopenOn` comes. */
+export interface Finale {
+  ended?: Ended & { payload?: Json; reopenOn?: string };
+  next?: { input: Json | undefined };
+}
+
+/** A short timer is sat out in memory once a history is long enough for replaying it to cost more. */
+const LINGER = { steps: 50, ms: 2000 };
+
+/** Resolves once task code can do no more by itself: every promise job that it set off has run. */
+const paused = (): Promise<void> => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+
+/** One stretch of a run's execution: from a claim, through replay, until it ends or every branch is waiting. */
+export class Slice {
+  readonly env: Environment;
+  readonly run: RunSummary;
+  readonly state: RunState;
+  readonly playback: Playback;
+  readonly inbox: Inbox;
+  readonly parking = new Parking<Branch>();
+  readonly branches = new Set<Branch>();
+  /** Signals that a step is about to use, which no parallel branch may take as well. */
+  readonly taken = new Set<number>();
+  /** Set once nothing new may begin. */
+  stopping: "cancel" | "close" | undefined;
+  finale: Finale | undefined;
+  readonly #writer: Writer;
+  /** New work, kept back until the code is known to match its history. */
+  #held: (() => void)[] | undefined = [];
+  #holds = 0;
+  #fatal: { error: unknown } | undefined;
+  #poked = false;
+  #resume: (() => void) | undefined;
+
+  constructor(env: Environment, claim: Claim) {
+    this.env = env;
+    this.run = claim.run;
+    this.state = fold(claim.events);
+    this.playback = new Playback(this.state);
+    const seed = `${env.store.id}\n${this.run.id}\n${this.state.lap}`;
+    const emit = (event: NewEvent): void => this.write({ event });
+    this.inbox = new Inbox(seed, this.state, emit, () => env.clock.now());
+    const fence = { run: this.run.id, epoch: this.run.epoch, seen: this.run.seq };
+    this.#writer = new Writer(env.store, env.vault, fence, {
+      onNews: (events) => this.#takeNews(events),
+      onStored: (event) => env.notify({ ...event, run: this.run.id }),
+      onIdle: () => this.poke(),
+      onError: (error) => this.fail(error),
+    });
+  }
+
+  /** Completes an event. The payload must come from `vault.encode`; its free text is scrubbed of secrets here. */
+  event<Body extends EventBody>(body: Body, path: string, payload?: Json): Body & NewEvent {
+    const { vault, clock } = this.env;
+    const event: EventBody & { detail?: string; why?: string; error?: ErrorInfo } = { ...body };
+    if (event.detail) event.detail = vault.scrub(event.detail);
+    if (event.why) event.why = vault.scrub(event.why);
+    if (event.error) event.error = { ...event.error, message: vault.scrub(event.error.message) };
+    return Object.assign(event, { path, at: clock.now(), payload }) as Body & NewEvent;
+  }
+
+  /** Records an event with the next commit. It counts at once: whatever depends on it is committed after it. */
+  write(write: Pick<Write, "event">, sync = false, stored?: () => void): void {
+    apply(this.state, write.event);
+    this.#writer.add(write, sync, stored);
+    this.poke();
+  }
+
+  /** Records an event if its conditions hold. */
+  commit(write: Write, sync: boolean): Promise<boolean> {
+    this.poke();
+    return new Promise((resolve) =>
+      this.#writer.add(write, sync, (accepted) => {
+        if (accepted) apply(this.state, write.event);
+        resolve(accepted);
+      }),
+    );
+  }
+
+  flush(): Promise<void> | undefined {
+    this.poke();
+    return this.#writer.flush();
+  }
+
+  whenLive(work: () => void): void {
+    if (this.#held) this.#held.push(work);
+    else work();
+  }
+
+  /** Keeps the slice from taking the code for paused while the runtime itself awaits something, such as a schema. */
+  async hold<T>(work: Promise<T>): Promise<T> {
+    this.#holds++;
+    try {
+      return await work;
+    } finally {
+      this.#holds--;
+      this.poke();
+    }
+  }
+
+  /** The oldest signal of this name that no step has used. */
+  signal(name: string): CarriedSignal | undefined {
+    return this.state.signals.find((signal) => signal.name === name && !this.taken.has(signal.seq));
+  }
+
+  poke(): void {
+    this.#poked = true;
+    this.#resume?.();
+  }
+
+  lookForNews(): void {
+    this.#writer.lookForNews();
+    this.poke();
+  }
+
+  /** Lets effects in flight finish, and begins nothing more. */
+  stop(why: "cancel" | "close"): void {
+    if (this.stopping !== "cancel") this.stopping = why;
+    for (const branch of [...this.branches]) branch.stop(why);
+    this.poke();
+  }
+
+  /** Gives up the slice as a crash would: the store failed it, or another worker has the run. */
+  fail(error: unknown): void {
+    this.#fatal ??= { error };
+    this.stop("close");
+  }
+
+  #takeNews(events: readonly JournalEvent[]): void {
+    for (const event of events) {
+      if (event.type === "run.resumed") this.fail(new LoopwrightError("FENCED", `Run ${this.run.id} was taken over.`));
+      else apply(this.state, event);
+    }
+    if (this.state.cancelling) this.stop("cancel");
+    this.parking.stir();
+  }
+
+  /** Runs the code, which `begin` sets going, until the run ends or nothing in it can move. */
+  async drive(begin: () => void): Promise<void> {
+    if (this.state.cancelling) this.stopping = "cancel";
+    else begin();
+    for (;;) {
+      await paused();
+      this.#poked = false;
+      if (this.#fatal) throw this.#fatal.error;
+      if (this.#advance()) continue;
+      const busy = this.#holds > 0 || this.branches.size > this.parking.size;
+      if (busy || this.#worthLingering()) await this.#idle(busy);
+      else if (await this.#conclude()) return;
+    }
+  }
+
+  #advance(): boolean {
+    if (this.stopping || (this.#held && this.#holds > 0)) return false;
+    if (this.playback.next()) return true;
+    if (!this.#held) return this.parking.wake(this.env.clock.now());
+    if (this.playback.departure() !== undefined) return false;
+    const held = this.#held;
+    this.#held = undefined;
+    for (const work of held) work();
+    return true;
+  }
+
+  #worthLingering(): boolean {
+    const soon = this.parking.soonest - this.env.clock.now() <= LINGER.ms;
+    return soon && !this.stopping && !this.finale && this.state.steps.size >= LINGER.steps;
+  }
+
+  async #idle(busy: boolean): Promise<void> {
+    const { clock } = this.env;
+    const { soonest } = this.parking;
+    this.#writer.send();
+    if (!busy && clock.skipTo) {
+      await new Promise(setImmediate);
+      return clock.skipTo(soonest);
+    }
+    if (this.#poked) return;
+    const timed = Number.isFinite(soonest) && !this.stopping;
+    const callOff = timed ? clock.timer(soonest - clock.now(), () => this.poke()) : undefined;
+    await new Promise<void>((resolve) => {
+      this.#resume = resolve;
+    });
+    callOff?.();
+  }
+
+  /** Writes the slice's last events. Gives false if news came first, which may let the run go on. */
+  async #conclude(): Promise<boolean> {
+    const results: boolean[] = [];
+    const events = this.#lastEvents();
+    for (const [index, event] of events.entries()) {
+      this.#writer.add({ event, quiet: true, chained: index > 0 }, true, (accepted) => results.push(accepted));
+    }
+    while (results.length < events.length) {
+      if (this.#fatal) throw this.#fatal.error;
+      this.#poked = false;
+      await this.#idle(true);
+    }
+    return results[0] === true;
+  }
+
+  #lastEvents(): NewEvent[] {
+    const { cancelling } = this.state;
+    if (cancelling)
+      return this.#ending({
+        ended: {
+          status: "cancelled",
+          reason: "cancelled",
+          detail: cancelledBy(cancelling, this.state.effectsOpen.size > 0),
+        },
+      });
+    if (this.stopping && (this.#held || !this.finale))
+      return [this.event({ type: "run.suspended", status: "queued" }, ROOT)];
+    const departure = this.#held ? this.playback.departure() : this.playback.refused;
+    if (departure !== undefined) return this.#changedCode(departure);
+    if (this.finale) return this.#ending(this.finale);
+    const wait = this.parking.foremost();
+    if (wait) {
+      this.inbox.withdrawUnwanted();
+      return [this.#suspension(wait, this.parking.soonest)];
+    }
+    const message = "The task awaits something other than ctx, which could not be replayed. Move it into ctx.step().";
+    return this.#ending({ ended: failure(new LoopwrightError("FOREIGN_AWAIT", message), ROOT) });
+  }
+
+  #suspension({ status, reason, detail }: Wait, wakeAt = Number.POSITIVE_INFINITY): NewEvent {
+    const timer = Number.isFinite(wakeAt) ? { wakeAt: Math.ceil(wakeAt) } : {};
+    return this.event({ type: "run.suspended", status, reason, detail, ...timer }, ROOT);
+  }
+
+  #changedCode(departure: string): NewEvent[] {
+    const reason = "changed_code";
+    const key = this.inbox.nextKey(ROOT, reason);
+    const answer = this.inbox.find(ROOT, key).request?.answer;
+    if (answer) return this.#ending({ ended: { status: "rejected", reason, detail: `Rejected by ${answer.by}.` } });
+    const detail = `CHANGED_CODE: run ${this.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
+    this.inbox.want(
+      ROOT,
+      key,
+      { kind: "escalation", reason, priority: "high", summary: detail, retry: true },
+      undefined,
+    );
+    return [this.#suspension({ status: "escalated", reason, detail })];
+  }
+
+  #ending({ ended, next }: Finale): NewEvent[] {
+    this.inbox.withdrawWithin(ROOT, "the run ended");
+    const events: NewEvent[] = [];
+    const { lap, signals } = this.state;
+    if (next) events.push(this.event({ type: "run.continued", lap: lap + 1, signals: [...signals] }, ROOT, next.input));
+    if (ended) {
+      const { payload, ...how } = ended;
+      // If the signal that would reopen the run is already here, its new lap begins at once.
+      const reopened = how.reopenOn !== undefined && this.signal(how.reopenOn);
+      events.push(this.event(reopened ? { type: "run.reported" } : { type: "run.ended", ...how }, ROOT, payload));
+    }
+    return events;
+  }
+}

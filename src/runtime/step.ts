@@ -1,0 +1,305 @@
+import { codeOf } from "../journal/errors.js";
+import type { Asked, CarriedSignal, Ended, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
+import type { StepRecord } from "../journal/fold.js";
+import type { Json } from "../journal/json.js";
+import type { Write } from "../journal/store.js";
+import { failure } from "./outcome.js";
+import type { Wait } from "./parking.js";
+import type { Receiver } from "./playback.js";
+import type { Branch, Slice } from "./slice.js";
+
+/** How a step or a nested task ended, ready for the journal. With `set`, it ends only together with that change. */
+export type Result = Omit<StepEnded, "type" | "kind"> & { payload?: Json; set?: Write["set"] };
+
+export interface Limits {
+  turns?: number;
+  tokens?: number;
+  microUsd?: number;
+  timeMs?: number;
+  deadlineMs?: number;
+}
+
+/** A task that is executing, as the steps inside it see it. */
+export interface Frame {
+  readonly slice: Slice;
+  readonly path: string;
+  readonly name: string;
+  readonly parent: Frame | undefined;
+  readonly limits: Limits | undefined;
+  /** The signal that ends it, if it was called with `unless`. */
+  readonly unless: string | undefined;
+  /** Why nothing in it may cause an outside effect, if that is so. */
+  readonly readOnly: string | undefined;
+  /** It, or a task around it, has ended. */
+  readonly closed: boolean;
+  /** Model calls in flight, whose reservations will be settled. */
+  reserving: number;
+  end(result: Result): void;
+  /** Keeps it from ending until the returned function is called. */
+  pin(): () => void;
+}
+
+export interface StepSpec {
+  kind: StepKind;
+  source?: string;
+  hash?: string;
+  /** Resuming compares its `hash`. */
+  isEffect?: boolean;
+  unless?: string;
+  /** Carries the step out, or carries on from what its record shows. It never runs for a step that has ended. */
+  perform(step: Step): Promise<Result>;
+}
+
+export type Answer = EventOf<"request.answered">;
+
+/** Thrown inside `perform`, never through task code: a task around the step must end. */
+export class Unwind {
+  readonly frame: Frame | Step;
+  readonly result: Result;
+
+  constructor(frame: Frame | Step, result: Result) {
+    this.frame = frame;
+    this.result = result;
+  }
+}
+
+/** A promise that never settles. A new one each time, so that what awaits it can be collected. */
+export const never = (): Promise<never> => new Promise(() => {});
+
+export function rejection(answer: Answer, reason: string): Ended {
+  return { status: "rejected", reason, detail: `Rejected by ${answer.by}${answer.note ? `: ${answer.note}` : "."}` };
+}
+
+export function bySignal({ seq, name, value }: CarriedSignal): Pick<Result, "signal" | "payload"> {
+  return { signal: { seq, name }, payload: value };
+}
+
+export function framesAround(frame: Frame): Frame[] {
+  return frame.parent ? [...framesAround(frame.parent), frame] : [frame];
+}
+
+/** One journaled unit of work while it is being carried out. */
+export class Step implements Branch {
+  readonly frame: Frame;
+  readonly slice: Slice;
+  readonly path: string;
+  readonly #spec: StepSpec;
+  readonly #receiver: Receiver;
+  #controller: AbortController | undefined;
+  #unpin: (() => void) | undefined;
+  #callOff: (() => void) | undefined;
+  #reserving = false;
+  #taken: number | undefined;
+  #inFlight = false;
+  #gone = false;
+
+  constructor(frame: Frame, path: string, spec: StepSpec, receiver: Receiver) {
+    this.frame = frame;
+    this.slice = frame.slice;
+    this.path = path;
+    this.#spec = spec;
+    this.#receiver = receiver;
+  }
+
+  get record(): StepRecord | undefined {
+    return this.slice.state.steps.get(this.path);
+  }
+
+  get now(): number {
+    return this.slice.env.clock.now();
+  }
+
+  /** Aborted when the step's result is no longer wanted. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#gone) this.#controller.abort();
+    return this.#controller.signal;
+  }
+
+  get stopped(): boolean {
+    return this.#gone || this.slice.stopping !== undefined;
+  }
+
+  /** While an effect's fate is open, no signal interrupts the step and no task around it ends. */
+  set unsettled(value: boolean) {
+    if (value) this.#unpin ??= this.frame.pin();
+    else {
+      this.#unpin?.();
+      this.#unpin = undefined;
+    }
+  }
+
+  get unsettled(): boolean {
+    return this.#unpin !== undefined;
+  }
+
+  /** While it is set, a branch that finds a budget short waits for this step's reservation to be settled. */
+  set reserving(value: boolean) {
+    if (value === this.#reserving) return;
+    this.#reserving = value;
+    for (const frame of framesAround(this.frame)) frame.reserving += value ? 1 : -1;
+    if (!value) this.slice.parking.stir("budget");
+  }
+
+  async execute(): Promise<void> {
+    this.slice.branches.add(this);
+    const began = this.record?.startedAt ?? this.now;
+    try {
+      while (!(await this.#end(await this.#attempt(), began)));
+    } finally {
+      this.#leave();
+    }
+  }
+
+  async #attempt(): Promise<Result> {
+    try {
+      return await this.#spec.perform(this);
+    } catch (thrown) {
+      if (thrown instanceof Unwind && thrown.frame === this) return thrown.result;
+      if (thrown instanceof Unwind) (thrown.frame as Frame).end(thrown.result);
+      else if (/^(SQLITE|STORE)_/.test(codeOf(thrown) ?? "")) this.slice.fail(thrown);
+      else return failure(thrown, this.path);
+      return this.halt();
+    }
+  }
+
+  async #end({ payload, set, ...how }: Result, began: number): Promise<boolean> {
+    if (this.#gone) return true;
+    const { slice } = this;
+    const { kind, source, hash } = this.#spec;
+    const event = slice.event(
+      { type: "step.ended", kind, source, hash, ms: this.now - began, ...how },
+      this.path,
+      payload,
+    );
+    slice.inbox.withdrawWithin(this.path, "its step ended");
+    const ticket = slice.playback.ticket(this.#receiver);
+    if (set) {
+      this.#inFlight = true;
+      ticket.event = (await slice.commit({ event, set }, false)) ? event : "refused";
+      this.#inFlight = false;
+    } else {
+      slice.write({ event });
+      ticket.event = event;
+    }
+    return ticket.event === event;
+  }
+
+  #leave(): void {
+    this.#gone = true;
+    this.reserving = false;
+    this.#callOff?.();
+    this.slice.branches.delete(this);
+    this.slice.parking.forget(this);
+    if (this.#taken !== undefined && this.slice.taken.delete(this.#taken)) this.slice.parking.stir();
+    // A pin outlasts a slice that is closing: the task around an open effect must not be recorded as ended.
+    if (!this.slice.stopping || this.record?.ended) this.unsettled = false;
+    this.slice.poke();
+  }
+
+  stop(why: "cancel" | "close" | "orphan"): void {
+    if (why === "orphan" && this.unsettled) return;
+    if (why === "cancel" || !this.#inFlight) this.#controller?.abort();
+    if (!this.#inFlight) this.#leave();
+  }
+
+  /** Leaves the step as it is recorded, for a later slice or for good. */
+  halt(): Promise<never> {
+    this.#leave();
+    return never();
+  }
+
+  /** Work that a slice which is stopping waits for, so that its result is recorded. */
+  async inFlight<T>(work: () => Promise<T>): Promise<T> {
+    const before = this.#inFlight;
+    this.#inFlight = true;
+    try {
+      return await work();
+    } finally {
+      this.#inFlight = before;
+    }
+  }
+
+  /** A timer that goes when the step does, so that work nobody waits for keeps no process alive. */
+  timer(delayMs: number, callback: () => void): () => void {
+    this.#callOff?.();
+    this.#callOff = this.slice.env.clock.timer(delayMs, callback);
+    return this.#callOff;
+  }
+
+  /** Records that the step began, once. */
+  begin(payload?: Json, until?: number): StepRecord {
+    const { kind, source, hash } = this.#spec;
+    if (!this.record) this.write({ type: "step.started", kind, source, hash, until }, payload);
+    return this.record as StepRecord;
+  }
+
+  write(body: EventBody, payload?: Json): void {
+    if (!this.#gone) this.slice.write({ event: this.slice.event(body, this.path, payload) });
+  }
+
+  /** Files a result that came after its attempt was given up, when the slice may be long over. */
+  async fileLate(key: string, payload: Json | undefined): Promise<void> {
+    const { env, run } = this.slice;
+    await env.vault.save();
+    await env.store.deliver(run.id, { type: "attempt.late", key, path: this.path, at: this.now, payload });
+  }
+
+  /** Like `write`, and resolves once the event is on disk. */
+  writeDurably(body: EventBody): Promise<void> {
+    if (this.#gone) return never();
+    return new Promise((stored) => this.slice.write({ event: this.slice.event(body, this.path) }, true, stored));
+  }
+
+  commit(body: EventBody, conditions: Omit<Write, "event">, sync: boolean): Promise<boolean> {
+    return this.#gone ? never() : this.slice.commit({ event: this.slice.event(body, this.path), ...conditions }, sync);
+  }
+
+  /** Call it before doing anything new. It does not come back if the step was stopped or a signal has beaten it. */
+  checkpoint(): Promise<never> | undefined {
+    if (this.stopped) return this.halt();
+    if (this.unsettled) return undefined;
+    if (this.frame.closed) return this.halt();
+    if (this.slice.state.signals.length === 0) return undefined;
+    for (const [owner, name] of this.#races()) {
+      const signal = this.slice.signal(name);
+      const detail = `The signal "${name}" came first.`;
+      if (!signal) continue;
+      if (owner === this) this.take(signal);
+      throw new Unwind(owner, { status: "cancelled", reason: "signal", detail, ...bySignal(signal) });
+    }
+    return undefined;
+  }
+
+  /** Keeps a signal from parallel branches until this step has ended with it. */
+  take(signal: CarriedSignal): void {
+    this.#taken = signal.seq;
+    this.slice.taken.add(signal.seq);
+  }
+
+  #races(): [Frame | Step, string][] {
+    const owners: [Frame | Step, string | undefined][] = framesAround(this.frame).map((frame) => [frame, frame.unless]);
+    owners.push([this, this.#spec.unless]);
+    return owners.filter((race): race is [Frame | Step, string] => race[1] !== undefined);
+  }
+
+  /** Waits until something may have changed, so call it in a loop. If the slice ends first, it never resolves. */
+  async park(wait: Wait): Promise<void> {
+    await (this.stopped ? this.halt() : this.slice.parking.park(this, wait));
+  }
+
+  /** Opens a request, unless it is open already, and says how the run shows the wait for it. */
+  want(path: string, key: string, asked: Asked, data: Json | undefined): Wait & { id: string } {
+    const unless = this.unsettled ? [] : this.#races().map(([, name]) => name);
+    const summary = this.slice.env.vault.scrub(asked.summary);
+    const id = this.slice.inbox.want(path, key, { ...asked, summary, ...(unless.length > 0 ? { unless } : {}) }, data);
+    return { id, status: asked.kind === "approval" ? "waiting" : "escalated", reason: asked.reason, detail: summary };
+  }
+
+  /** The answer to a request, if it has one. A rejection with `stop` ends the run instead. */
+  answerTo(path: string, key: string): Answer | undefined {
+    const { request } = this.slice.inbox.find(path, key);
+    if (!request?.answer?.stop) return request?.answer;
+    throw new Unwind(framesAround(this.frame)[0] as Frame, rejection(request.answer, request.opened.reason));
+  }
+}

@@ -1,0 +1,50 @@
+import type { Json } from "../journal/json.js";
+import type { Versioned } from "./context.js";
+import { checkName } from "./definition.js";
+import type { Environment } from "./slice.js";
+
+export interface SharedValues {
+  get<Value = Json>(key: string): Promise<Versioned<Value>>;
+  /** The values whose key has this prefix, in the order of their keys. Default: all of them. */
+  list<Value = Json>(
+    prefix: string,
+    page?: { after?: string; limit?: number },
+  ): Promise<{ key: string; value: Value; version: number }[]>;
+  /** Makes all of the changes if every version still holds, or else none. `undefined` empties a key. */
+  commit(changes: readonly { key: string; value: unknown; version: number }[]): Promise<boolean>;
+}
+
+export interface Files {
+  /** Keeps bytes once, and gives their SHA-256. */
+  put(bytes: Uint8Array): Promise<string>;
+  get(hash: string): Promise<Uint8Array | undefined>;
+}
+
+export function sharedValuesOf(env: () => Environment): SharedValues {
+  return {
+    async get<Value>(key: string) {
+      const { value, version } = await env().store.cell("shared", key);
+      return { value: value as Value | undefined, version };
+    },
+    async list<Value>(prefix: string, page: { after?: string; limit?: number } = {}) {
+      const cells = await env().store.cells("shared", prefix, {
+        ...page,
+        limit: page.limit ?? Number.MAX_SAFE_INTEGER,
+      });
+      return cells as { key: string; value: Value; version: number }[];
+    },
+    async commit(changes) {
+      const { store, vault } = env();
+      const encoded = changes.map(({ key, value, version }) => {
+        checkName(key, "A shared key");
+        return { key, version, value: vault.encode(value, `The shared value "${key}"`) };
+      });
+      await vault.save();
+      return store.setCells("shared", encoded);
+    },
+  };
+}
+
+export function filesOf(env: () => Environment): Files {
+  return { put: async (bytes) => env().store.putBlob(bytes), get: async (hash) => env().store.blob(hash) };
+}

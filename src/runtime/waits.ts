@@ -1,0 +1,124 @@
+import { messageOf } from "../journal/errors.js";
+import { type Asked, PRIORITIES } from "../journal/events.js";
+import type { Json } from "../journal/json.js";
+import { hasReferences } from "../journal/secrets.js";
+import type { Question, Race, WaitOptions } from "./context.js";
+import { checkKeys, checkName, checkOneOf, type Duration, misuse, toMs } from "./definition.js";
+import { checkSchema, jsonSchemaOf, parse, type Schema } from "./schema.js";
+import type { Environment } from "./slice.js";
+import { bySignal, type Result, type Step, type StepSpec } from "./step.js";
+import { pause, request, sleepUntil } from "./waiting.js";
+
+/** Validates recorded data with its secrets in place, and gives the result with references again. */
+export async function parseRecorded(
+  { vault }: Environment,
+  schema: Schema | undefined,
+  value: Json | undefined,
+  code: string,
+  what: string,
+): Promise<unknown> {
+  if (!schema || !hasReferences(value)) return parse(schema, structuredClone(value), code, what);
+  return vault.encode(await parse(schema, await vault.reveal(value), code, what), what);
+}
+
+async function accept(
+  step: Step,
+  schema: Schema | undefined,
+  value: Json | undefined,
+  what: string,
+): Promise<Json | undefined> {
+  const { env } = step.slice;
+  return env.vault.encode(await parseRecorded(env, schema, value, "INVALID_INPUT", what), what);
+}
+
+function timeoutOf(options: { timeout?: Duration }, what: string): (step: Step) => number | undefined {
+  const ms = options.timeout === undefined ? undefined : toMs(options.timeout, `${what}: timeout`);
+  return (step) => step.begin(undefined, ms === undefined ? undefined : step.now + ms).until;
+}
+
+export function sleepStep(duration: Duration, options: Race): StepSpec {
+  checkKeys(options, ["unless"], "ctx.sleep");
+  const ms = toMs(duration, "ctx.sleep");
+  return {
+    kind: "sleep",
+    unless: options.unless,
+    async perform(step) {
+      await sleepUntil(step, step.begin(undefined, step.now + ms).until as number);
+      return { status: "done" };
+    },
+  };
+}
+
+export function waitForStep(name: string, options: WaitOptions<unknown> & { timeout?: Duration }): StepSpec {
+  checkKeys(options, ["signal", "schema", "timeout"], "ctx.waitFor");
+  checkSchema(options.schema, "ctx.waitFor: schema");
+  const { signal: wanted = name, schema } = options;
+  checkName(wanted, "A signal's name");
+  const begin = timeoutOf(options, "ctx.waitFor");
+  return {
+    kind: "waitFor",
+    source: wanted,
+    async perform(step) {
+      const until = begin(step);
+      for (;;) {
+        const halted = step.checkpoint();
+        if (halted) return halted;
+        const signal = step.slice.signal(wanted);
+        if (!signal) {
+          if (until !== undefined && step.now >= until) return { status: "done" };
+          await pause(step, { status: "waiting", reason: "signal", detail: `Waiting for "${wanted}".`, until });
+          continue;
+        }
+        step.take(signal);
+        try {
+          return {
+            status: "done",
+            ...bySignal(signal),
+            payload: await accept(step, schema, signal.value, "The signal"),
+          };
+        } catch (error) {
+          step.write({ type: "signal.dropped", signal: signal.seq, why: messageOf(error) });
+        }
+      }
+    },
+  };
+}
+
+export function askStep(question: Question<unknown>, env: Environment): StepSpec {
+  checkKeys(
+    question,
+    ["summary", "kind", "reason", "priority", "schema", "data", "timeout", "retry", "unless"],
+    "ctx.ask",
+  );
+  const { summary, kind = "question", priority = "normal", schema, retry, unless } = question;
+  if (typeof summary !== "string" || !summary) throw misuse("ctx.ask needs a summary: the line that a person reads.");
+  checkOneOf(kind, ["question", "approval", "escalation"], "ctx.ask: kind");
+  checkOneOf(priority, PRIORITIES, "ctx.ask: priority");
+  checkSchema(schema, "ctx.ask: schema");
+  const reason = question.reason ?? (kind === "approval" ? "approval" : "needs_input");
+  const data = env.vault.encode(question.data, "The request's data");
+  const begin = timeoutOf(question, "ctx.ask");
+  const reply = (payload: object): Result => ({ status: "done", payload: env.vault.encode(payload, "The reply") });
+  return {
+    kind: "ask",
+    unless,
+    async perform(step) {
+      const until = begin(step);
+      const asked: Asked = { kind, reason, priority, summary, schema: jsonSchemaOf(schema), retry };
+      // The door checked the answer against the JSON Schema. Only the code knows its refinements, so it may ask again.
+      for (let take = 0; ; take++) {
+        const answer = await request(step, `ask ${take}`, asked, data, until);
+        if (!answer) return reply({ status: "timeout" });
+        const { decision, by, note, grant } = answer;
+        if (decision === "reject") return reply({ status: "rejected", by, note });
+        if (decision === "retry") return reply({ status: "retry", by, note });
+        try {
+          const value = await accept(step, schema, answer.payload, `The answer from ${by}`);
+          return reply({ status: "answered", value, by, note, rounds: grant?.rounds });
+        } catch (error) {
+          asked.summary = `${summary} (${messageOf(error)})`;
+        }
+      }
+    },
+  };
+}

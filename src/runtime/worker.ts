@@ -1,0 +1,163 @@
+import { LoopwrightError } from "../journal/errors.js";
+import { hasEnded } from "../journal/events.js";
+import type { Claim, StoredRun } from "../journal/store.js";
+import type { RunSummary } from "../journal/summary.js";
+import type { AnyTask } from "./context.js";
+import { checkTask, contextOf } from "./ctx.js";
+import { misuse } from "./definition.js";
+import { POLL_MS } from "./embedded-engine.js";
+import type { Engine, EngineHooks, Execution } from "./engine.js";
+import { SELF_ENDING } from "./parking.js";
+import { Scope } from "./scope.js";
+import { type Environment, Slice } from "./slice.js";
+
+/** Waiters that watch no run in particular. */
+const ANY = Symbol("any run");
+type Waiter = (error?: { cause: unknown }) => void;
+
+export function closedError(): LoopwrightError {
+  return new LoopwrightError("CLOSED", "The runtime is closed. Its runs go on when the store is opened again.");
+}
+
+export function unknownRun(id: string): LoopwrightError {
+  return new LoopwrightError("UNKNOWN_RUN", `There is no run ${id} in this store.`);
+}
+
+/** This process's part in executing runs: it knows the tasks' code, and lets callers wait for results. */
+export class Worker {
+  readonly #env: Environment;
+  readonly #engine: Engine;
+  readonly #patienceMs: number;
+  readonly #tasks = new Map<string, AnyTask>();
+  readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
+  #slicesEnded = 0;
+  #started = false;
+  #stopped = false;
+
+  constructor(env: Environment, patienceMs: number, engineFor: (hooks: EngineHooks) => Engine) {
+    this.#env = env;
+    this.#patienceMs = patienceMs;
+    this.#engine = engineFor({
+      execute: (claim) => this.#execute(claim),
+      onSliceEnd: (run) => {
+        this.#slicesEnded++;
+        this.#tell(this.#engine.active === 0 ? [run, ANY] : [run]);
+      },
+      onError: (cause, run) => this.#tell(run === undefined ? [...this.#waiters.keys()] : [run, ANY], { cause }),
+    });
+  }
+
+  register(task: unknown): void {
+    checkTask(task, "What is run");
+    const known = this.#tasks.get(task.name);
+    if (known === task) return;
+    if (known)
+      throw misuse(`Two different tasks are named "${task.name}". Runs find their code by name, so rename one.`);
+    this.#tasks.set(task.name, task);
+    if (this.#started) this.#engine.work(task.name);
+  }
+
+  knows(name: string): boolean {
+    return this.#tasks.has(name);
+  }
+
+  start(): void {
+    if (this.#started || this.#stopped) return;
+    this.#started = true;
+    for (const name of this.#tasks.keys()) this.#engine.work(name);
+  }
+
+  /** Says that a run was created or has news. */
+  wake(run: string): void {
+    void this.#engine.wake(run);
+    this.#tell([run]);
+  }
+
+  #execute(claim: Claim): Execution {
+    const slice = new Slice(this.#env, claim);
+    const task = this.#tasks.get(claim.run.task) as AnyTask;
+    return {
+      done: slice.drive(() => Scope.begin(slice, task, contextOf)),
+      lookForNews: () => slice.lookForNews(),
+      stop: () => slice.stop("close"),
+    };
+  }
+
+  #tell(whom: (string | typeof ANY)[], error?: { cause: unknown }): void {
+    for (const key of whom) for (const waiter of [...(this.#waiters.get(key) ?? [])]) waiter(error);
+  }
+
+  /** Resolves when something may have changed. Its timer also keeps the process alive while a caller waits. */
+  change(run: string | typeof ANY = ANY, withinMs = POLL_MS): Promise<void> {
+    const waiters = this.#waiters.get(run) ?? new Set();
+    this.#waiters.set(run, waiters);
+    return new Promise((resolve, reject) => {
+      const waiter: Waiter = (error) => {
+        clearTimeout(timer);
+        waiters.delete(waiter);
+        if (waiters.size === 0) this.#waiters.delete(run);
+        if (error) reject(error.cause);
+        else resolve();
+      };
+      const timer = setTimeout(waiter, withinMs);
+      waiters.add(waiter);
+    });
+  }
+
+  /** Whether a run is due, or waits on a timer short enough to sit out. */
+  #movesSoon({ wakeAt, reason }: Pick<RunSummary, "wakeAt" | "reason">): boolean {
+    if (wakeAt === null) return false;
+    const wait = wakeAt - this.#env.clock.now();
+    return wait <= 0 || (wait <= this.#patienceMs && SELF_ENDING.includes(reason ?? ""));
+  }
+
+  /** A simulated clock jumps to a timer once nothing else is going on. Gives whether it did. */
+  #skipTo(time: number): boolean {
+    const { clock } = this.#env;
+    if (!clock.skipTo || this.#engine.active > 0 || time <= clock.now()) return false;
+    clock.skipTo(time);
+    return true;
+  }
+
+  /** Executes, or follows whoever does, until the run has ended or is waiting. */
+  async settle(id: string): Promise<StoredRun> {
+    this.start();
+    for (;;) {
+      await this.#engine.wake();
+      const ended = this.#slicesEnded;
+      const run = await this.#env.store.run(id);
+      if (!run) throw unknownRun(id);
+      if (this.#stopped || hasEnded(run.status) || !this.#movesSoon(run)) return run;
+      if (this.#skipTo(run.wakeAt ?? 0) || ended !== this.#slicesEnded) continue;
+      const told = this.#engine.owns(run.task) && !(this.#env.clock.skipTo && run.status === "waiting");
+      await this.change(id, told ? 20 * POLL_MS : POLL_MS);
+    }
+  }
+
+  /** Executes, or follows whoever does, until none of the known tasks' runs can move. */
+  async drain(signal?: AbortSignal): Promise<void> {
+    this.start();
+    const { store, clock } = this.#env;
+    while (!this.#stopped && !signal?.aborted) {
+      await this.#engine.wake();
+      if (this.#engine.active === 0) {
+        const until = clock.now() + this.#patienceMs;
+        const upcoming = await Promise.all([...this.#tasks.keys()].map((task) => store.upcoming(task, until, 10_000)));
+        const times = upcoming.flat().flatMap((run) => (this.#movesSoon(run) ? [run.wakeAt ?? 0] : []));
+        if (times.length === 0 && this.#engine.active === 0) return;
+        if (times.length > 0 && this.#skipTo(times.reduce((a, b) => Math.min(a, b)))) continue;
+      }
+      await this.change();
+    }
+  }
+
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  async stop(): Promise<void> {
+    await this.#engine.close();
+    this.#stopped = true;
+    this.#tell([...this.#waiters.keys()]);
+  }
+}
