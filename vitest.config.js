@@ -1,5 +1,20 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const source = (file) => fileURLToPath(new URL(`src/${file}`, import.meta.url));
+
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 60_000 },
+  resolve: {
+    alias: [
+      { find: /^loopwright$/, replacement: source("index.ts") },
+      { find: /^loopwright\/recipes\/(.+)$/, replacement: source("recipes/$1/index.ts") },
+      { find: /^loopwright\/(.+)$/, replacement: source("$1.ts") },
+    ],
+  },
+  test: {
+    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    setupFiles: ["test/support/environment.ts"],
+    testTimeout: 120_000,
+    hookTimeout: 60_000,
+  },
 });

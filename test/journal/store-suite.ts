@@ -1,0 +1,225 @@
+import fc from "fast-check";
+import { describe, expect, onTestFinished, test } from "vitest";
+import type { Store } from "../../src/journal/store.js";
+
+const at = 1000;
+const created = (payload = null, task = "job") => ({ type: "run.created", task, path: "", at, payload }) as const;
+const ended = (path, payload = null) =>
+  ({ type: "step.ended", kind: "step", status: "done", path, at, payload }) as const;
+const signal = (name, payload = null) => ({ type: "signal.received", name, path: "", at, payload }) as const;
+const suspended = (extra = {}) =>
+  ({ type: "run.suspended", status: "waiting", reason: "signal", path: "", at, ...extra }) as const;
+const answered = (request, by) =>
+  ({ type: "request.answered", request, decision: "approve", by, path: "p", at }) as const;
+const opened = (request, extra = {}) =>
+  ({
+    type: "request.opened",
+    request,
+    kind: "approval",
+    reason: "approval",
+    priority: "normal",
+    summary: "?",
+    path: "p",
+    at,
+    ...extra,
+  }) as const;
+
+/** What every store must do. `newPlace` makes empty storage, and gives a function that connects to it. */
+export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
+  async function setUp() {
+    const place = newPlace();
+    const connect = async () => {
+      const store = await place();
+      onTestFinished(() => store.close());
+      return store;
+    };
+    const store = await connect();
+    const begin = async (id = "a", task = "job") => {
+      await store.create(id, created(null, task));
+      const { run } = await store.claim(id, at);
+      const fence = { run: id, epoch: run.epoch, seen: run.seq };
+      const append = async (...writes) => {
+        const result = await store.append(
+          fence,
+          writes.map((write) => (write.event ? write : { event: write })),
+          true,
+        );
+        fence.seen = Math.max(fence.seen, ...result.news.map(({ seq }) => seq), ...result.seqs);
+        return result;
+      };
+      return { fence, append };
+    };
+    return { store, connect, begin };
+  }
+
+  describe(`the ${name} store`, () => {
+    test("creates a run once, and gives its first event to a second creator", async () => {
+      const { store } = await setUp();
+      const results = await Promise.all([store.create("a", created(1)), store.create("a", created(2))]);
+      expect(results[0]).toBeUndefined();
+      expect(results[1]).toMatchObject({ payload: 1 });
+      expect(await store.run("a")).toMatchObject({ status: "queued", task: "job", seq: 1 });
+    });
+
+    test("keeps its id and its runs for another connection", async () => {
+      const { store, connect, begin } = await setUp();
+      await (await begin()).append(ended("x", "kept"));
+      const other = await connect();
+      expect(other.id).toBe(store.id);
+      expect((await other.events("a", 2, 10)).map((event) => event.payload)).toEqual(["kept"]);
+    });
+
+    test("gives back any JSON unchanged, small or large", async () => {
+      const { store, begin } = await setUp();
+      const { append } = await begin();
+      const awkward = ["\u0000", "\ud800", "退款".repeat(20_000), JSON.parse('{"__proto__":1}')];
+      const values = JSON.parse(
+        JSON.stringify([...awkward, ...fc.sample(fc.jsonValue({ stringUnit: "binary" }), { seed: 7, numRuns: 200 })]),
+      );
+      await append(...values.map((value, index) => ended(`s${index}`, value)));
+      expect(JSON.stringify((await store.events("a", 2, 1000)).map((event) => event.payload))).toBe(
+        JSON.stringify(values),
+      );
+    });
+
+    test("refuses the appends of a slice that was taken over", async () => {
+      const { store, begin } = await setUp();
+      const { append } = await begin();
+      expect((await store.claim("a", at)).run.epoch).toBe(2);
+      await expect(append(ended("x"))).rejects.toMatchObject({ code: "FENCED" });
+      expect((await store.events("a", 0, 10)).map(({ type }) => type)).not.toContain("step.ended");
+    });
+
+    test("lets a run be claimed only when it is due", async () => {
+      const { store, begin } = await setUp();
+      await (await begin()).append(suspended({ reason: "timer", wakeAt: 5000 }));
+      expect(await store.claim("a", 4999)).toBeUndefined();
+      expect(await store.upcoming("job", 4999, 10)).toEqual([]);
+      expect(await store.upcoming("job", 5000, 10)).toEqual([{ id: "a", wakeAt: 5000, reason: "timer" }]);
+      await store.wake("job", ["timer"], 2000);
+      expect((await store.claim("a", 2000)).run.status).toBe("running");
+    });
+
+    test("loses no wake-up: a run cannot suspend past news that it has not seen", async () => {
+      const { store, begin } = await setUp();
+      const { append } = await begin();
+      await store.deliver("a", signal("go"));
+      const first = await append(ended("x"), { event: suspended(), quiet: true }, { event: ended("y"), chained: true });
+      expect(first).toMatchObject({ news: [{ type: "signal.received" }], seqs: [4, null, null] });
+      await append({ event: suspended(), quiet: true });
+      expect(await store.run("a")).toMatchObject({ status: "waiting", wakeAt: null });
+      await store.deliver("a", signal("go"));
+      expect(await store.run("a")).toMatchObject({ status: "queued", wakeAt: at });
+    });
+
+    test("ignores a delivery whose key it has seen, and refuses one to a run that ended", async () => {
+      const { store, begin } = await setUp();
+      const { append } = await begin();
+      expect([await store.deliver("a", signal("s"), "k"), await store.deliver("a", signal("s"), "k")]).toEqual([
+        "delivered",
+        "duplicate",
+      ]);
+      await append({ type: "run.ended", status: "done", reopenOn: "row", path: "", at });
+      expect(await store.deliver("a", signal("s"))).toBe("closed");
+      expect(await store.deliver("nobody", signal("s"))).toBe("unknown");
+      expect(await store.deliver("a", signal("row"))).toBe("delivered");
+    });
+
+    test("takes one of several answers from several connections", async () => {
+      const { store, connect, begin } = await setUp();
+      await (await begin()).append(opened("r1"), suspended());
+      const stores = [store, await connect(), await connect()];
+      const results = await Promise.all(stores.map((each, index) => each.deliver("a", answered("r1", `p${index}`))));
+      expect(results.toSorted()).toEqual(["closed", "closed", "delivered"]);
+      expect((await store.request("r1")).answer.by).toBe(`p${results.indexOf("delivered")}`);
+    });
+
+    test("withdraws a request in the commit of the signal that it races", async () => {
+      const { store, begin } = await setUp();
+      await (await begin()).append(opened("r1", { unless: ["row"] }), opened("r2"), suspended());
+      await store.deliver("a", signal("row"));
+      expect(await store.deliver("a", answered("r1", "late"))).toBe("closed");
+      expect((await store.requests({ limit: 10 })).map(({ id }) => id)).toEqual(["r2"]);
+    });
+
+    test("cancels a waiting run at once, and leaves a running one to its slice", async () => {
+      const { store, begin } = await setUp();
+      await (await begin("a")).append(opened("r1"), suspended());
+      await begin("b");
+      for (const id of ["a", "b"]) await store.deliver(id, { type: "run.cancelling", by: "me", path: "", at });
+      expect((await store.runs({ limit: 10 })).map(({ status }) => status)).toEqual(["cancelled", "running"]);
+      expect((await store.request("r1")).status).toBe("withdrawn");
+    });
+
+    test("commits an event together with its cell, or neither", async () => {
+      const { store, begin } = await setUp();
+      const set = (value) => ({ space: "effects", key: "k", version: 0, value });
+      const { seqs } = await (await begin()).append(
+        { event: ended("x"), set: set(1) },
+        { event: ended("y"), set: set(2) },
+      );
+      expect(seqs).toEqual([3, null]);
+      expect(await store.cell("effects", "k")).toEqual({ key: "k", version: 1, value: 1 });
+      expect((await store.cell("shared", "k")).version).toBe(0);
+    });
+
+    test("changes several cells atomically, and lists them by prefix", async () => {
+      const { store } = await setUp();
+      const change = (key, version, value) => ({ key, version, value });
+      expect(
+        await store.setCells(
+          "shared",
+          ["a/1", "a/2", "a/退", "a_", "b"].map((key) => change(key, 0, key)),
+        ),
+      ).toBe(true);
+      expect(await store.setCells("shared", [change("a/1", 1, undefined), change("b", 0, "stale")])).toBe(false);
+      expect(await store.setCells("shared", [change("a/2", 1, undefined)])).toBe(true);
+      const keys = async (page) => (await store.cells("shared", "a/", page)).map(({ key }) => key);
+      expect(await keys({ limit: 10 })).toEqual(["a/1", "a/退"]);
+      expect(await keys({ after: "a/1", limit: 10 })).toEqual(["a/退"]);
+      expect(await store.cell("shared", "a/2")).toEqual({ key: "a/2", version: 2, value: undefined });
+    });
+
+    test("pages runs and requests, and adds them up", async () => {
+      const { store, begin } = await setUp();
+      const spent = { type: "budget.charged", spent: { turns: 1, tokens: 10, microUsd: 5 }, path: "p", at };
+      await (await begin("a")).append(opened("low", { priority: "low" }), spent, suspended());
+      await (await begin("b", "other")).append(opened("high", { priority: "high" }), suspended());
+      await (await begin("c")).append(opened("normal"), spent, suspended());
+      const ids = (list) => list.map(({ id }) => id);
+      expect(ids(await store.runs({ task: "job", after: "a", limit: 5 }))).toEqual(["c"]);
+      expect(ids(await store.runs({ newestFirst: true, limit: 2 }))).toEqual(["c", "b"]);
+      expect(ids(await store.requests({ limit: 5 }))).toEqual(["high", "normal", "low"]);
+      expect(ids(await store.requests({ task: "job", after: "normal", limit: 5 }))).toEqual(["low"]);
+      expect(await store.tally("job")).toMatchObject([
+        { status: "waiting", runs: 2, usage: { turns: 2, tokens: 20, microUsd: 10 } },
+      ]);
+    });
+
+    test("gives a claim only the current lap", async () => {
+      const { store, begin } = await setUp();
+      await (await begin()).append(ended("old"), { type: "run.continued", lap: 1, signals: [], path: "", at });
+      expect((await store.claim("a", at)).events.map(({ type }) => type)).toEqual(["run.continued", "run.resumed"]);
+    });
+
+    test("keeps bytes by their hash", async () => {
+      const { store } = await setUp();
+      const bytes = Buffer.from([0, 255, 1]);
+      const hash = await store.putBlob(bytes);
+      expect(await store.putBlob(bytes)).toBe(hash);
+      expect(Buffer.from(await store.blob(hash))).toEqual(bytes);
+      expect(await store.blob("none")).toBeUndefined();
+    });
+
+    test("fails one bad write without its neighbours", async () => {
+      const { store, begin } = await setUp();
+      const [a, b] = [await begin("a"), await begin("b")];
+      const results = await Promise.allSettled([
+        a.append(ended("x"), opened("same"), opened("same")),
+        b.append(ended("y")),
+      ]);
+      expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+      expect((await store.run("a")).seq).toBe(2);
+    });
+  });
+}
