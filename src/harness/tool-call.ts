@@ -5,7 +5,7 @@ import type { Json } from "../journal/json.js";
 import { afford, proceed } from "../runtime/budget.js";
 import { parse } from "../runtime/schema.js";
 import { checkMayWrite } from "../runtime/shared.js";
-import { type Result, rejection, type Step } from "../runtime/step.js";
+import { type Result, rejection, type Step, Unwind } from "../runtime/step.js";
 import { sleepUntil } from "../runtime/waiting.js";
 import { approve, parseArguments, wasAsked } from "./approval.js";
 import { askWhetherItHappened } from "./doubt.js";
@@ -31,8 +31,15 @@ export async function callTool(step: Step, contract: Contract, args: Json | unde
   }
   const approved = await approve(step, contract, args, input);
   if ("status" in approved) return approved;
-  const result = await new Call(step, contract, approved.edited ?? args, approved.input).complete();
-  return { ...result, edited: approved.edited };
+  try {
+    const result = await new Call(step, contract, approved.edited ?? args, approved.input).complete();
+    return { ...result, edited: approved.edited };
+  } catch (thrown) {
+    // A call that a signal ended still says whether it had begun.
+    if (thrown instanceof Unwind && thrown.frame === step)
+      return { ...thrown.result, metrics: { attempts: historyOf(record).started } };
+    throw thrown;
+  }
 }
 
 function reuse(output: Json | undefined): Result {
@@ -229,7 +236,8 @@ class Call {
     const step = this.#step;
     const { attempts, forgiven } = step.record as StepRecord;
     const after = historyOf({ attempts: [...attempts, { ...body, path: step.path, at: step.now }], forgiven });
-    const set = after.open ? undefined : this.#key.become(after.everOpen ? "unsure" : "free");
+    const detached = this.#contract.detachable && after.pendingSince !== undefined;
+    const set = after.open && !detached ? undefined : this.#key.become(after.everOpen ? "unsure" : "free");
     if (set) await step.inFlight(() => step.commit(body, { set }, false));
     else step.write(body);
     return undefined;
@@ -267,6 +275,7 @@ class Call {
     }
     if (history.pendingSince === undefined || history.unreachable > 0)
       await this.#note({ type: "attempt.checked", finding: "pending" });
+    if (this.#contract.detachable) step.unsettled = false;
     // The wait is not recorded, so a run that resumes for any reason looks again at once.
     await sleepUntil(step, step.now + pollDelayMs(waitedMs), "pending", `${name} was accepted and has not finished.`);
     return undefined;

@@ -65,6 +65,11 @@ export interface ToolOptions<Given, Input, Returned, Output> {
   run: (input: Input, call: ToolCall) => Awaitable<Returned | Marked<Returned>>;
   /** Asks the outside system whether the effect happened. */
   confirm?: (input: Input, lookup: Lookup) => Awaitable<Confirmation<NoInfer<Returned>>>;
+  /**
+   * While it is pending, a signal given as `unless` may end the call. The effect goes on outside, and the next call with
+   * the same `key` picks it up. Default: a call that has begun is seen through.
+   */
+  detachable?: boolean;
   /** Stands in for the effect in a dry run. Without it, a dry run stops here. */
   preview?: (input: Input) => NoInfer<Returned>;
   /** Dollars per call, charged to the budgets around it. */

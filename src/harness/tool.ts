@@ -6,11 +6,12 @@ import { toRetryPolicy } from "./retry.js";
 import { callTool } from "./tool-call.js";
 import type { Contract, Tool, ToolOptions } from "./tool-contract.js";
 
-const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "editable", "run", "confirm", "preview"];
+const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "editable", "run"];
+const RECOVERY = ["confirm", "detachable", "preview"];
 const METADATA = ["cost", "category", "version", "metadata"];
 
 function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): Contract {
-  const what = checkDefinition("tool", options, [...BEHAVIOUR, ...METADATA]);
+  const what = checkDefinition("tool", options, [...BEHAVIOUR, ...RECOVERY, ...METADATA]);
   const { effect, approval, timeout = "60s", retry, cost, ...rest } = options;
   checkOneOf(effect, ["read", "idempotent", "unrepeatable"], `${what}: effect, which decides recovery,`);
   checkFunction(options.run, `${what}: run`);
@@ -19,6 +20,8 @@ function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): C
     checkFunction(options[hook], `${what}: ${hook}`);
     if (effect === "read") throw misuse(`${what} only reads, so it has no use for ${hook}.`);
   }
+  if (options.detachable && !(options.key && options.confirm))
+    throw misuse(`${what} needs key and confirm to be detachable.`);
   if (approval !== undefined && typeof approval !== "boolean") checkFunction(approval, `${what}: approval`);
   return {
     ...rest,

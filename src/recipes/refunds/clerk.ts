@@ -1,0 +1,132 @@
+import { z } from "zod";
+import type { Schema } from "../../index.js";
+import { notify, refund } from "./actions.js";
+import { refundable } from "./case.js";
+import { type CaseLap, ROW } from "./lap.js";
+import { claimShare, noteShare } from "./ledger.js";
+import { isWholeMinor, toMinor } from "./money.js";
+import { writeNotice } from "./notices.js";
+import type { Due } from "./rules.js";
+import { explain, type Trouble } from "./troubles.js";
+
+interface HandDecision {
+  decision: "refund" | "refuse" | "handled";
+  /** In major units, as a clerk writes it. */
+  amount?: number;
+  /** What the customer paid, asked only where the export's amount cannot be used. */
+  paid?: number;
+}
+
+const positive = (minor: number | null): number | undefined => (minor !== null && minor > 0 ? minor : undefined);
+
+function handDecision(paid: number | undefined, all: number | undefined): Schema<unknown, HandDecision> {
+  const money = z.number().positive().refine(isWholeMinor, "must have at most two decimals");
+  const amount = (paid === undefined ? money : money.max(paid / 100)).optional();
+  return z
+    .object({
+      decision: z.enum(["refund", "refuse", "handled"]).describe('"handled" means that it was dealt with elsewhere.'),
+      amount: amount.describe(
+        `What to refund; no fee is taken off.${all === undefined ? "" : ` Default: ${all / 100}.`}`,
+      ),
+      ...(paid === undefined ? { paid: money.optional().describe("What the customer paid.") } : {}),
+    })
+    .refine(
+      ({ decision, amount }) => decision !== "refund" || (amount ?? all) !== undefined,
+      "a refund needs an amount",
+    )
+    .refine(
+      (answer) => answer.decision !== "refund" || (paid ?? answer.paid) !== undefined,
+      "a refund needs paid",
+    ) as Schema<unknown, HandDecision>;
+}
+
+async function refundByHand(lap: CaseLap, step: string, amount: number, paid: number): Promise<Trouble> {
+  const { ctx, row, shop, terms } = lap;
+  const refused = await claimShare(ctx, `${step} share`, row, {
+    minor: amount,
+    state: "firm",
+    paid,
+    stated: true,
+    currency: terms.currency,
+  });
+  if (refused) return refused;
+  const { due, notice } = await ctx.step(`${step} wording`, () => {
+    const stage =
+      row.order_status === "not_shipped" ? "not_shipped" : row.order_status === "shipped" ? "intercepted" : "returned";
+    const due: Due = {
+      decision: "refund",
+      template: "refund",
+      amount,
+      promised: amount,
+      fee: 0,
+      days: shop.policy.working_days[stage],
+    };
+    return { due, notice: writeNotice(shop.policy, row, due) };
+  });
+  return refund(lap, step, due, notice);
+}
+
+async function refuseByHand(lap: CaseLap, step: string, trouble: Trouble): Promise<never> {
+  const { ctx, memory, row, shop } = lap;
+  const due: Due = { decision: "refuse", template: "refuse_by_hand", amount: 0, promised: 0, fee: 0 };
+  const notice = await ctx.step(`${step} wording`, () => writeNotice(shop.policy, row, due));
+  // An export that said "refunded" stays the last word, and that refund keeps its share of the order.
+  if (memory.closed !== "refunded") {
+    await noteShare(ctx, `${step} release`, row, undefined);
+    memory.closed = "refused";
+  }
+  await notify(lap, `${step} notice`, "refuse", notice, true);
+  memory.refusedOver = trouble.code;
+  return lap.finish(lap.result("refuse", { notice, flag: row.returned === "yes" ? "send_goods_back" : null }));
+}
+
+/** Hands the case to a clerk, whose decision is executed and journaled like any other. */
+export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
+  const { ctx, memory, row, shop } = lap;
+  const [paid, all] = [positive(row.paid_minor), positive(refundable(row))];
+  for (let take = 1, trouble = first; ; take++) {
+    const step = `clerk ${take}`;
+    lap.report("escalate");
+    const why = explain(trouble, shop.lang);
+    const summary =
+      shop.lang === "zh"
+        ? `${row.refund_id}（${row.product}）：${why}。`
+        : `${row.refund_id} (${row.product}): ${why}.`;
+    const priority = trouble.code === "no_proposal" || trouble.code === "gateway_failed" ? "high" : "normal";
+    const question = {
+      kind: "escalation",
+      summary,
+      priority,
+      data: { trouble, order: row },
+      retry: true,
+      unless: ROW,
+    } as const;
+    const reply = await ctx.ask(step, { ...question, schema: handDecision(paid, all) });
+    if (reply.status === "signal") return lap.afresh(reply.signal.value);
+    if (reply.status === "rejected") {
+      if (memory.closed !== "refunded") await noteShare(ctx, `${step} release`, row, undefined);
+      return ctx.end({
+        status: "rejected",
+        reason: "needs_input",
+        detail: `Rejected by ${reply.by}${reply.note ? `: ${reply.note}` : "."}`,
+      });
+    }
+    if (reply.status !== "answered") {
+      memory.waiting = undefined;
+      return lap.afresh();
+    }
+    lap.decidedBy = "clerk";
+    const answer = reply.value;
+    const amount = answer.amount === undefined ? all : toMinor(answer.amount);
+    if (answer.decision === "refuse") return refuseByHand(lap, step, trouble);
+    if (answer.decision === "refund") {
+      trouble = await refundByHand(lap, step, amount as number, paid ?? toMinor(answer.paid as number));
+      continue;
+    }
+    // Money may have gone elsewhere, so it counts against the order unless the request was never for money.
+    const unpaid = answer.amount === undefined && (row.type === "not_money" || row.refund_status === "withdrawn");
+    await noteShare(ctx, `${step} share`, row, unpaid ? undefined : { minor: amount ?? paid ?? 0, state: "firm" });
+    memory.closed = "handled";
+    return lap.finish(lap.result("skip"));
+  }
+}

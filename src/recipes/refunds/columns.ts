@@ -1,0 +1,117 @@
+import { LoopwrightError } from "../../index.js";
+import { cleanCell, type Table, type TableRow } from "../../tables.js";
+import { symbolsOf } from "./money.js";
+import { FIELDS, type Field, type Policy } from "./policy.js";
+
+export const REQUIRED: readonly Field[] = ["refund_id", "order_id", "product", "amount", "order_status"];
+const SEARCHED_ROWS = 50;
+
+/** Text for comparing: width, case, spaces and punctuation do not matter. */
+export const folded = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s\p{P}]/gu, "");
+
+const NOTE = /[([【].*?[)\]】]/g;
+const nameOf = (cell: string): string => folded(cleanCell(cell).normalize("NFKC").replace(NOTE, ""));
+
+export interface Layout {
+  /** Each field's place in a row. */
+  places: Map<Field, number>;
+  width: number;
+  /** The rows under the header. */
+  body: TableRow[];
+  missing: Field[];
+  /** The header's cells. */
+  found: string[];
+  /** Whether a row is another header, as where exports were joined. */
+  isHeader(row: TableRow): boolean;
+}
+
+export class Columns {
+  readonly #names = new Map<string, { field: Field; rank: number }>();
+  readonly #currency: string;
+
+  constructor(policy: Policy) {
+    this.#currency = policy.currency;
+    for (const field of FIELDS) {
+      for (const [rank, name] of [field, ...policy.columns[field]].entries()) {
+        if (!this.#names.has(folded(name))) this.#names.set(folded(name), { field, rank });
+      }
+    }
+  }
+
+  #lookUp(cell: string | undefined): { field: Field; rank: number } | undefined {
+    return cell === undefined || cell.length > 80
+      ? undefined
+      : (this.#names.get(folded(cleanCell(cell))) ?? this.#names.get(nameOf(cell)));
+  }
+
+  #known({ cells }: TableRow): number {
+    return cells.filter((cell) => this.#lookUp(cell)).length;
+  }
+
+  /** Finds the header under any title rows. Gives undefined for a table that has nothing like one. */
+  layoutOf({ rows }: Table): Layout | undefined {
+    const scores = rows.slice(0, SEARCHED_ROWS).map((row) => this.#known(row));
+    const best = scores.indexOf(Math.max(...scores));
+    if ((scores[best] ?? 0) < 2) return undefined;
+    // A header may take two rows: a name in one, and in the other its group, its translation or nothing.
+    const partner = [best + 1, best - 1].find(
+      (index) => (scores[index] ?? 0) > 0 && !/\d{2}/.test(rows[index]?.cells.join() ?? ""),
+    );
+    const [upper, lower] = [Math.min(best, partner ?? best), Math.max(best, partner ?? best)].map(
+      (index) => (rows[index] as TableRow).cells,
+    ) as [string[], string[]];
+    const width = Math.max(upper.length, lower.length);
+    const found = Array.from({ length: width }, (_, place) => {
+      const [above = "", below = ""] = [upper[place], lower[place]];
+      return this.#lookUp(below) || !this.#lookUp(above) ? below : above;
+    });
+    const places = this.#placesOf(found);
+    const idAt = places.get("refund_id") ?? 0;
+    return {
+      places,
+      width,
+      found: found.map(cleanCell).filter(Boolean),
+      body: rows.slice(Math.max(best, partner ?? best) + 1),
+      missing: REQUIRED.filter((field) => !places.has(field)),
+      isHeader: (row) => !/\d/.test(row.cells[idAt] ?? "") && this.#known(row) >= 3,
+    };
+  }
+
+  /** Whether a header that turns up among the rows has its columns in the same places. */
+  agrees(layout: Layout, row: TableRow): boolean {
+    const places = this.#placesOf(row.cells);
+    return [...places].every(([field, place]) => layout.places.get(field) === place);
+  }
+
+  #placesOf(header: readonly string[]): Map<Field, number> {
+    const chosen = new Map<Field, { place: number; rank: number }>();
+    for (const [place, cell] of header.entries()) {
+      const { field, rank = 0 } = this.#lookUp(cell) ?? {};
+      if (!field) continue;
+      const rival = chosen.get(field);
+      if (rival?.rank === rank) throw unreadable(`Two columns are called "${cleanCell(cell)}". Remove or rename one.`);
+      if (!rival || rank < rival.rank) chosen.set(field, { place, rank });
+    }
+    for (const field of ["amount", "refund_amount"] as const)
+      this.#checkUnit(header[chosen.get(field)?.place ?? -1] ?? "");
+    return new Map([...chosen].map(([field, { place }]) => [field, place]));
+  }
+
+  /** Amounts in cents or in another currency would be paid as they stand. */
+  #checkUnit(name: string): void {
+    const note = (name.normalize("NFKC").match(NOTE) ?? []).join("").toUpperCase();
+    const foreign = /分|角|[千万美港欧日]元|CENT|MINOR|[$€£]|\b(?:USD|EUR|GBP|HKD|JPY|TWD|CNY|RMB)\b/.exec(note)?.[0];
+    if (foreign === undefined || symbolsOf(this.#currency).includes(foreign)) return;
+    throw unreadable(
+      `The column "${cleanCell(name)}" is not in whole ${this.#currency}, which the policy pays in. Convert it first.`,
+    );
+  }
+}
+
+export function unreadable(message: string): LoopwrightError {
+  return new LoopwrightError("UNREADABLE_INPUT", message);
+}

@@ -1,0 +1,68 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { LoopwrightError, type Pass } from "../../index.js";
+import { CSV_MARK, toCsv } from "../../tables.js";
+import { BATCH_COLUMNS, type Batch, type LineKind, linesOf, listBatches, sealBatches } from "./outbox.js";
+
+const OWNER_FILE = ".store";
+const BATCH_FILE = /^(payouts|notices|intercepts|stop-payments)-\d+\.csv$/;
+
+/** Writes a file whole or not at all, and on disk before it appears. */
+export async function writeWhole(path: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
+  const draft = join(dirname(path), `.${basename(path)}.${randomBytes(4).toString("hex")}.tmp`);
+  try {
+    const file = await open(draft, "w");
+    try {
+      for await (const chunk of chunks) await file.writeFile(chunk);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** Two stores would number their batches alike, and might each pay the same refund, so a folder serves one. */
+export async function claimFolder({ runtime, folder, dryRun }: Pass): Promise<void> {
+  const owner = await readFile(join(folder, OWNER_FILE), "utf8").catch(() => undefined);
+  if (owner?.trim() === runtime.storeId) return;
+  const hasBatches = (await readdir(folder).catch(() => [])).some((name) => BATCH_FILE.test(name));
+  if (owner !== undefined || (hasBatches && (await listBatches(runtime)).length === 0)) {
+    const message = `${folder} belongs to another store, whose payouts this one knows nothing of. Use that --store, or another --out.`;
+    throw new LoopwrightError("FOREIGN_OUTPUT", message);
+  }
+  if (dryRun) return;
+  await mkdir(folder, { recursive: true });
+  await writeWhole(join(folder, OWNER_FILE), [`${runtime.storeId}\n`]);
+}
+
+export interface Written {
+  fresh: { batch: Batch; files: string[] }[];
+  restored: string[];
+}
+
+/** Puts the queued lines into new batches, and writes every batch file that is neither in the folder nor filed under it. */
+export async function writeBatches({ runtime, folder, dryRun }: Pass): Promise<Written> {
+  await sealBatches(runtime);
+  const present = new Set((await readdir(folder, { recursive: true }).catch(() => [])).map((path) => basename(path)));
+  const written: Written = { fresh: [], restored: [] };
+  for (const { key, version, value: batch } of await listBatches(runtime)) {
+    const files: string[] = [];
+    for (const kind of (Object.keys(BATCH_COLUMNS) as LineKind[]).filter((each) => batch.counts[each])) {
+      const name = `${kind}-${String(batch.number).padStart(4, "0")}.csv`;
+      files.push(name);
+      if (present.has(name) || dryRun) continue;
+      const columns = BATCH_COLUMNS[kind];
+      const lines = (await linesOf(runtime, batch.number, kind)).map((line) => columns.map((column) => line[column]));
+      await writeWhole(join(folder, name), [CSV_MARK, toCsv([columns, ...lines])]);
+      if (batch.written) written.restored.push(name);
+    }
+    if (!batch.written && (await runtime.shared.commit([{ key, version, value: { ...batch, written: true } }]))) {
+      written.fresh.push({ batch, files });
+    }
+  }
+  return written;
+}

@@ -1,0 +1,91 @@
+import { LoopwrightError, model, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import type { Case, RefundInput } from "./case.js";
+import { claimFolder } from "./folder.js";
+import { httpGateway } from "./gateway.js";
+import { ROW } from "./lap.js";
+import { parseMoney } from "./money.js";
+import { loadPolicy, type Policy, policyWith } from "./policy.js";
+import { readExport } from "./read.js";
+import { report } from "./report.js";
+import { type RefundOptions, refundTask } from "./task.js";
+
+export type { Case, RefundInput, RefundResult } from "./case.js";
+export { type Gateway, type GatewayBodies, type GatewayKind, type GatewayReply, httpGateway } from "./gateway.js";
+export { loadPolicy, type Policy, policyWith } from "./policy.js";
+export { readExport } from "./read.js";
+export { type RefundOptions, refundTask } from "./task.js";
+
+const OPTIONS = {
+  policy: { value: "FILE", description: "changes to the default policy, in YAML" },
+  gateway: { value: "URL", description: "pay, intercept and notify through the shop's system, and not by batch files" },
+  today: { value: "YYYY-MM-DD", description: "the date to decide by" },
+  approveAbove: { value: "AMOUNT", description: "a larger refund waits for approval (default: 20000)" },
+};
+type Option = keyof typeof OPTIONS;
+type Setup = RefundOptions & Required<Pick<RefundOptions, "policy" | "lang">>;
+
+const VIEWS: Views = {
+  result: [
+    { field: "details.product", label: { en: "Product", zh: "商品" } },
+    {
+      field: "decision",
+      label: { en: "Decision", zh: "处理" },
+      words: {
+        refund: { en: "refund", zh: "退款" },
+        intercept: { en: "intercept", zh: "拦截包裹" },
+        await_return: { en: "await return", zh: "等待退货" },
+        refuse: { en: "refuse", zh: "拒绝" },
+        skip: { en: "skip", zh: "无需处理" },
+        escalate: { en: "ask a clerk", zh: "转人工" },
+      },
+    },
+    { field: "amount_minor", label: { en: "Amount", zh: "金额" }, format: "money" },
+  ],
+};
+
+function withThreshold(policy: Policy, written: string | undefined): Policy {
+  if (written === undefined) return policy;
+  const minor = parseMoney(written, policy.currency) ?? -1;
+  if (minor >= 0) return { ...policy, approve_above: minor / 100 };
+  throw new LoopwrightError("INVALID_OPTION", `--approve-above must be an amount such as 20000, not "${written}".`);
+}
+
+function setUp(own: RefundOptions, settings: Settings<Option>): Setup {
+  const { policy, gateway, today, approveAbove } = settings.options;
+  const [maker, checker] = [settings.model, settings.checkerModel].map(
+    (choice) => choice && model(choice.name, { url: choice.url }),
+  );
+  return {
+    policy: withThreshold(policy === undefined ? (own.policy ?? policyWith()) : loadPolicy(policy), approveAbove),
+    gateway:
+      gateway === undefined ? own.gateway : httpGateway(gateway, { token: process.env.LOOPWRIGHT_GATEWAY_TOKEN }),
+    model: maker ?? own.model,
+    checkerModel: checker ?? own.checkerModel,
+    today: today ?? own.today,
+    rounds: own.rounds ?? settings.maxRounds,
+    lang: own.lang ?? settings.lang,
+  };
+}
+
+/** The refund recipe with a shop's own parts, such as its gateway in code. Flags win over what is given here. */
+export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Setup> {
+  return recipe<RefundInput, Option, Setup>({
+    name: "refunds",
+    description: "Decides the refund requests in a shop's export, and pays, intercepts and notifies once.",
+    options: OPTIONS,
+    setup: (settings) => setUp(own, settings),
+    task: refundTask,
+    extensions: [".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson"],
+    read: ({ bytes }, { policy }) => readExport(bytes, policy),
+    id: (row) => row.refund_id,
+    changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
+    prepare: claimFolder,
+    report(pass, { lang, policy, gateway, model: maker }) {
+      const name = maker && ("name" in maker ? maker.name : `${maker.provider}:${maker.modelId}`);
+      return report(pass, { lang, currency: policy.currency, hasGateway: gateway !== undefined, model: name });
+    },
+    views: VIEWS,
+  });
+}
+
+export default refunds();

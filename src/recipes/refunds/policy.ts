@@ -1,0 +1,129 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { z } from "zod";
+import { LoopwrightError } from "../../index.js";
+import { decodeText } from "../../tables.js";
+import { isWholeMinor } from "./money.js";
+
+export const SKILL_FOLDER = new URL("../../../skills/refund-processor/", import.meta.url);
+
+const words = z.array(z.union([z.string().min(1), z.number().transform(String), z.boolean().transform(String)]));
+const wordsFor = <Key extends string>(...keys: [Key, ...Key[]]) => z.record(z.enum(keys), words);
+const both = <Value extends z.ZodType>(value: Value) => z.strictObject({ zh: value, en: value });
+const money = z.number().min(0).max(1e10).refine(isWholeMinor, "must have at most two decimals");
+const days = z.number().int().min(1).max(3650);
+const range = z.tuple([days, days]).refine(([from, to]) => from <= to, "must be [from, to]");
+
+function formats(options: Intl.DateTimeFormatOptions): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", options));
+  } catch {
+    return false;
+  }
+}
+
+const hasCents = (currency: string): boolean =>
+  /^[A-Z]{3}$/.test(currency) &&
+  new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions().maximumFractionDigits === 2;
+
+export const FIELDS = [
+  "refund_id",
+  "order_id",
+  "product",
+  "amount",
+  "refund_amount",
+  "order_status",
+  "customer",
+  "customer_level",
+  "logistics_no",
+  "intercept_status",
+  "sign_date",
+  "returned",
+  "requested_at",
+  "reason",
+  "refund_status",
+  "type",
+] as const;
+export type Field = (typeof FIELDS)[number];
+
+export const TEMPLATES = [
+  "refund",
+  "refund_less_fee",
+  "intercept",
+  "await_return",
+  "refuse",
+  "refuse_by_hand",
+] as const;
+export type Template = (typeof TEMPLATES)[number];
+
+const PolicyFile = z.strictObject({
+  window_days: days,
+  fee: money,
+  approve_above: money,
+  wait_days: days,
+  currency: z.string().refine(hasCents, "must be the code of a currency with two decimals, such as CNY"),
+  time_zone: z.string().refine((timeZone) => formats({ timeZone }), "must be a time zone such as Asia/Shanghai"),
+  language: z.enum(["zh", "en"]),
+  contact: both(z.string().min(1)),
+  working_days: z.strictObject({ not_shipped: range, intercepted: range, returned: range }),
+  notices: both(z.record(z.enum(TEMPLATES), z.string().min(1))),
+  columns: z.record(z.enum(FIELDS), words),
+  statuses: z.strictObject({
+    order: wordsFor("not_shipped", "shipped", "delivered", "closed"),
+    refund: wordsFor("open", "refunded", "withdrawn"),
+    intercept: wordsFor("none", "intercepted", "failed"),
+    returned: wordsFor("yes", "no"),
+    type: wordsFor("refund", "refund_only", "not_money"),
+  }),
+  complaints: words,
+});
+
+/** As in the policy file: amounts are in major units. */
+export type Policy = z.output<typeof PolicyFile>;
+
+const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** A shop's lists of words come before the defaults and add to them. Everything else replaces. */
+function overlay(base: unknown, own: unknown): unknown {
+  if (own === undefined) return base;
+  if (Array.isArray(base) && Array.isArray(own) && typeof base[0] !== "number") return [...own, ...base];
+  if (!isMap(base) || !isMap(own)) return own;
+  return Object.fromEntries(Object.keys({ ...base, ...own }).map((key) => [key, overlay(base[key], own[key])]));
+}
+
+export function invalidPolicy(source: string, cause: string): LoopwrightError {
+  return new LoopwrightError("INVALID_OPTION", `${source} is not valid. ${cause}`);
+}
+
+/** A word that a shop lists under one meaning is taken away from the meaning that the defaults give it. */
+function yieldTo(base: unknown, own: unknown): unknown {
+  if (!isMap(base) || !isMap(own)) return base;
+  const claimed = Object.values(own).flatMap((list) => (Array.isArray(list) ? list.map(String) : []));
+  const keep = (value: unknown, key: string): unknown =>
+    Array.isArray(value) ? value.filter((word) => !claimed.includes(word)) : yieldTo(value, own[key]);
+  return Object.fromEntries(Object.entries(base).map(([key, value]) => [key, keep(value, key)]));
+}
+
+/** The default policy, with a shop's changes laid over it. */
+export function policyWith(changes: unknown = {}, source = "The policy"): Policy {
+  const defaults: unknown = parse(readFileSync(new URL("policy.yaml", SKILL_FOLDER), "utf8"));
+  const result = PolicyFile.safeParse(overlay(yieldTo(defaults, changes), changes));
+  if (result.success) return result.data;
+  throw invalidPolicy(
+    source,
+    result.error.issues.map(({ path, message }) => `${path.join(".") || "The file"}: ${message}`).join("; "),
+  );
+}
+
+/** Reads a policy file in YAML or JSON. */
+export function loadPolicy(file: string): Policy {
+  const source = `The policy ${file}`;
+  let changes: unknown;
+  try {
+    changes = parse(decodeText(readFileSync(file)));
+  } catch (error) {
+    throw invalidPolicy(source, (error as Error).message);
+  }
+  return policyWith(changes ?? {}, source);
+}

@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import type { Language, Pass, Report, Run } from "../../index.js";
+import { CSV_MARK, toCsv } from "../../tables.js";
+import type { RefundResult } from "./case.js";
+import { claimFolder, type Written, writeBatches, writeWhole } from "./folder.js";
+import { formatMoney, plainMoney } from "./money.js";
+
+export interface ReportSettings {
+  lang: Language;
+  currency: string;
+  hasGateway: boolean;
+  /** The model's name, if there is one. */
+  model: string | undefined;
+}
+
+const WORDS = {
+  en: {
+    paid: "Confirmed as paid",
+    issued: "Issued, not yet confirmed",
+    due: "Payable, not yet paid",
+    rules: "No model was used: the policy in code made every proposal.",
+    model: (name: string) => `${name} made the proposals, and code checked each one.`,
+    noMoney: "No money was moved. Staff carry out each batch of files once.",
+    batch: (number: number, amount: string, files: string) => `Batch ${number}, with payouts of ${amount}: ${files}`,
+    wouldBatch: (amount: string, files: string) => `A real run would issue payouts of ${amount}, in: ${files}`,
+    restored: (files: string) =>
+      `Written again because they were missing: ${files}. They are not new: do not carry them out twice.`,
+    report: (file: string) => `Every case: ${file}`,
+    flagged: (count: number) => `Cases with a flag in the report, which staff must see to: ${count}.`,
+    send_goods_back: "Refused, but the goods came back: send them out again",
+    withdrawn_after_payment: "Withdrawn after the money was paid",
+    changed_after_payment: "The amount changed after the payout",
+  },
+  zh: {
+    paid: "已确认退款",
+    issued: "已开付款单，待确认",
+    due: "应退，尚未支付",
+    rules: "未使用模型：所有方案均由代码中的规则给出。",
+    model: (name: string) => `方案由 ${name} 给出，并经代码逐一核对。`,
+    noMoney: "未发生任何资金划转。每批文件请由工作人员执行一次。",
+    batch: (number: number, amount: string, files: string) => `第 ${number} 批，付款合计 ${amount}：${files}`,
+    wouldBatch: (amount: string, files: string) => `正式运行将开出付款 ${amount}，写入：${files}`,
+    restored: (files: string) => `以下文件丢失，已重新生成：${files}。它们不是新批次，请勿重复执行。`,
+    report: (file: string) => `全部明细：${file}`,
+    flagged: (count: number) => `明细中有 ${count} 笔带有标记，需要工作人员处理。`,
+    send_goods_back: "已拒绝退款，但商品已退回：请重新寄给买家",
+    withdrawn_after_payment: "退款已支付，之后买家撤销了申请",
+    changed_after_payment: "付款后金额发生了变化",
+  },
+};
+
+const COLUMNS = [
+  "refund_id",
+  "order_id",
+  "product",
+  "customer",
+  "status",
+  "decision",
+  "amount",
+  "paid",
+  "currency",
+  "payout",
+  "decided_by",
+  "reason",
+  "detail",
+  "flag",
+  "notice",
+];
+const PAGE = 2000;
+
+interface Totals {
+  paid: number;
+  issued: number;
+  due: number;
+  flagged: number;
+}
+
+function rowOf(run: Run, task: string, lang: Language, totals: Totals): (string | null | undefined)[] {
+  const result = run.result as RefundResult | null;
+  const { amount_minor = 0, paid_minor = 0, details } = result ?? {};
+  totals.paid += paid_minor;
+  if (details?.payout === "issued" || details?.payout === "stop_requested") totals.issued += amount_minor;
+  else if (details?.payout !== "paid" && run.status !== "cancelled") totals.due += amount_minor;
+  if (details?.flag) totals.flagged++;
+  return [
+    ...[
+      run.id.slice(task.length + 1),
+      details?.order_id,
+      details?.product,
+      details?.customer,
+      run.status,
+      result?.decision,
+    ],
+    ...[plainMoney(amount_minor), plainMoney(paid_minor), result?.currency, details?.payout, details?.decided_by],
+    ...[
+      run.reason,
+      run.reason === "signal" ? "" : run.detail,
+      details?.flag && WORDS[lang][details.flag],
+      result?.notice,
+    ],
+  ];
+}
+
+async function* reportOf({ runtime, task }: Pass, lang: Language, totals: Totals): AsyncGenerator<string> {
+  yield CSV_MARK + toCsv([COLUMNS]);
+  for (let runs = await runtime.runs({ task, limit: PAGE }); runs.length > 0; ) {
+    yield toCsv(runs.map((run) => rowOf(run, task, lang, totals)));
+    runs = await runtime.runs({ task, after: runs.at(-1)?.id, limit: PAGE });
+  }
+}
+
+function batchNotes({ fresh, restored }: Written, pass: Pass, { lang, currency }: ReportSettings): string[] {
+  const words = WORDS[lang];
+  const notes = fresh.map(({ batch, files }) => {
+    const amount = formatMoney(batch.payoutMinor, currency);
+    return pass.dryRun
+      ? words.wouldBatch(amount, files.join(", "))
+      : words.batch(batch.number, amount, files.join(", "));
+  });
+  return restored.length > 0 ? [...notes, words.restored(restored.join(", "))] : notes;
+}
+
+/** Writes the batch files and `report.csv`, and gives the money for the closing table. */
+export async function report(pass: Pass, settings: ReportSettings): Promise<Report> {
+  const { lang, currency, hasGateway, model } = settings;
+  const words = WORDS[lang];
+  await claimFolder(pass);
+  const notes = [model ? words.model(model) : words.rules, ...(hasGateway ? [] : [words.noMoney])];
+  notes.push(...batchNotes(await writeBatches(pass), pass, settings));
+  const totals: Totals = { paid: 0, issued: 0, due: 0, flagged: 0 };
+  const file = join(pass.folder, "report.csv");
+  const errors: string[] = [];
+  if (pass.dryRun) for await (const _ of reportOf(pass, lang, totals));
+  else {
+    await writeWhole(file, reportOf(pass, lang, totals)).then(
+      () => notes.push(words.report(file)),
+      (error: Error) =>
+        errors.push(`Cannot write ${file}: ${error.message}. If it is open in a spreadsheet, close it and run again.`),
+    );
+  }
+  if (totals.flagged > 0) notes.push(words.flagged(totals.flagged));
+  const shown = (["paid", "issued", "due"] as const).filter((name) => totals[name] > 0 || name === "paid");
+  return {
+    totals: shown.map((name) => ({ label: words[name], value: formatMoney(totals[name], currency) })),
+    notes,
+    errors,
+  };
+}

@@ -1,0 +1,101 @@
+import { readdir, stat } from "node:fs/promises";
+import { extname, join } from "node:path";
+import type { AnyRecipe } from "../runtime/recipe.js";
+import { type FileProblem, fileProblem } from "./intake.js";
+import { JSON_EXTENSIONS } from "./json-items.js";
+
+interface Found {
+  path: string;
+  size: number;
+  modifiedAt: number;
+}
+
+export interface Scan {
+  files: string[];
+  problems: FileProblem[];
+  /** Files in a folder that the recipe does not read. */
+  ignored: string[];
+}
+
+/** Hidden files, Office's lock files, and downloads that are not finished. */
+const NOT_AN_INPUT = /^[.~]|(~|\.(tmp|part|partial|crdownload|download|swp))$/i;
+/** A watched file is taken once it has stayed the same for this long. */
+const SETTLE_MS = 1000;
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Files and folders as a source of work. Folders are read one level deep, oldest file first. */
+export class FolderSource {
+  readonly #inputs: readonly string[];
+  readonly #extensions: readonly string[] | undefined;
+  readonly #seen = new Map<string, { signature: string; since: number; given: boolean }>();
+  readonly #reported = new Set<string>();
+
+  constructor(inputs: readonly string[], recipe: Pick<AnyRecipe, "extensions" | "read">) {
+    this.#inputs = inputs;
+    this.#extensions = recipe.extensions ?? (recipe.read ? undefined : JSON_EXTENSIONS);
+  }
+
+  /** Whether a file was seen that may still be being written. */
+  get settling(): boolean {
+    return [...this.#seen.values()].some(({ given }) => !given);
+  }
+
+  /** What is new or changed since the last scan. With `settled`, only files that have stopped changing. */
+  async scan(settled: boolean): Promise<Scan> {
+    const scan: Scan = { files: [], problems: [], ignored: [] };
+    const present = new Set<string>();
+    for (const input of this.#inputs) {
+      try {
+        for (const file of await this.#list(input, scan)) {
+          present.add(file.path);
+          if (this.#isReady(file, settled)) scan.files.push(file.path);
+        }
+        this.#reported.delete(input);
+      } catch (error) {
+        if (this.#isNews(input)) scan.problems.push(fileProblem(input, error));
+      }
+    }
+    for (const path of this.#seen.keys()) if (!present.has(path)) this.#seen.delete(path);
+    return scan;
+  }
+
+  #isNews(path: string): boolean {
+    return this.#reported.size < this.#reported.add(path).size;
+  }
+
+  async #list(input: string, scan: Scan): Promise<Found[]> {
+    const info = await stat(input);
+    if (!info.isDirectory()) return [{ path: input, size: info.size, modifiedAt: info.mtimeMs }];
+    const found: Found[] = [];
+    for (const name of (await readdir(input)).filter((entry) => !NOT_AN_INPUT.test(entry))) {
+      const path = join(input, name);
+      // It may have been moved away since the listing.
+      const entry = await stat(path).catch(() => undefined);
+      if (!entry?.isFile()) continue;
+      if (!this.#extensions || this.#extensions.includes(extname(name).toLowerCase())) {
+        found.push({ path, size: entry.size, modifiedAt: entry.mtimeMs });
+      } else if (this.#isNews(path)) scan.ignored.push(path);
+    }
+    return found.sort((a, b) => a.modifiedAt - b.modifiedAt || byName(a.path, b.path));
+  }
+
+  #isReady({ path, size, modifiedAt }: Found, settled: boolean): boolean {
+    const signature = `${size} ${modifiedAt}`;
+    let seen = this.#seen.get(path);
+    if (seen?.signature !== signature) {
+      seen = { signature, since: performance.now(), given: false };
+      this.#seen.set(path, seen);
+    }
+    if (seen.given || (settled && performance.now() - seen.since < SETTLE_MS)) return false;
+    seen.given = true;
+    return true;
+  }
+
+  /** Calls back when something changes, and gives the function that stops it. Scan on a timer too: shares send no events. */
+  async watch(onChange: () => void): Promise<() => Promise<void>> {
+    const { watch } = await import("chokidar");
+    const watcher = watch([...this.#inputs], { depth: 0, ignoreInitial: true });
+    watcher.on("all", onChange).on("error", onChange);
+    return () => watcher.close();
+  }
+}

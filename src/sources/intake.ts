@@ -1,0 +1,82 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { codeOf, messageOf } from "../journal/errors.js";
+import type { Origin } from "../journal/events.js";
+import { fingerprint, isObject, plain } from "../journal/json.js";
+import type { Task } from "../runtime/context.js";
+import type { AnyRecipe, Problem, Reading } from "../runtime/recipe.js";
+import type { Runtime, Started } from "../runtime/runtime.js";
+import { readJsonItems } from "./json-items.js";
+import { checkSize } from "./tables/table.js";
+
+/** A recipe that has been set up. */
+export interface Prepared {
+  recipe: AnyRecipe;
+  setup: unknown;
+  task: Task;
+}
+
+export interface FileProblem extends Problem {
+  file: string;
+}
+
+export interface Taken {
+  runs: Started[];
+  problems: FileProblem[];
+}
+
+/** This many starts share a commit. */
+const CHUNK = 500;
+
+export function fileProblem(file: string, error: unknown): FileProblem {
+  const known: Record<string, string> = {
+    ENOENT: "There is no such file or folder.",
+    EACCES: "There is no permission to read it.",
+  };
+  return { file, message: known[codeOf(error) ?? ""] ?? messageOf(error) };
+}
+
+function defaultId(item: unknown): string {
+  const id = isObject(item) ? item.id : undefined;
+  return (typeof id === "string" && id !== "") || typeof id === "number"
+    ? String(id)
+    : fingerprint(plain(item, "An item")).slice(0, 16);
+}
+
+function start(runtime: Runtime, { recipe, task }: Prepared, item: unknown, origin: Origin): Promise<Started> {
+  const { id = defaultId, changes } = recipe;
+  const version = changes && fingerprint(plain(changes.version ? changes.version(item) : item, "An item"));
+  const change = changes && version ? { signal: changes.signal, version } : undefined;
+  return runtime.start(task, item, { id: `${task.name}/${id(item)}`, origin, changes: change });
+}
+
+/** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
+export async function takeFile(runtime: Runtime, prepared: Prepared, file: string): Promise<Taken> {
+  const { read = readJsonItems } = prepared.recipe;
+  const name = basename(file);
+  let bytes: Uint8Array;
+  let reading: Reading<unknown>;
+  try {
+    checkSize((await stat(file)).size);
+    bytes = await readFile(file);
+    reading = await read({ name, bytes }, prepared.setup);
+  } catch (error) {
+    return { runs: [], problems: [fileProblem(file, error)] };
+  }
+  const taken: Taken = { runs: [], problems: (reading.problems ?? []).map((problem) => ({ file, ...problem })) };
+  // A JSON item is its own record, with its secrets masked, which a copy of the file would undo.
+  const blob = prepared.recipe.read && reading.items.length > 0 ? await runtime.files.put(bytes) : undefined;
+  for (let from = 0; from < reading.items.length; from += CHUNK) {
+    const chunk = reading.items.slice(from, from + CHUNK);
+    const results = await Promise.allSettled(
+      chunk.map(async ({ item, row }) => start(runtime, prepared, item, { file: name, row, blob })),
+    );
+    for (const [index, result] of results.entries()) {
+      if (result.status === "fulfilled") taken.runs.push(result.value);
+      else if (/^(STORE_|SQLITE_|CLOSED)/.test(codeOf(result.reason) ?? "")) throw result.reason;
+      else taken.problems.push({ file, row: chunk[index]?.row, message: messageOf(result.reason) });
+    }
+  }
+  taken.problems.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
+  return taken;
+}

@@ -1,0 +1,70 @@
+import { unzipSync, zipSync } from "fflate";
+import readExcelFile from "read-excel-file/node";
+import { codeOf, messageOf } from "../../journal/errors.js";
+import { checkShape, isBlank, shownNumber, type Table, unreadable } from "./table.js";
+
+const MAX_UNPACKED_BYTES = 400 * 1024 * 1024;
+const MAX_CELLS = 20_000_000;
+
+/** Unpacks no more than the archive declares, and refuses one that declares too much. */
+function unpack(bytes: Uint8Array): Record<string, Uint8Array> {
+  let size = 0;
+  const wanted = ({ name }: { name: string }): boolean => /\.(xml|rels)$/i.test(name);
+  unzipSync(bytes, {
+    filter(file) {
+      if (wanted(file)) size += file.originalSize;
+      return false;
+    },
+  });
+  if (size > MAX_UNPACKED_BYTES)
+    throw unreadable(`It unpacks to ${Math.ceil(size / 2 ** 20)} MB, and the limit is 400 MB. Split it.`);
+  return unzipSync(bytes, { filter: wanted });
+}
+
+/** The reader builds a full grid, so one stray cell in a far corner must be caught first. */
+function checkExtent(sheet: Uint8Array): void {
+  let [rows, columns] = [0, 0];
+  const xml = Buffer.from(sheet.buffer, sheet.byteOffset, sheet.length).toString("latin1");
+  for (const [, letters = "", row] of xml.matchAll(/<(?:\w+:)?c\s[^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!\/)>/g)) {
+    rows = Math.max(rows, Number(row));
+    columns = Math.max(
+      columns,
+      [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0),
+    );
+    checkShape(rows, columns);
+  }
+  if (rows * columns > MAX_CELLS)
+    throw unreadable("A sheet has more than 20 million cells, which is the limit. Split it.");
+}
+
+/** A spreadsheet keeps 15 digits. A longer number has already lost some, so it is given in the form that says so. */
+function numberText(raw: string): string {
+  return Math.abs(Number(raw)) >= 1e15 ? Number(raw).toExponential(5).toUpperCase() : shownNumber(raw);
+}
+
+function cellText(value: unknown): string {
+  if (!(value instanceof Date)) return String(value ?? "");
+  // A date cell has no time zone, and the reader gives its face value as UTC.
+  const rounded = new Date(Math.round(value.getTime() / 1000) * 1000);
+  return Number.isNaN(rounded.getTime()) ? "not a date" : rounded.toISOString().slice(0, 19).replace("T", " ");
+}
+
+/** Reads every sheet of an xlsx file. A formula gives the value that was saved with it. */
+export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
+  try {
+    const parts = unpack(bytes);
+    if (!parts["xl/workbook.xml"])
+      throw unreadable("It is a zip archive, and not an xlsx workbook. Unpack it, or save it as xlsx or CSV.");
+    for (const [name, part] of Object.entries(parts)) if (name.includes("worksheets/")) checkExtent(part);
+    const sheets = await readExcelFile(Buffer.from(zipSync(parts, { level: 0 })), { parseNumber: numberText });
+    return sheets.map(({ sheet, data }) => ({
+      name: sheet,
+      rows: data
+        .map((cells, index) => ({ number: index + 1, cells: cells.map(cellText) }))
+        .filter(({ cells }) => !isBlank(cells)),
+    }));
+  } catch (error) {
+    if (codeOf(error) === "UNREADABLE_INPUT") throw error;
+    throw unreadable(`It is a damaged or incomplete workbook (${messageOf(error)}). Save or copy it again.`);
+  }
+}
