@@ -28,7 +28,6 @@ export { type OpenOptions, open } from "./runtime/open.js";
 export type { Observation, Outcome, Signal } from "./runtime/outcome.js";
 export {
   type InputFile,
-  type Language,
   type Pass,
   type Problem,
   type Reading,
@@ -44,3 +43,4 @@ export type { Schema } from "./runtime/schema.js";
 export type { Activity } from "./runtime/slice.js";
 export { type TaskOptions, task } from "./runtime/task.js";
 export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
+export type { Language, Wording } from "./runtime/wording.js";

@@ -4,6 +4,7 @@ import type { Json } from "../journal/json.js";
 import { jsonSchemaOf, parse } from "../runtime/schema.js";
 import { type Result, rejection, type Step } from "../runtime/step.js";
 import { request } from "../runtime/waiting.js";
+import { isWording, type Wording, worded } from "../runtime/wording.js";
 import type { Contract } from "./tool-contract.js";
 
 /** The arguments that will run: as the tool gets them, and, where a person edited them, as the journal holds them. */
@@ -28,7 +29,7 @@ export function wasAsked(step: Step): boolean {
   return step.slice.state.requests.size > 0 && step.slice.inbox.find(step.path, keyOf(0)).request !== undefined;
 }
 
-async function isNeeded(step: Step, { approval = false }: Contract, input: unknown): Promise<boolean | string> {
+async function isNeeded(step: Step, { approval = false }: Contract, input: unknown): Promise<boolean | Wording> {
   // A request that was put stands even if a deploy has relaxed the rule, and an effect that began is past asking.
   if (wasAsked(step)) return true;
   if (step.record?.attempts.length) return false;
@@ -44,16 +45,16 @@ export async function approve(
 ): Promise<Approved | Result> {
   const needed = await isNeeded(step, contract, input);
   if (!needed) return { input };
-  const shown = JSON.stringify(args ?? null);
-  const summary =
-    needed === true
-      ? `Call ${contract.name} with ${shown.length > 300 ? `${shown.slice(0, 300)}…` : shown}`
-      : String(needed);
+  const json = JSON.stringify(args ?? null);
+  const shown = json.length > 300 ? `${json.slice(0, 300)}…` : json;
+  const summary = isWording(needed)
+    ? needed
+    : { en: `Call ${contract.name} with ${shown}`, zh: `调用 ${contract.name}，参数为 ${shown}` };
   const asked: Asked = {
     kind: "approval",
     reason: "approval",
     priority: "normal",
-    summary,
+    ...worded(summary),
     tool: contract.name,
     schema: jsonSchemaOf(contract.input),
     editable: contract.editable && [...contract.editable],
@@ -65,7 +66,7 @@ export async function approve(
     try {
       return { input: await parseArguments(step, contract, answer.payload), edited: answer.payload };
     } catch (error) {
-      asked.summary = `${summary} (The edit by ${answer.by} was refused. ${messageOf(error)})`;
+      Object.assign(asked, worded(summary, `The edit by ${answer.by} was refused. ${messageOf(error)}`));
     }
   }
 }

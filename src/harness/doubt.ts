@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../journal/json.js";
 import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Answer, Step } from "../runtime/step.js";
 import { parseRecorded } from "../runtime/waits.js";
+import { worded } from "../runtime/wording.js";
 import type { Contract } from "./tool-contract.js";
 
 export type Ruling = { answer: Answer } & (
@@ -31,12 +32,15 @@ export async function askWhetherItHappened(
   facts: { args: Json | undefined; key: string; why: string },
 ): Promise<Ruling | undefined> {
   const { env } = step.slice;
-  const summary = `${contract.name} may or may not have happened. ${facts.why} Look it up in the outside system and say which.`;
+  const summary = {
+    en: `${contract.name} may or may not have happened. Look it up in the outside system and say which. Cause: ${facts.why}`,
+    zh: `无法确定 ${contract.name} 是否已执行。请到对方系统查询后答复。原因：${facts.why}`,
+  };
   const asked: Asked = {
     kind: "escalation",
     reason: "in_doubt",
     priority: "high",
-    summary,
+    ...worded(summary),
     schema: schemaFor(contract),
     retry: true,
   };
@@ -64,7 +68,7 @@ export async function askWhetherItHappened(
         output: env.vault.encode(await parseRecorded(env, contract.output, output, "INVALID_OUTPUT", what), what),
       };
     } catch (error) {
-      asked.summary = `${summary} (${messageOf(error)})`;
+      Object.assign(asked, worded(summary, messageOf(error)));
     }
   }
 }

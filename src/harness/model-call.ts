@@ -5,6 +5,7 @@ import { addUsage, NO_USAGE, type StepRecord } from "../journal/fold.js";
 import { afford, roomFor } from "../runtime/budget.js";
 import { framesAround, type Result, rejection, type Step, type StepSpec, Unwind } from "../runtime/step.js";
 import { request, sleepUntil } from "../runtime/waiting.js";
+import { worded } from "../runtime/wording.js";
 import type { Model } from "./model.js";
 import type { Tokens } from "./prices.js";
 import { historyOf } from "./recovery.js";
@@ -156,8 +157,11 @@ export function modelStep(model: Model, prompt: Prompt): StepSpec {
         const { last, failures, error } = historyOf(record);
         if (last?.type === "attempt.ended" && (last.final || failures >= model.retry.attempts)) {
           const reason = "model_unavailable";
-          const summary = `${model.name} did not answer. ${error?.message}`;
-          const asked = { kind: "escalation", reason, priority: "high", summary, retry: true } as const;
+          const summary = worded({
+            en: `${model.name} did not answer. ${error?.message}`,
+            zh: `${model.name} 没有响应。${error?.message}`,
+          });
+          const asked = { kind: "escalation", reason, priority: "high", ...summary, retry: true } as const;
           const answer = await request(step, `${reason} ${record.attempts.length}`, asked);
           if (answer.decision === "reject") return rejection(answer, reason);
           step.write({ type: "attempt.checked", finding: "again", by: answer.by });

@@ -1,6 +1,7 @@
 import type { Task } from "../runtime/context.js";
 import { type Duration, toMs } from "../runtime/definition.js";
 import type { Schema } from "../runtime/schema.js";
+import type { Wording } from "../runtime/wording.js";
 import { type Retry, type RetryPolicy, retryAfterMs } from "./retry.js";
 
 /**
@@ -55,7 +56,7 @@ export interface ToolOptions<Given, Input, Returned, Output> {
   timeout?: Duration;
   retry?: Retry;
   /** Whether a person must approve these exact arguments first. Text counts as yes, and is the line that they read. */
-  approval?: boolean | ((input: Input) => Awaitable<boolean | string>);
+  approval?: boolean | ((input: Input) => Awaitable<boolean | Wording>);
   /** The arguments that the approver may edit. Default: all. */
   editable?: readonly string[];
   /**

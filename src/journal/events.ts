@@ -48,6 +48,8 @@ export interface Asked {
   reason: string;
   priority: Priority;
   summary: string;
+  /** The summary in other languages than English, by their codes. */
+  translations?: Record<string, string>;
   /** JSON Schema of the answer's value; for the approval of a tool call, of its arguments. */
   schema?: JsonObject;
   /** The tool whose call awaits approval. The request's data are then its arguments. */

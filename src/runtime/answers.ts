@@ -44,6 +44,13 @@ function closed(request: StoredRequest): LoopwrightError {
   return new LoopwrightError("ALREADY_ANSWERED", `Request ${id} was already ${verb} by ${answer.by} at ${when}.`);
 }
 
+/** Gives a request that can still be answered, or says what became of it. */
+export function checkOpen(id: string, request: StoredRequest | undefined): StoredRequest {
+  if (!request) throw new LoopwrightError("UNKNOWN_REQUEST", `There is no request ${id} in this store.`);
+  if (request.status !== "open") throw closed(request);
+  return request;
+}
+
 function toGranted(grant: Grant | undefined): Granted | undefined {
   if (grant === undefined) return undefined;
   checkKeys(grant, [...BUDGET_KEYS, "rounds"], "A grant");
@@ -107,9 +114,7 @@ async function valueFor(env: Environment, request: StoredRequest, given: Decisio
 /** Records a decision. Of several at once, one wins and the others are told who did. Gives the run's id. */
 export async function decide(env: Environment, id: string, given: Decision): Promise<string> {
   const { store, vault, clock } = env;
-  const request = await store.request(id);
-  if (!request) throw new LoopwrightError("UNKNOWN_REQUEST", `There is no request ${id} in this store.`);
-  if (request.status !== "open") throw closed(request);
+  const request = checkOpen(id, await store.request(id));
   const grant = toGranted(given.grant);
   const payload: Json | undefined = vault.encode(await valueFor(env, request, given), "The answer");
   const { decision, by = currentUser(), stop } = given;

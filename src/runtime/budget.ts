@@ -3,6 +3,7 @@ import { NO_USAGE } from "../journal/fold.js";
 import { ROOT } from "../journal/paths.js";
 import { checkKeys, count, type Duration, misuse, positiveMs, shown } from "./definition.js";
 import { type Frame, framesAround, type Limits, rejection, type Step, Unwind } from "./step.js";
+import { worded } from "./wording.js";
 
 /** Limits on a task and everything nested in it. A run that reaches one escalates, and a person can grant more. */
 export interface Budget {
@@ -85,15 +86,22 @@ function askForMore(step: Step, frame: Frame, unit: Unit, need: Usage): Asked {
   const { turns, tokens, microUsd } = step.slice.state.spent.get(frame.path) ?? NO_USAGE;
   const own = frame === step.frame;
   const reason = unit === "deadline" ? "deadline" : unit === "turns" && own ? "max_turns" : "budget";
-  const what = {
-    deadline: "has passed its deadline",
-    time: "has used its working time",
-    turns: "has used all its turns",
-    tokens: `cannot afford the ${need.tokens} tokens of its next call`,
-    usd: `cannot afford the $${need.microUsd / 1e6} of its next call`,
+  const usd = need.microUsd / 1e6;
+  const [en, zh] = {
+    deadline: ["has passed its deadline", "已过期限"],
+    time: ["has used its working time", "已用完工作时间"],
+    turns: ["has used all its turns", "已用完模型调用次数"],
+    tokens: [
+      `cannot afford the ${need.tokens} tokens of its next call`,
+      `的余额不足以支付下一次调用所需的 ${need.tokens} 个 token`,
+    ],
+    usd: [`cannot afford the $${usd} of its next call`, `的余额不足以支付下一次调用所需的 ${usd} 美元`],
   }[unit];
-  const summary = `${frame.name} ${what}. Spent so far: ${turns} turns, ${tokens} tokens, about $${microUsd / 1e6}.`;
-  return { kind: "escalation", reason, priority: "normal", summary, needs: unit, retry: true };
+  const summary = worded({
+    en: `${frame.name} ${en}. Spent so far: ${turns} turns, ${tokens} tokens, about $${microUsd / 1e6}.`,
+    zh: `${frame.name} ${zh}。目前已调用 ${turns} 次，用了 ${tokens} 个 token，约 ${microUsd / 1e6} 美元。`,
+  });
+  return { kind: "escalation", reason, priority: "normal", ...summary, needs: unit, retry: true };
 }
 
 /**

@@ -5,6 +5,7 @@ import type { Duration } from "./definition.js";
 import type { Outcome, Signal, Stopped } from "./outcome.js";
 import type { Schema } from "./schema.js";
 import type { Limits, StepSpec } from "./step.js";
+import type { Wording } from "./wording.js";
 
 /** How the runtime executes a task. It is not part of the public API. */
 export type Implementation =
@@ -48,7 +49,7 @@ export interface WaitOptions<Value> {
 
 export interface Question<Value> extends Race {
   /** One line that tells a person what is needed and why. */
-  summary: string;
+  summary: Wording;
   /** Default: `"question"`. With `"approval"` the run is `waiting`; with the others it is `escalated`. */
   kind?: RequestKind;
   /** Default: `"approval"` for an approval, else `"needs_input"`. */

@@ -1,9 +1,9 @@
+import type { SecretOptions } from "../journal/secrets.js";
 import type { Task } from "./context.js";
 import { isTask } from "./ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "./definition.js";
 import type { Runtime } from "./runtime.js";
-
-export type Language = "zh" | "en";
+import type { Language, Wording } from "./wording.js";
 
 /** A flag of the recipe's own. `approveAbove` becomes `--approve-above`. */
 export interface RecipeOption {
@@ -64,7 +64,7 @@ export interface Report {
 
 /** One column of a table. `field` is a path into the run's result: `amount_minor`. */
 export interface Column {
-  label: string | Record<Language, string>;
+  label: Wording;
   field: string;
   /** `money` is an integer in hundredths. */
   format?: "text" | "money";
@@ -98,6 +98,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Called after each pass, to write files and add to the summary. */
   report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;
   views?: Views;
+  /** What the doors pass to `open`. */
+  secrets?: SecretOptions;
 }
 
 export type Recipe<Item = never, Option extends string = string, Setup = never> = Readonly<
@@ -121,7 +123,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   const hooks = ["setup", "read", "id", "prepare", "report"] as const;
   checkKeys(
     options,
-    ["name", "description", "options", "task", "extensions", "changes", "views", ...hooks],
+    ["name", "description", "options", "task", "extensions", "changes", "views", "secrets", ...hooks],
     "A recipe",
   );
   const { task } = options;

@@ -291,8 +291,15 @@ export class Step implements Branch {
   /** Opens a request, unless it is open already, and says how the run shows the wait for it. */
   want(path: string, key: string, asked: Asked, data: Json | undefined): Wait & { id: string } {
     const unless = this.unsettled ? [] : this.#races().map(([, name]) => name);
-    const summary = this.slice.env.vault.scrub(asked.summary);
-    const id = this.slice.inbox.want(path, key, { ...asked, summary, ...(unless.length > 0 ? { unless } : {}) }, data);
+    const { vault } = this.slice.env;
+    const summary = vault.scrub(asked.summary);
+    const translations = asked.translations && vault.scrub(asked.translations);
+    const id = this.slice.inbox.want(
+      path,
+      key,
+      { ...asked, summary, translations, ...(unless.length > 0 ? { unless } : {}) },
+      data,
+    );
     return { id, status: asked.kind === "approval" ? "waiting" : "escalated", reason: asked.reason, detail: summary };
   }
 

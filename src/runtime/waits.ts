@@ -8,6 +8,7 @@ import { checkSchema, jsonSchemaOf, parse, type Schema } from "./schema.js";
 import type { Environment } from "./slice.js";
 import { bySignal, type Result, type Step, type StepSpec } from "./step.js";
 import { pause, request, sleepUntil } from "./waiting.js";
+import { isWording, worded } from "./wording.js";
 
 /** Validates recorded data with its secrets in place, and gives the result with references again. */
 export async function parseRecorded(
@@ -91,7 +92,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
     "ctx.ask",
   );
   const { summary, kind = "question", priority = "normal", schema, retry, unless } = question;
-  if (typeof summary !== "string" || !summary) throw misuse("ctx.ask needs a summary: the line that a person reads.");
+  if (!isWording(summary)) throw misuse("ctx.ask needs a summary: the line that a person reads.");
   checkOneOf(kind, ["question", "approval", "escalation"], "ctx.ask: kind");
   checkOneOf(priority, PRIORITIES, "ctx.ask: priority");
   checkSchema(schema, "ctx.ask: schema");
@@ -104,7 +105,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
     unless,
     async perform(step) {
       const until = begin(step);
-      const asked: Asked = { kind, reason, priority, summary, schema: jsonSchemaOf(schema), retry };
+      const asked: Asked = { kind, reason, priority, ...worded(summary), schema: jsonSchemaOf(schema), retry };
       // The door checked the answer against the JSON Schema. Only the code knows its refinements, so it may ask again.
       for (let take = 0; ; take++) {
         const answer = await request(step, `ask ${take}`, asked, data, until);
@@ -116,7 +117,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
           const value = await accept(step, schema, answer.payload, `The answer from ${by}`);
           return reply({ status: "answered", value, by, note, rounds: grant?.rounds });
         } catch (error) {
-          asked.summary = `${summary} (${messageOf(error)})`;
+          Object.assign(asked, worded(summary, messageOf(error)));
         }
       }
     },

@@ -59,6 +59,11 @@ export class FolderSource {
     return scan;
   }
 
+  /** Has the next scan give every file again. Taking one in twice changes nothing. */
+  forget(): void {
+    this.#seen.clear();
+  }
+
   #isNews(path: string): boolean {
     return this.#reported.size < this.#reported.add(path).size;
   }

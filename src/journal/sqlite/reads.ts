@@ -65,8 +65,8 @@ export function readEvents(rows: Rows, run: number, after: number, limit = -1): 
 function toRequest(rows: Rows, row: RequestRow): StoredRequest {
   const eventAt = (seq: number): JournalEvent | undefined => readEvents(rows, row.no, seq - 1, 1)[0];
   const opened = eventAt(row.opened) as EventOf<"request.opened">;
-  const { kind, reason, priority, summary, schema, tool, editable, unless, retry, needs } = opened;
-  const asked = { kind, reason, priority, summary, schema, tool, editable, unless, retry, needs };
+  const { kind, reason, priority, summary, translations, schema, tool, editable, unless, retry, needs } = opened;
+  const asked = { kind, reason, priority, summary, translations, schema, tool, editable, unless, retry, needs };
   const request = { id: row.id, run: row.run, step: opened.path, ...asked, data: opened.payload, openedAt: opened.at };
   const closed = row.closed === null ? undefined : eventAt(row.closed);
   if (closed?.type === "request.withdrawn") return { ...request, status: "withdrawn", why: closed.why };

@@ -25,10 +25,10 @@ export async function notify(lap: CaseLap, step: string, about: string, message:
     const notice = { refund_id: row.refund_id, customer: row.customer, message, about };
     const sent = await lap.unlessChanged(await ctx.try(`${step} ${take}`, shop.effects.notify, notice, { unless }));
     if (sent.status !== "failed") break;
-    const summary =
-      shop.lang === "zh"
-        ? `${row.refund_id}：通知未能发出（${sent.detail}）。可重试，或自行告知买家后答复。`
-        : `${row.refund_id}: the notice was not sent (${sent.detail}). Retry, or tell the customer yourself and answer.`;
+    const summary = {
+      zh: `${row.refund_id}：通知未能发出（${sent.detail}）。可重试，或自行告知买家后答复。`,
+      en: `${row.refund_id}: the notice was not sent (${sent.detail}). Retry, or tell the customer yourself and answer.`,
+    };
     const reply = await ctx.ask(`${step} failed ${take}`, {
       kind: "escalation",
       summary,

@@ -12,7 +12,7 @@ const Stopped = z.object({
 });
 
 async function stopPayment(lap: CaseLap, payout: Payout, paid: () => RefundResult): Promise<never> {
-  const { ctx, memory, row, shop, terms } = lap;
+  const { ctx, memory, row, terms } = lap;
   if (payout.state === "issued") {
     const line = {
       ...lap.ids,
@@ -26,10 +26,10 @@ async function stopPayment(lap: CaseLap, payout: Payout, paid: () => RefundResul
   }
   ctx.report(paid());
   const amount = formatMoney(payout.minor, terms.currency);
-  const summary =
-    shop.lang === "zh"
-      ? `${row.refund_id}：${amount} 的付款单已开出，但买家撤销了申请。请止付，并答复是否止付成功。`
-      : `${row.refund_id}: it was withdrawn after a payout of ${amount} was issued. Stop the payment, and say whether that worked.`;
+  const summary = {
+    zh: `${row.refund_id}：${amount} 的付款单已开出，但买家撤销了申请。请止付，并答复是否止付成功。`,
+    en: `${row.refund_id}: it was withdrawn after a payout of ${amount} was issued. Stop the payment, and say whether that worked.`,
+  };
   for (let take = 1; ; take++) {
     const reply = await ctx.ask(`stopped ${take}`, {
       kind: "escalation",

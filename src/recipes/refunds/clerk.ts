@@ -82,16 +82,15 @@ async function refuseByHand(lap: CaseLap, step: string, trouble: Trouble): Promi
 
 /** Hands the case to a clerk, whose decision is executed and journaled like any other. */
 export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
-  const { ctx, memory, row, shop } = lap;
+  const { ctx, memory, row } = lap;
   const [paid, all] = [positive(row.paid_minor), positive(refundable(row))];
   for (let take = 1, trouble = first; ; take++) {
     const step = `clerk ${take}`;
     lap.report("escalate");
-    const why = explain(trouble, shop.lang);
-    const summary =
-      shop.lang === "zh"
-        ? `${row.refund_id}（${row.product}）：${why}。`
-        : `${row.refund_id} (${row.product}): ${why}.`;
+    const summary = {
+      zh: `${row.refund_id}（${row.product}）：${explain(trouble, "zh")}。`,
+      en: `${row.refund_id} (${row.product}): ${explain(trouble, "en")}.`,
+    };
     const priority = trouble.code === "no_proposal" || trouble.code === "gateway_failed" ? "high" : "normal";
     const question = {
       kind: "escalation",

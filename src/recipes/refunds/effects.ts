@@ -1,13 +1,13 @@
 import { z } from "zod";
 import {
   type Confirmation,
-  type Language,
   type Lookup,
   type Tool,
   type ToolCall,
   ToolFailure,
   type ToolOptions,
   tool,
+  type Wording,
 } from "../../index.js";
 import type { Gateway, GatewayBodies, GatewayKind } from "./gateway.js";
 import { formatMoney, toMinor } from "./money.js";
@@ -81,19 +81,20 @@ function sending<Input, Kind extends GatewayKind>(
   };
 }
 
-function approvalOf(policy: Policy, lang: Language): (payment: Payment) => string | false {
+function approvalOf(policy: Policy): (payment: Payment) => Wording | false {
   return ({ refund_id, order_id, amount_minor, currency }) => {
     if (amount_minor <= toMinor(policy.approve_above)) return false;
     const [amount, threshold] = [amount_minor, toMinor(policy.approve_above)].map((minor) =>
       formatMoney(minor, currency),
     );
-    return lang === "zh"
-      ? `${refund_id}（订单 ${order_id}）：退款 ${amount} 超过 ${threshold}，需要审批。`
-      : `${refund_id} (order ${order_id}): a refund of ${amount} is above ${threshold} and needs approval.`;
+    return {
+      zh: `${refund_id}（订单 ${order_id}）：退款 ${amount} 超过 ${threshold}，需要审批。`,
+      en: `${refund_id} (order ${order_id}): a refund of ${amount} is above ${threshold} and needs approval.`,
+    };
   };
 }
 
-export function effectsOf(gateway: Gateway | undefined, policy: Policy, lang: Language): Effects {
+export function effectsOf(gateway: Gateway | undefined, policy: Policy): Effects {
   const refunds = sending(gateway, "refunds", ({ refund_id, order_id, amount_minor, currency, reason }: Payment) => ({
     refund_id,
     order_id,
@@ -107,7 +108,7 @@ export function effectsOf(gateway: Gateway | undefined, policy: Policy, lang: La
       description: "Returns money to a customer, through the gateway or by a line in the next payout file.",
       input: Payment,
       key: ({ refund_id, serial }) => JSON.stringify([refund_id, serial]),
-      approval: approvalOf(policy, lang),
+      approval: approvalOf(policy),
       editable: ["amount_minor"],
       ...refunds,
       // A payout by file leaves the process only as the line that follows this call, so here it is approval and key alone.

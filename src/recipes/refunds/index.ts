@@ -1,4 +1,4 @@
-import { LoopwrightError, model, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import { type Language, LoopwrightError, model, type Recipe, recipe, type Settings, type Views } from "../../index.js";
 import type { Case, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
 import { httpGateway } from "./gateway.js";
@@ -22,7 +22,7 @@ const OPTIONS = {
   approveAbove: { value: "AMOUNT", description: "a larger refund waits for approval (default: 20000)" },
 };
 type Option = keyof typeof OPTIONS;
-type Setup = RefundOptions & Required<Pick<RefundOptions, "policy" | "lang">>;
+type Setup = RefundOptions & { policy: Policy; lang: Language };
 
 const VIEWS: Views = {
   result: [
@@ -63,7 +63,7 @@ function setUp(own: RefundOptions, settings: Settings<Option>): Setup {
     checkerModel: checker ?? own.checkerModel,
     today: today ?? own.today,
     rounds: own.rounds ?? settings.maxRounds,
-    lang: own.lang ?? settings.lang,
+    lang: settings.lang,
   };
 }
 

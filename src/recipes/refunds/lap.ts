@@ -1,4 +1,4 @@
-import type { Context, Language, Outcome } from "../../index.js";
+import type { Context, Outcome } from "../../index.js";
 import type { Case, Decision, Memory, RefundResult } from "./case.js";
 import type { Day } from "./dates.js";
 import type { Effects } from "./effects.js";
@@ -18,7 +18,6 @@ export interface Shop {
   models: Models | undefined;
   today: Day | undefined;
   rounds: number;
-  lang: Language;
 }
 
 /** What the first step of a lap recorded: the ruling, and every setting that the rest of the lap depends on. */

@@ -103,8 +103,11 @@ function rowOf(run: Run, task: string, lang: Language, totals: Totals): (string 
 
 async function* reportOf({ runtime, task }: Pass, lang: Language, totals: Totals): AsyncGenerator<string> {
   yield CSV_MARK + toCsv([COLUMNS]);
+  const asked = new Map(
+    (await runtime.requests({ task })).map(({ run, summary, translations }) => [run, translations?.[lang] ?? summary]),
+  );
   for (let runs = await runtime.runs({ task, limit: PAGE }); runs.length > 0; ) {
-    yield toCsv(runs.map((run) => rowOf(run, task, lang, totals)));
+    yield toCsv(runs.map((run) => rowOf({ ...run, detail: asked.get(run.id) ?? run.detail }, task, lang, totals)));
     runs = await runtime.runs({ task, after: runs.at(-1)?.id, limit: PAGE });
   }
 }

@@ -1,12 +1,4 @@
-import {
-  type Context,
-  type Language,
-  type LanguageModel,
-  LoopwrightError,
-  type Model,
-  type Task,
-  task,
-} from "../../index.js";
+import { type Context, type LanguageModel, LoopwrightError, type Model, type Task, task } from "../../index.js";
 import { awaitNews, intercept, notify, refund } from "./actions.js";
 import { afterPayout } from "./aftermath.js";
 import { Case, Lap, type Memory, type RefundInput, type RefundResult, refundable } from "./case.js";
@@ -35,8 +27,6 @@ export interface RefundOptions {
   today?: string;
   /** Default: 3. */
   rounds?: number;
-  /** Of what clerks are asked. Default: `"en"`. The policy sets the language of notices. */
-  lang?: Language;
 }
 
 function assess(shop: Shop, ctx: Context, row: Case, before: Memory): Terms & { memory: Memory } {
@@ -124,13 +114,13 @@ async function handle(
 
 /** The task behind the `refunds` recipe: one run for each refund id. A changed row is the signal `"row"`. */
 export function refundTask(options: RefundOptions = {}): Task<RefundInput, RefundResult> {
-  const { policy = policyWith(), gateway, model, checkerModel = model, today, rounds = 3, lang = "en" } = options;
+  const { policy = policyWith(), gateway, model, checkerModel = model, today, rounds = 3 } = options;
   if (today !== undefined && parseDay(today, undefined, policy.time_zone) !== today) {
     throw new LoopwrightError("INVALID_OPTION", `today must be a date such as 2026-06-16, not "${today}".`);
   }
   checkTemplates(policy);
   const models = model && checkerModel && { maker: model, checker: checkerModel, instructions: readSkill() };
-  const shop: Shop = { policy, gateway, models, today, rounds, lang, effects: effectsOf(gateway, policy, lang) };
+  const shop: Shop = { policy, gateway, models, today, rounds, effects: effectsOf(gateway, policy) };
   return task({
     name: "refunds",
     description: "Decides a refund request, and pays, intercepts and notifies once.",

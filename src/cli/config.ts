@@ -1,0 +1,115 @@
+import { readFileSync, statSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { messageOf } from "../journal/errors.js";
+import { isObject } from "../journal/json.js";
+import type { ModelChoice } from "../runtime/recipe.js";
+import type { Language } from "../runtime/wording.js";
+import { decodeText } from "../sources/tables/decode.js";
+import { dashed, FLAGS, type FlagName, type GivenFlags } from "./flags.js";
+import { usageError } from "./usage.js";
+import { WORDS, type Words } from "./words.js";
+
+export const CONFIG_FILE = "loopwright.yaml";
+export const DEFAULT_STORE = ".loopwright";
+
+export interface Config {
+  store: string;
+  out: string;
+  model: ModelChoice | undefined;
+  checkerModel: ModelChoice | undefined;
+  maxRounds: number;
+  concurrency: number;
+  intervalMs: number;
+  lang: Language;
+  words: Words;
+  json: boolean;
+  quiet: boolean;
+  verbose: boolean;
+  strict: boolean;
+  dryRun: boolean;
+  /** The flags as they were typed. */
+  given: GivenFlags;
+  /** The file's options for each recipe, by its name. */
+  recipes: Record<string, Record<string, unknown>>;
+}
+
+function textOf(file: string): string | undefined {
+  return statSync(file, { throwIfNoEntry: false })?.isFile() ? decodeText(readFileSync(file)) : undefined;
+}
+
+/** Keys may be written `max-rounds`, `max_rounds` or `maxRounds`. */
+export const sameName = (key: string, name: string): boolean => dashed(key).replaceAll("_", "-") === dashed(name);
+
+async function readConfigFile(): Promise<Pick<Config, "recipes"> & { flags: GivenFlags }> {
+  let parsed: unknown;
+  try {
+    const text = textOf(CONFIG_FILE);
+    parsed = text === undefined ? {} : ((await import("yaml")).parse(text) ?? {});
+  } catch (error) {
+    throw usageError(`${CONFIG_FILE} cannot be read: ${messageOf(error)}`);
+  }
+  if (!isObject(parsed)) throw usageError(`${CONFIG_FILE} must hold settings, such as "store: data".`);
+  const flags: GivenFlags = {};
+  const recipes: Config["recipes"] = {};
+  const names = Object.keys(FLAGS) as FlagName[];
+  for (const [key, value] of Object.entries(parsed)) {
+    const name = names.find((each) => sameName(key, each));
+    if (!name && isObject(value)) recipes[key] = value;
+    else if (!name)
+      throw usageError(`${CONFIG_FILE} has no setting "${key}". It takes: ${names.map(dashed).join(", ")}.`);
+    else if ("value" in FLAGS[name] ? typeof value === "object" : typeof value !== "boolean") {
+      throw usageError(`${CONFIG_FILE}: ${key} must be ${"value" in FLAGS[name] ? "one value" : "true or false"}.`);
+    } else flags[name] = "value" in FLAGS[name] ? String(value) : (value as boolean);
+  }
+  return { flags, recipes };
+}
+
+function positive(name: FlagName, written: string | undefined, fallback: number, most: number, whole = true): number {
+  const number = written === undefined ? fallback : /^\d*\.?\d+$/.test(written) ? Number(written) : 0;
+  if (number > 0 && number <= most && (!whole || Number.isInteger(number))) return number;
+  throw usageError(
+    `--${dashed(name)} must be a ${whole ? "whole " : ""}number above 0 and at most ${most}, not "${written}".`,
+  );
+}
+
+function languageOf(written: string | undefined): Language {
+  if (written === "zh" || written === "en") return written;
+  if (written !== undefined) throw usageError(`--lang must be zh or en, not "${written}".`);
+  const { LC_ALL, LC_MESSAGES, LANG } = process.env;
+  return /^zh/i.test(LC_ALL || LC_MESSAGES || LANG || new Intl.DateTimeFormat().resolvedOptions().locale) ? "zh" : "en";
+}
+
+/** Flags win over variables, variables over `.env`, and those over `loopwright.yaml`. */
+export async function loadConfig(given: GivenFlags): Promise<Config> {
+  for (const [name, value] of Object.entries(parseEnv(textOf(".env") ?? ""))) process.env[name] ??= value;
+  const { flags, recipes } = await readConfigFile();
+  const setting = (name: FlagName): string | boolean | undefined => {
+    const flag = FLAGS[name];
+    return given[name] ?? (("variable" in flag && process.env[flag.variable]) || flags[name]);
+  };
+  const text = (name: FlagName): string | undefined => setting(name) as string | undefined;
+  const on = (name: FlagName): boolean => setting(name) === true;
+  const [model, checker = model, url] = [text("model"), text("checkerModel"), text("modelUrl")];
+  if (checker && !model) throw usageError("--checker-model needs --model: without one, the loop works by rules alone.");
+  // The URL is the model's. A checker from another provider is not sent there, unless it has no address of its own.
+  const sharesServer = checker?.split(":")[0] === model?.split(":")[0] || checker?.startsWith("openai-compatible:");
+  const lang = languageOf(text("lang"));
+  return {
+    store: text("store") ?? DEFAULT_STORE,
+    out: text("out") ?? "loopwright-out",
+    model: model ? { name: model, url } : undefined,
+    checkerModel: checker ? { name: checker, url: sharesServer ? url : undefined } : undefined,
+    maxRounds: positive("maxRounds", text("maxRounds"), 3, 1000),
+    concurrency: positive("concurrency", text("concurrency"), 8, 10_000),
+    intervalMs: 1000 * positive("interval", text("interval"), 10, 86_400, false),
+    lang,
+    words: WORDS[lang],
+    json: on("json"),
+    quiet: on("quiet"),
+    verbose: on("verbose"),
+    strict: on("strict"),
+    dryRun: on("dryRun"),
+    given,
+    recipes,
+  };
+}

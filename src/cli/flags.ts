@@ -1,0 +1,30 @@
+/** The flags of every command: each with its help, and the variable that can stand in for it. */
+export const FLAGS = {
+  store: { value: "folder", help: "where the journal is kept (default: .loopwright)", variable: "LOOPWRIGHT_STORE" },
+  out: { value: "folder", help: "where files are written (default: loopwright-out)" },
+  model: { value: "provider:id", help: "the model (default: none, rules only)", variable: "LOOPWRIGHT_MODEL" },
+  checkerModel: {
+    value: "provider:id",
+    help: "the model that checks (default: the model)",
+    variable: "LOOPWRIGHT_CHECKER_MODEL",
+  },
+  modelUrl: { value: "url", help: "the base URL of the model's server", variable: "LOOPWRIGHT_MODEL_URL" },
+  maxRounds: { value: "n", help: "rounds of making and checking (default: 3)" },
+  concurrency: { value: "n", help: "runs that execute at once (default: 8)" },
+  interval: { value: "seconds", help: "between scans, with --watch (default: 10)" },
+  lang: { value: "zh|en", help: "the language (default: from the locale)" },
+  json: { help: "print JSON Lines and nothing else" },
+  quiet: { help: "print only errors and what was asked for" },
+  verbose: { help: "print every step, streamed text and stack traces" },
+  strict: { help: "exit with 3 unless everything is done" },
+  dryRun: { help: "show what would be done, and change nothing" },
+} as const satisfies Record<string, { value?: string; help: string; variable?: string }>;
+
+export type FlagName = keyof typeof FLAGS;
+export type GivenFlags = Partial<Record<FlagName, string | boolean>>;
+
+/** `maxRounds` is written `max-rounds`. */
+export const dashed = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+export const flagSyntax = (name: string, value: string | undefined): string =>
+  `--${dashed(name)}${value ? ` <${value}>` : ""}`;

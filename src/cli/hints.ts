@@ -1,0 +1,94 @@
+import { relative } from "node:path";
+import { isObject } from "../journal/json.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Request } from "../runtime/views.js";
+import { type Config, DEFAULT_STORE } from "./config.js";
+import { dashed, type FlagName } from "./flags.js";
+import { quoted } from "./terminal.js";
+
+/** The flags that a later command needs in order to carry on the same work. A URL may hold a key, and is left out if so. */
+const LASTING: readonly FlagName[] = ["out", "model", "checkerModel", "modelUrl", "maxRounds"];
+const keyOf = (task: string): string => `loopwright/command/${task}`;
+
+function programName(): string {
+  if (process.env.npm_execpath) return "npx loopwright";
+  const script = process.argv[1] ?? "";
+  if (!script.endsWith(".js")) return "loopwright";
+  const near = relative(process.cwd(), script);
+  return `node ${quoted(near.length < script.length ? near : script)}`;
+}
+
+/** A command that can be copied as it stands: started as this one was, and on the same store. */
+export function command(config: Config, ...words: string[]): string {
+  const store = config.given.store && config.store !== DEFAULT_STORE ? ["--store", quoted(config.store)] : [];
+  return [programName(), ...words, ...store].join(" ");
+}
+
+/** Keeps how a loop was last run, so that a command which only answers can say how to go on. */
+export async function rememberCommand(
+  runtime: Runtime,
+  task: string,
+  loop: string,
+  own: readonly string[],
+  config: Config,
+): Promise<void> {
+  const lasting = LASTING.flatMap((name) =>
+    config.given[name] ? [`--${dashed(name)}`, String(config.given[name])] : [],
+  );
+  const value = ["run", loop, ...own, ...lasting]
+    .map((word) => (/:\/\/.*[@?]/.test(word) ? "URL" : quoted(word)))
+    .join(" ");
+  const known = await runtime.shared.get<string>(keyOf(task));
+  if (known.value !== value) await runtime.shared.commit([{ key: keyOf(task), value, version: known.version }]);
+}
+
+export async function commandToGoOn(runtime: Runtime, run: string, config: Config): Promise<string> {
+  const task = (await runtime.get(run))?.task ?? "";
+  return command(
+    config,
+    (await runtime.shared.get<string>(keyOf(task))).value ?? `run <the file that defines ${task}>`,
+  );
+}
+
+export interface Field {
+  name: string;
+  required: boolean;
+  schema: Record<string, unknown>;
+}
+
+/** The fields of a request's answer. */
+export function fieldsOf({ schema }: Pick<Request, "schema">): Field[] {
+  if (!isObject(schema?.properties)) return [];
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  return Object.entries(schema.properties).map(([name, field]) => ({
+    name,
+    required: required.includes(name),
+    schema: isObject(field) ? field : {},
+  }));
+}
+
+/** What to write in a field: its choices, or the kind of value. */
+export function choicesOf({ schema }: Field): string {
+  if (Array.isArray(schema.enum)) return schema.enum.join("|");
+  return schema.type === "boolean" ? "true|false" : typeof schema.type === "string" ? schema.type : "value";
+}
+
+const GRANTS: Readonly<Record<string, string>> = { turns: "10", tokens: "50000", usd: "1", time: "5m", deadline: "1d" };
+
+/** The command that answers a request. */
+export function commandToAnswer(request: Request, config: Config): string {
+  const { id, kind, needs, schema, retry, run } = request;
+  if (kind === "approval") return `${command(config, "approve", id)}   (${config.words.or} reject)`;
+  if (needs) return command(config, "answer", id, "--grant", `${needs}=${GRANTS[needs]}`);
+  if (!schema) {
+    const onlyRetry = retry && ["changed_code", "model_unavailable"].includes(request.reason);
+    return onlyRetry ? command(config, "retry", quoted(run)) : command(config, "answer", id, "--note", "'…'");
+  }
+  if (schema.type !== "object")
+    return command(config, "answer", id, "--set", `value=<${choicesOf({ name: "", required: true, schema })}>`);
+  const sets = fieldsOf(request).map((field) => {
+    const set = `--set ${quoted(field.name)}=<${choicesOf(field)}>`;
+    return field.required ? set : `[${set}]`;
+  });
+  return command(config, "answer", id, ...sets);
+}

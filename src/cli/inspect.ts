@@ -1,0 +1,142 @@
+import type { RunStatus } from "../journal/events.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Run, Stats } from "../runtime/views.js";
+import { unknownRun } from "../runtime/worker.js";
+import type { Config } from "./config.js";
+import { command } from "./hints.js";
+import { describeRequest, requestLine, runLine } from "./listing.js";
+import { clip, oneLine, print, printJson, quoted, table, timeOf } from "./terminal.js";
+import { describeEvent } from "./timeline.js";
+import { EXIT, usageError } from "./usage.js";
+import { reasonIn } from "./words.js";
+
+const PAGE = 1000;
+
+/** A run by its id, or by its item's id if only one loop has that. */
+export async function findRun(runtime: Runtime, given: string): Promise<Run> {
+  const exact = await runtime.get(given);
+  if (exact) return exact;
+  const tasks = [...new Set((await runtime.stats()).map(({ task }) => task))];
+  const found = (await Promise.all(tasks.map((task) => runtime.get(`${task}/${given}`)))).filter(
+    (run) => run !== undefined,
+  );
+  if (found.length > 1)
+    throw usageError(`Several runs are called ${given}. Give one of: ${found.map(({ id }) => id).join(", ")}.`);
+  if (!found[0]) throw unknownRun(given);
+  return found[0];
+}
+
+export async function runs(
+  runtime: Runtime,
+  config: Config,
+  filter: { task?: string; status?: string; limit?: string },
+): Promise<number> {
+  const { words } = config;
+  if (filter.limit !== undefined && !/^[1-9]\d*$/.test(filter.limit))
+    throw usageError(`--limit must be a whole number above 0, not "${filter.limit}".`);
+  let left = filter.limit === undefined ? Number.POSITIVE_INFINITY : Number(filter.limit);
+  const query = {
+    task: filter.task,
+    status: filter.status as RunStatus | undefined,
+    newestFirst: filter.limit !== undefined,
+  };
+  let allDone = true;
+  for (let after: string | undefined; left > 0; ) {
+    const page = await runtime.runs({ ...query, after, limit: Math.min(PAGE, left) });
+    if (page.length === 0) {
+      if (after === undefined && !config.json) print(words.noRuns);
+      break;
+    }
+    const { run, status, reason, rounds, updated } = words.column;
+    const rows = page.map((each) => [
+      each.id,
+      words.status[each.status],
+      reasonIn(words, each.reason),
+      String(each.rounds),
+      timeOf(each.updatedAt),
+    ]);
+    if (config.json) for (const each of page) printJson(runLine(each));
+    else print(table([[run, status, reason, rounds, updated], ...rows], [3]));
+    allDone &&= page.every((each) => each.status === "done");
+    [after, left] = [page.at(-1)?.id, left - page.length];
+  }
+  return config.strict && !allDone ? EXIT.notDone : EXIT.ok;
+}
+
+export async function show(runtime: Runtime, config: Config, given: string): Promise<number> {
+  const { words, verbose } = config;
+  const run = await findRun(runtime, given);
+  const width = verbose ? 100_000 : Math.max(100, process.stdout.columns ?? 200);
+  if (!config.json)
+    print(`${oneLine(`${run.id}  ${words.status[run.status]}  ${reasonIn(words, run.reason)}`.trimEnd())}\n`);
+  for (let after = 0; ; after += PAGE) {
+    const events = await runtime.events(run.id, { after, limit: PAGE });
+    for (const event of events) {
+      const text = config.json ? undefined : describeEvent(event, verbose);
+      if (config.json) printJson({ run: run.id, ...event });
+      else if (text !== undefined) print(clip(`${timeOf(event.at)}  ${event.path && `${event.path}: `}${text}`, width));
+    }
+    if (events.length < PAGE) break;
+  }
+  if (config.json) return EXIT.ok;
+  if (run.result !== null) print(`\n${words.result}: ${JSON.stringify(run.result, null, 2)}`);
+  if (run.usage.turns > 0)
+    print(
+      words.spent(run.usage.turns, run.usage.tokens) + (run.usage.usd > 0 ? words.cost(run.usage.usd.toFixed(4)) : ""),
+    );
+  for (const request of await runtime.requests({ run: run.id })) print(`\n${describeRequest(request, config)}`);
+  return EXIT.ok;
+}
+
+export async function stats(runtime: Runtime, config: Config, filter: { task?: string }): Promise<number> {
+  const { words } = config;
+  const rows = await runtime.stats(filter);
+  if (config.json) for (const { usage, ...row } of rows) printJson({ ...row, ...usage });
+  else if (rows.length === 0) print(words.noRuns);
+  else {
+    const sum = (of: readonly Stats[], pick: (row: Stats) => number): number =>
+      of.reduce((total, row) => total + pick(row), 0);
+    const numbers = (of: readonly Stats[]): string[] => [
+      ...[
+        sum(of, (row) => row.runs),
+        sum(of, (row) => row.rounds),
+        sum(of, (row) => row.usage.turns),
+        sum(of, (row) => row.usage.tokens),
+      ].map(String),
+      sum(of, (row) => row.usage.usd).toFixed(4),
+    ];
+    const { task, status, reason, runs: count, rounds, turns, tokens, usd } = words.column;
+    const body = rows.map((row) => [
+      row.task,
+      words.status[row.status],
+      reasonIn(words, row.reason),
+      ...numbers([row]),
+    ]);
+    print(
+      table(
+        [[task, status, reason, count, rounds, turns, tokens, usd], ...body, [words.total, "", "", ...numbers(rows)]],
+        [3, 4, 5, 6, 7],
+      ),
+    );
+  }
+  return EXIT.ok;
+}
+
+export async function requests(
+  runtime: Runtime,
+  config: Config,
+  options: { task?: string; sheet?: string },
+): Promise<number> {
+  const { task, sheet } = options;
+  const open = await runtime.requests({ task });
+  if (sheet !== undefined && !config.dryRun) await (await import("./sheet.js")).writeSheet(sheet, open, config);
+  if (config.json) for (const request of open) printJson(requestLine(request, config));
+  else if (sheet !== undefined)
+    print(
+      config.dryRun
+        ? config.words.dryRun
+        : config.words.sheetWritten(sheet, open.length, command(config, "answer", "--file", quoted(sheet))),
+    );
+  else print(open.map((request) => describeRequest(request, config)).join("\n") || config.words.noRequests);
+  return config.strict && open.length > 0 ? EXIT.notDone : EXIT.ok;
+}

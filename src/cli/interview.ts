@@ -1,0 +1,72 @@
+import { createInterface } from "node:readline";
+import { codeOf, messageOf } from "../journal/errors.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Request } from "../runtime/views.js";
+import { summaryIn } from "../runtime/wording.js";
+import type { Config } from "./config.js";
+import { choicesOf, type Field, fieldsOf } from "./hints.js";
+import { oneLine, warn } from "./terminal.js";
+import { usageError } from "./usage.js";
+import { answerOf, grantOf, typed } from "./values.js";
+
+type Ask = (prompt: string) => Promise<string>;
+
+async function askOnce(
+  runtime: Runtime,
+  request: Request,
+  { words }: Config,
+  by: string | undefined,
+  ask: Ask,
+): Promise<"approve" | "reject" | "answer"> {
+  const note = async (): Promise<string | undefined> => (await ask(`${words.note} (${words.optional})`)) || undefined;
+  if (request.kind === "approval") {
+    let yes: unknown;
+    while (typeof yes !== "boolean") yes = typed(await ask(words.approveOrReject), { type: "boolean" });
+    const action = yes ? "approve" : "reject";
+    await runtime[action](request.id, { by, note: await note() });
+    return action;
+  }
+  const { schema, needs } = request;
+  const fields: Field[] =
+    schema && schema.type !== "object" ? [{ name: "value", required: true, schema }] : fieldsOf(request);
+  const pairs: [string, string][] = [];
+  for (const field of fields) {
+    if (typeof field.schema.description === "string") warn(`  ${oneLine(field.schema.description)}`);
+    const text = await ask(`${field.name} (${choicesOf(field)}${field.required ? "" : `, ${words.optional}`})`);
+    if (text !== "") pairs.push([field.name, text]);
+  }
+  const grant = needs ? grantOf([`${needs}=${await ask(words.grantHowMuch(needs))}`]) : undefined;
+  await runtime.answer(request.id, { by, grant, value: answerOf(request, undefined, pairs), note: await note() });
+  return "answer";
+}
+
+/** Asks for an answer on the terminal, field by field, and again if it does not fit. */
+export async function interview(
+  runtime: Runtime,
+  request: Request,
+  config: Config,
+  by: string | undefined,
+): Promise<"approve" | "reject" | "answer"> {
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  const lines = reader[Symbol.asyncIterator]();
+  const ask: Ask = async (prompt) => {
+    reader.setPrompt(`${oneLine(prompt)}: `);
+    reader.prompt();
+    const { done, value } = await lines.next();
+    if (done) throw usageError("No answer was given, so nothing changed.");
+    return value.trim();
+  };
+  warn(`${request.run}\n${summaryIn(request, config.lang)}\n`);
+  try {
+    for (;;) {
+      try {
+        return await askOnce(runtime, request, config, by, ask);
+      } catch (error) {
+        if (codeOf(error) !== "INVALID_ANSWER" && codeOf(error) !== "INVALID_OPTION") throw error;
+        warn(messageOf(error));
+      }
+    }
+  } finally {
+    reader.close();
+  }
+}

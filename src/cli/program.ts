@@ -1,0 +1,123 @@
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Config } from "./config.js";
+import { FLAGS, flagSyntax, type GivenFlags } from "./flags.js";
+
+// Each command's code is loaded when it is chosen, so that --help stays quick.
+const inspect = (): Promise<typeof import("./inspect.js")> => import("./inspect.js");
+const steer = (): Promise<typeof import("./steer.js")> => import("./steer.js");
+
+type Action = (config: Config, command: Command) => Promise<number>;
+type StoreAction = (
+  runtime: Runtime,
+  config: Config,
+  args: string[],
+  options: Record<string, never>,
+) => Promise<number>;
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function act(command: Command, action: Action): void {
+  command.action(async () => {
+    const { loadConfig } = await import("./config.js");
+    process.exitCode = await action(await loadConfig(command.parent?.opts<GivenFlags>() ?? {}), command);
+  });
+}
+
+function actOnStore(command: Command, action: StoreAction): void {
+  act(command, async (config) =>
+    (await import("./store.js")).withStore(config, (runtime) => action(runtime, config, command.args, command.opts())),
+  );
+}
+
+function signed(command: Command): Command {
+  return command
+    .option("--note <text>", "why; or guidance for the loop")
+    .option("--by <name>", "who decided (default: the system user)");
+}
+
+function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .description("take in the inputs, resume the loop's runs, and work until nothing can move")
+    .argument("[loop]", "refunds, or a .ts, .js or .mjs file that exports a task or recipe")
+    .argument("[input...]", "files or folders")
+    .usage("<loop> [input...] [options]")
+    .option("--watch", "keep going, and take in new files")
+    // With a loop named, its own help is the one to show.
+    .helpOption(false)
+    .allowUnknownOption();
+  act(command, async (config) => {
+    const [loop, ...rest] = command.args;
+    if (loop === "--help" || loop === "-h") command.help();
+    if (loop === undefined || loop.startsWith("-"))
+      command.error("error: name the loop first, as in: loopwright run refunds orders.csv");
+    return (await import("./run.js")).run(loop as string, rest, command.opts().watch === true, config);
+  });
+}
+
+function addInspection(program: Command): void {
+  const byTask = (name: string, description: string): Command =>
+    program.command(name).description(description).option("--task <name>", "only this loop");
+  const runs = byTask("runs", "list runs, oldest first")
+    .option("--status <status>", "only these")
+    .option("--limit <n>", "only the newest n, newest first");
+  actOnStore(runs, async (runtime, config, _, options) => (await inspect()).runs(runtime, config, options));
+  const show = program.command("show <run>").description("print one run's timeline");
+  actOnStore(show, async (runtime, config, [run = ""]) => (await inspect()).show(runtime, config, run));
+  actOnStore(byTask("stats", "print counts and spending"), async (runtime, config, _, options) =>
+    (await inspect()).stats(runtime, config, options),
+  );
+  const requests = byTask("requests", "list what people are asked, by priority").option(
+    "--sheet <file>",
+    "write them as a CSV sheet to fill in",
+  );
+  actOnStore(requests, async (runtime, config, _, options) => (await inspect()).requests(runtime, config, options));
+}
+
+function addSteering(program: Command): void {
+  const add = (syntax: string, description: string): Command =>
+    signed(program.command(syntax).description(description));
+  const commands = {
+    approve: add("approve <request>", "approve a request").option("--set <field=value>", "edit an argument", collect),
+    reject: add("reject <request>", "reject a request").option("--stop", "end the run, even if a model made the call"),
+    answer: add("answer [request]", "answer a question or an escalation")
+      .option("--set <field=value>", "a field of the answer", collect)
+      .option("--file <file>", "the answer as JSON or YAML; with no request, a sheet of answers")
+      .option("--grant <unit=amount>", "more turns, tokens, usd, time, deadline or rounds", collect),
+    retry: add("retry <run>", "resume a failed or escalated run where it stopped"),
+    cancel: add("cancel <run>", "end a run"),
+  };
+  for (const [name, command] of Object.entries(commands)) {
+    actOnStore(command, async (runtime, config, [target], options) =>
+      (await steer())[name as keyof typeof commands](runtime, config, target as string, options),
+    );
+  }
+  const signal = program
+    .command("signal <run> <name> [json]")
+    .description("give a run news from outside")
+    .option("--set <field=value>", "a field of its value", collect)
+    .option("--file <file>", "its value as JSON or YAML")
+    .option("--key <key>", "ignore it if this key was delivered before");
+  actOnStore(signal, async (runtime, config, [run = "", name = "", data], options) =>
+    (await steer()).signal(runtime, config, run, name, { ...options, data }),
+  );
+}
+
+export function buildProgram(): Command {
+  const { version, description } = JSON.parse(
+    readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
+  ) as Record<string, string>;
+  const program = new Command("loopwright")
+    .description(description ?? "")
+    .version(version ?? "")
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true });
+  for (const [name, flag] of Object.entries(FLAGS))
+    program.option(flagSyntax(name, "value" in flag ? flag.value : undefined), flag.help);
+  addRun(program);
+  addInspection(program);
+  addSteering(program);
+  return program;
+}

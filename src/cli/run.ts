@@ -1,0 +1,141 @@
+import { Console } from "node:console";
+import { Command } from "commander";
+import { codeOf, messageOf } from "../journal/errors.js";
+import { open } from "../runtime/open.js";
+import type { AnyRecipe } from "../runtime/recipe.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { FolderSource } from "../sources/folder.js";
+import type { Config } from "./config.js";
+import { dashed, flagSyntax } from "./flags.js";
+import { rememberCommand } from "./hints.js";
+import { loadLoop, prepare } from "./load.js";
+import { Passes } from "./passes.js";
+import { Progress } from "./progress.js";
+import { EXIT, usageError } from "./usage.js";
+
+/** A recipe's own flags are known only once it is loaded, so they are parsed in a second round. */
+function parseOwn(
+  loop: string,
+  recipe: AnyRecipe,
+  rest: readonly string[],
+): { inputs: string[]; flags: Record<string, string> } {
+  const parser = new Command(`loopwright run ${loop}`).argument("[input...]", "files or folders").exitOverride();
+  parser
+    .description(recipe.description ?? "")
+    .addHelpText("after", "\nFor the flags of every loop, see: loopwright run --help");
+  for (const [name, { value, description }] of Object.entries(recipe.options ?? {}))
+    parser.option(flagSyntax(name, value), description);
+  parser.parse([...rest], { from: "user" });
+  return {
+    inputs: parser.args,
+    flags: Object.fromEntries(Object.entries(parser.opts()).map(([name, value]) => [name, String(value)])),
+  };
+}
+
+/** The first Ctrl-C lets effects in flight finish; the second exits at once. */
+function onInterrupt(runtime: Runtime, progress: Progress, config: Config): AbortSignal {
+  const controller = new AbortController();
+  let firstAt = 0;
+  const interrupt = (): void => {
+    // npm and npx pass on the signal that the terminal has already sent to the whole group.
+    const isEcho = process.env.npm_execpath !== undefined && performance.now() - firstAt < 100;
+    if (controller.signal.aborted && isEcho) return;
+    if (controller.signal.aborted) process.exit(EXIT.interrupted);
+    firstAt = performance.now();
+    progress.say(config.words.stopping);
+    controller.abort();
+    void runtime.stop();
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  return controller.signal;
+}
+
+/** Scans when a folder changes and at each interval, and closes a pass whenever the work has come to rest. */
+async function keepWatching(
+  runtime: Runtime,
+  passes: Passes,
+  source: FolderSource,
+  progress: Progress,
+  config: Config,
+  signal: AbortSignal,
+): Promise<void> {
+  let wake = (): void => {};
+  let woken = false;
+  const alarm = (): void => {
+    woken = true;
+    wake();
+  };
+  const stopWatching = await source.watch(alarm);
+  signal.addEventListener("abort", alarm);
+  runtime.watch(({ type }) => (type === "run.ended" || type === "run.suspended") && alarm());
+  for (let first = true, scans = 0; !signal.aborted; scans++) {
+    woken = false;
+    try {
+      await passes.takeIn(await source.scan(true), signal);
+      // Files that were there at the start may hold news about waiting runs, so they go in before anything executes.
+      if (!first || !source.settling || scans > 20) {
+        await runtime.drain({ signal: AbortSignal.timeout(Math.ceil(config.intervalMs)) });
+        if (!signal.aborted && (first || passes.eventful)) await passes.close();
+        first = false;
+      }
+    } catch (error) {
+      if (codeOf(error) !== "STORE_UNAVAILABLE") throw error;
+      progress.say(messageOf(error));
+      source.forget();
+    }
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, woken ? 100 : source.settling ? 250 : config.intervalMs);
+      wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+  await stopWatching();
+}
+
+/** Takes in the inputs, resumes the loop's unfinished runs, works until nothing can move, and prints a summary. */
+export async function run(loop: string, rest: readonly string[], watch: boolean, config: Config): Promise<number> {
+  // Standard output must hold JSON alone, whatever a user's task logs.
+  if (config.json) globalThis.console = new Console(process.stderr);
+  const recipe = await loadLoop(loop);
+  const { inputs, flags } = parseOwn(loop, recipe, rest);
+  if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
+  const prepared = await prepare(recipe, flags, config);
+  const { store, concurrency, dryRun, words } = config;
+  const runtime = await open({
+    store,
+    concurrency,
+    dryRun,
+    tasks: [prepared.task],
+    paused: true,
+    secrets: recipe.secrets,
+  });
+  const progress = new Progress(config);
+  try {
+    const signal = onInterrupt(runtime, progress, config);
+    const passes = new Passes(runtime, prepared, config, progress);
+    const source = new FolderSource(inputs, recipe);
+    await passes.prepare();
+    const own = Object.entries(flags).flatMap(([name, value]) => [
+      `--${dashed(name)}`,
+      ...(recipe.options?.[name]?.value ? [value] : []),
+    ]);
+    await rememberCommand(runtime, recipe.name, loop, own, config);
+    if (watch) {
+      if (!config.quiet) progress.say(words.watching(inputs.join(", ")));
+      await keepWatching(runtime, passes, source, progress, config, signal);
+    } else {
+      await passes.takeIn(await source.scan(false), signal);
+      await runtime.drain();
+    }
+    await runtime.stop();
+    const code = !watch || passes.eventful ? await passes.close(inputs.length === 0) : EXIT.ok;
+    if (watch || !signal.aborted) return watch ? EXIT.ok : code;
+    progress.say(words.stopped);
+    return EXIT.interrupted;
+  } finally {
+    progress.stop();
+    await runtime.close();
+  }
+}

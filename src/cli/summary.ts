@@ -1,0 +1,116 @@
+import { RUN_STATUSES, type RunStatus } from "../journal/events.js";
+import { SELF_ENDING } from "../runtime/parking.js";
+import type { Column, Report, Views } from "../runtime/recipe.js";
+import type { Request, Run } from "../runtime/views.js";
+import type { Config } from "./config.js";
+import { command } from "./hints.js";
+import { describeRequest, itemOf, valueAt } from "./listing.js";
+import { clip, oneLine, quoted, table } from "./terminal.js";
+import { reasonIn } from "./words.js";
+
+/** A pass with more runs than this shows counts alone. */
+const LISTED_RUNS = 40;
+const LISTED_REQUESTS = 10;
+const LISTED_FAILURES = 10;
+
+function cellOf(run: Run, { field, format, words }: Column, config: Config): string {
+  const value = valueAt(run.result, field);
+  if (value === undefined || value === null) return "";
+  if (format === "money")
+    return value === 0 ? "" : (Number(value) / 100).toLocaleString("en", { minimumFractionDigits: 2 });
+  const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+  return clip(words && Object.hasOwn(words, text) ? (words[text]?.[config.lang] ?? text) : text, 28);
+}
+
+/** The closing table of a pass. It keeps counts and a few runs, however many there were. */
+export class Summary {
+  readonly #config: Config;
+  readonly #counts = new Map<RunStatus, number>();
+  readonly #listed: Run[] = [];
+  readonly #failed: Run[] = [];
+  readonly #spent = { turns: 0, tokens: 0, usd: 0 };
+  #later = 0;
+  total = 0;
+
+  constructor(config: Config) {
+    this.#config = config;
+  }
+
+  count(status: RunStatus): number {
+    return this.#counts.get(status) ?? 0;
+  }
+
+  add(run: Run): void {
+    this.#counts.set(run.status, this.count(run.status) + 1);
+    if (++this.total <= LISTED_RUNS) this.#listed.push(run);
+    if (run.status === "failed" && this.#failed.length < LISTED_FAILURES) this.#failed.push(run);
+    if (run.status === "waiting" && SELF_ENDING.includes(run.reason ?? "")) this.#later++;
+    for (const unit of ["turns", "tokens", "usd"] as const) this.#spent[unit] += run.usage[unit];
+  }
+
+  #runTable(views: Views | undefined): string {
+    const { words, lang } = this.#config;
+    const columns = views?.result ?? [];
+    const labels = columns.map(({ label }) => (typeof label === "string" ? label : label[lang]));
+    const plain = (run: Run): string =>
+      run.reason === "dry_run"
+        ? clip(run.detail ?? "", 200)
+        : run.result === null
+          ? ""
+          : clip(JSON.stringify(run.result), 60);
+    const rows = this.#listed.map((run) => [
+      clip(itemOf(run), 40),
+      words.status[run.status],
+      reasonIn(words, run.reason),
+      ...(columns.length > 0 ? columns.map((column) => cellOf(run, column, this.#config)) : [plain(run)]),
+    ]);
+    const head = [
+      words.column.item,
+      words.column.status,
+      words.column.reason,
+      ...(columns.length > 0 ? labels : [words.result]),
+    ];
+    return table(
+      [head, ...rows],
+      columns.flatMap(({ format }, index) => (format === "money" ? [index + 3] : [])),
+    );
+  }
+
+  failures(): string[] {
+    const config = this.#config;
+    return this.#failed.map(
+      ({ id, detail }) =>
+        `${config.words.failedRun(id, oneLine(detail ?? ""))}\n    ${command(config, "retry", quoted(id))}`,
+    );
+  }
+
+  render(views: Views | undefined, report: Report | undefined, requests: readonly Request[]): string {
+    const config = this.#config;
+    const { words } = config;
+    const counts = RUN_STATUSES.filter((status) => this.count(status) > 0).map((status) => [
+      words.status[status],
+      String(this.count(status)),
+    ]);
+    const totals = [
+      ...counts,
+      [words.total, String(this.total)],
+      ...(report?.totals ?? []).map(({ label, value }) => [label, value]),
+    ];
+    const { turns, tokens, usd } = this.#spent;
+    const asked = requests.slice(0, LISTED_REQUESTS).map((request) => `  ${describeRequest(request, config)}`);
+    if (requests.length > asked.length)
+      asked.push(`  ${words.more(requests.length - asked.length, command(config, "requests"))}`);
+    const notes = [
+      ...(turns > 0 ? [words.spent(turns, tokens) + (usd > 0 ? words.cost(usd.toFixed(4)) : "")] : []),
+      ...(this.#later > 0 ? [words.stillMoving(this.#later)] : []),
+      ...(report?.notes ?? []),
+    ];
+    const sections = [
+      this.total === 0 ? words.nothingToDo : this.total <= LISTED_RUNS && !config.json ? this.#runTable(views) : "",
+      this.total > 0 ? table(totals, [1]) : "",
+      requests.length > 0 ? [words.needPerson(requests.length), ...asked].join("\n") : "",
+      notes.join("\n"),
+    ];
+    return sections.filter(Boolean).join("\n\n");
+  }
+}

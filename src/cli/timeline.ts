@@ -1,0 +1,62 @@
+import type { JournalEvent } from "../journal/events.js";
+
+const json = (value: unknown): string => (value === undefined ? "" : JSON.stringify(value));
+const join = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
+
+/** What an event says, in a line. Without `all`, the bookkeeping between steps gives undefined. */
+export function describeEvent(event: JournalEvent, all: boolean): string | undefined {
+  const data = json(event.payload);
+  switch (event.type) {
+    case "run.created":
+      return join(
+        "created",
+        event.origin && `${event.origin.file}${event.origin.row ? `:${event.origin.row}` : ""}`,
+        data,
+      );
+    case "run.suspended":
+      return join(event.status, event.reason, event.detail);
+    case "run.ended":
+      return join(event.status, event.reason, event.detail, data);
+    case "run.retried":
+      return `retried by ${event.by}`;
+    case "run.cancelling":
+      return join(`cancelled by ${event.by}`, event.note);
+    case "step.started":
+      return event.kind === "tool"
+        ? join(`calls ${event.source}`, data)
+        : all
+          ? join(`${event.kind} begins`, event.source, data)
+          : undefined;
+    case "step.ended": {
+      const head = event.kind === "verdict" ? `round ${event.round}` : join(event.kind, event.source);
+      return join(
+        head,
+        event.status !== "done" && event.status,
+        event.reused && "reused",
+        Boolean(event.ms) && `${event.ms} ms`,
+        event.detail,
+        data,
+      );
+    }
+    case "attempt.started":
+      return event.key ? `intent recorded · key ${event.key}` : all ? "attempt" : undefined;
+    case "attempt.ended":
+      return join(`attempt ${event.result}`, event.error?.message);
+    case "attempt.checked":
+      return join(`${event.by ?? "confirm"} says ${event.finding}`, event.error?.message);
+    case "attempt.late":
+      return join("late result", data);
+    case "request.opened":
+      return join(`${event.kind} ${event.request}`, event.summary);
+    case "request.answered":
+      return join(`${event.decision} by ${event.by}`, event.note, event.grant && `grant ${json(event.grant)}`, data);
+    case "request.withdrawn":
+      return `${event.request} withdrawn: ${event.why}`;
+    case "signal.received":
+      return join(`signal ${event.name}`, event.origin?.file, data);
+    case "signal.dropped":
+      return `signal dropped: ${event.why}`;
+    default:
+      return all ? join(event.type, data) : undefined;
+  }
+}

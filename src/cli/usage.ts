@@ -1,0 +1,21 @@
+import { codeOf, LoopwrightError } from "../journal/errors.js";
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, notDone: 3, interrupted: 130 } as const;
+
+export function usageError(message: string): LoopwrightError {
+  return new LoopwrightError("USAGE", message);
+}
+
+const CALLERS_FAULT = [
+  "USAGE",
+  "INVALID_OPTION",
+  "INVALID_ANSWER",
+  "INVALID_INPUT",
+  "UNREADABLE_INPUT",
+  "NO_PRICE",
+  "FOREIGN_OUTPUT",
+];
+
+export function exitCodeFor(error: unknown): number {
+  return CALLERS_FAULT.includes(codeOf(error) ?? "") ? EXIT.usage : EXIT.failed;
+}
