@@ -72,6 +72,15 @@ export function plain(value: unknown, what: string): Json | undefined {
   return copy(value);
 }
 
+/** A deep copy. For plain data it is several times quicker than `structuredClone`. */
+export function copyOf<T extends Json | undefined>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as T;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) setField(copy, key, copyOf(value[key] as Json));
+  return copy as T;
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonical(value: Json | undefined): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;

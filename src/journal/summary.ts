@@ -1,5 +1,5 @@
 import type { ErrorInfo } from "./errors.js";
-import { hasEnded, type JournalEvent, type RunStatus, type Usage } from "./events.js";
+import { hasEnded, type NewEvent, type RunStatus, type Usage } from "./events.js";
 import { addUsage, NO_USAGE } from "./fold.js";
 
 /** One row per run, kept in step with its events, so that lists and the engine need not read journals. */
@@ -60,8 +60,8 @@ function move(run: RunSummary, status: RunStatus, wakeAt: number | null, why: Pa
 }
 
 /** Brings a summary up to date with one more event, in place. Every store uses it. */
-export function summarise(run: RunSummary, event: JournalEvent): void {
-  run.seq = event.seq;
+export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
+  run.seq = seq;
   run.updatedAt = event.at;
   if ("spent" in event && event.spent) run.usage = addUsage(run.usage, event.spent);
   switch (event.type) {
@@ -74,15 +74,15 @@ export function summarise(run: RunSummary, event: JournalEvent): void {
       move(run, event.status, event.status === "queued" ? event.at : (event.wakeAt ?? null), event);
       break;
     case "run.continued":
-      run.lapSeq = event.seq;
+      run.lapSeq = seq;
       move(run, "queued", event.at);
       break;
     case "run.ended":
       move(run, event.status, null, event);
-      if (event.status === "done") run.resultSeq = event.seq;
+      if (event.status === "done") run.resultSeq = seq;
       break;
     case "run.reported":
-      run.resultSeq = event.seq;
+      run.resultSeq = seq;
       break;
     case "step.ended":
       run.rounds = event.round ?? run.rounds;

@@ -1,6 +1,6 @@
 import { type ErrorInfo, errorInfo } from "../journal/errors.js";
 import type { Ended, EventOf, ObservationStatus } from "../journal/events.js";
-import { type Json, sha256 } from "../journal/json.js";
+import { copyOf, type Json, sha256 } from "../journal/json.js";
 
 export interface Signal<Value = Json> {
   name: string;
@@ -66,7 +66,7 @@ export function observationOf(run: string, event: EventOf<"step.ended">): Observ
 export function outcomeOf(run: string, recorded: EventOf<"step.ended">): Outcome<unknown> {
   // The event may not be written yet, so the code gets a copy that it is free to change.
   const { payload } = recorded;
-  const event = typeof payload === "object" ? { ...recorded, payload: structuredClone(payload) } : recorded;
+  const event = typeof payload === "object" ? { ...recorded, payload: copyOf(payload) } : recorded;
   const observed = event.kind === "tool" ? { observation: observationOf(run, event) } : {};
   if (event.status === "done") return { status: "done", output: event.payload, ...observed };
   return {

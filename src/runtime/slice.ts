@@ -82,16 +82,16 @@ export class Slice {
     const fence = { run: this.run.id, epoch: this.run.epoch, seen: this.run.seq };
     this.#writer = new Writer(env.store, env.vault, fence, {
       onNews: (events) => this.#takeNews(events),
-      onStored: (event) => env.notify({ ...event, run: this.run.id }),
+      onStored: (event, seq) => env.notify(Object.assign({ run: this.run.id, seq }, event)),
       onIdle: () => this.poke(),
       onError: (error) => this.fail(error),
     });
   }
 
-  /** Completes an event. The payload must come from `vault.encode`; its free text is scrubbed of secrets here. */
+  /** Completes an event, in place. The payload must come from `vault.encode`; its free text is scrubbed of secrets here. */
   event<Body extends EventBody>(body: Body, path: string, payload?: Json): Body & NewEvent {
     const { vault, clock } = this.env;
-    const event: EventBody & { detail?: string; why?: string; error?: ErrorInfo } = { ...body };
+    const event: EventBody & { detail?: string; why?: string; error?: ErrorInfo } = body;
     if (event.detail) event.detail = vault.scrub(event.detail);
     if (event.why) event.why = vault.scrub(event.why);
     if (event.error) event.error = { ...event.error, message: vault.scrub(event.error.message) };

@@ -1,6 +1,6 @@
 import { messageOf } from "../journal/errors.js";
 import { type Asked, PRIORITIES } from "../journal/events.js";
-import type { Json } from "../journal/json.js";
+import { copyOf, type Json } from "../journal/json.js";
 import { hasReferences } from "../journal/secrets.js";
 import type { Question, Race, WaitOptions } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, toMs } from "./definition.js";
@@ -18,7 +18,7 @@ export async function parseRecorded(
   code: string,
   what: string,
 ): Promise<unknown> {
-  if (!schema || !hasReferences(value)) return parse(schema, structuredClone(value), code, what);
+  if (!schema || !hasReferences(value)) return parse(schema, copyOf(value), code, what);
   return vault.encode(await parse(schema, await vault.reveal(value), code, what), what);
 }
 

@@ -1,4 +1,4 @@
-import type { JournalEvent } from "../journal/events.js";
+import type { JournalEvent, NewEvent } from "../journal/events.js";
 import type { Vault } from "../journal/secrets.js";
 import type { Fence, Store, Write } from "../journal/store.js";
 
@@ -6,7 +6,7 @@ export interface WriterHooks {
   /** Events from outside, which the slice has not seen. */
   onNews(events: readonly JournalEvent[]): void;
   /** The slice's own events, once stored. */
-  onStored(event: JournalEvent): void;
+  onStored(event: NewEvent, seq: number): void;
   onIdle(): void;
   onError(error: unknown): void;
 }
@@ -78,7 +78,7 @@ export class Writer {
         const seq = seqs[index] ?? null;
         if (seq !== null) {
           fence.seen = seq;
-          this.#hooks.onStored({ ...write.event, seq });
+          this.#hooks.onStored(write.event, seq);
         }
         settle?.(seq !== null);
       }

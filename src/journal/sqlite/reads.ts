@@ -1,14 +1,6 @@
 import type { EventOf, JournalEvent, Usage } from "../events.js";
 import type { Cell, RequestFilter, RunFilter, Space, StoredRequest, StoredRun, Tally } from "../store.js";
-import {
-  type EventRow,
-  type NumberedRun,
-  type PayloadColumns,
-  type Rows,
-  RUN_COLUMNS,
-  type RunRow,
-  toRun,
-} from "./rows.js";
+import { type EventRow, LIMIT, type NumberedRun, type PayloadColumns, type Rows, RUN_COLUMNS, toRun } from "./rows.js";
 
 interface RequestRow {
   id: string;
@@ -31,18 +23,16 @@ function where(conditions: [sql: string, value: unknown][]): [string, unknown[]]
 }
 
 export function readSummary(rows: Rows, id: string): NumberedRun | undefined {
-  const row = rows.get<RunRow>(SELECT_RUN, id);
-  return row && toRun(row);
+  return rows.lists(SELECT_RUN, id).map(toRun)[0];
 }
 
-function withResult(rows: Rows, { payload, blob, ...row }: RunRow & PayloadColumns): StoredRun {
-  const { no: _, ...run } = toRun(row);
-  return { ...run, result: rows.unpack({ payload, blob }) };
+function withResult(rows: Rows, values: readonly unknown[]): StoredRun {
+  const [payload, blob] = values.slice(-2) as [string | null, string | null];
+  return Object.assign(toRun(values), { result: rows.unpack({ payload, blob }) });
 }
 
 export function readRun(rows: Rows, id: string): StoredRun | undefined {
-  const row = rows.get<RunRow & PayloadColumns>(`${SELECT_RESULTS} WHERE runs.id = ?`, id);
-  return row && withResult(rows, row);
+  return rows.lists(`${SELECT_RESULTS} WHERE runs.id = ?`, id).map((values) => withResult(rows, values))[0];
 }
 
 export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
@@ -51,14 +41,14 @@ export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
     ["status = ?", filter.status],
     [`runs.no ${filter.newestFirst ? "<" : ">"} (SELECT no FROM runs WHERE id = ?)`, filter.after],
   ]);
-  const query = `${SELECT_RESULTS} WHERE ${sql} ORDER BY runs.no ${filter.newestFirst ? "DESC" : "ASC"} LIMIT ?`;
-  return rows.all<RunRow & PayloadColumns>(query, ...values, filter.limit).map((row) => withResult(rows, row));
+  const query = `${SELECT_RESULTS} WHERE ${sql} ORDER BY runs.no ${filter.newestFirst ? "DESC" : "ASC"} ${LIMIT}`;
+  return rows.lists(query, ...values, filter.limit).map((row) => withResult(rows, row));
 }
 
 /** A limit of -1 reads to the end. */
 export function readEvents(rows: Rows, run: number, after: number, limit = -1): JournalEvent[] {
   const query = `SELECT seq, format, type, path, at, data, payload, blob FROM events
-    WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?`;
+    WHERE run = ? AND seq > ? ORDER BY seq ${LIMIT}`;
   return rows.all<EventRow>(query, run, after, limit).map((row) => rows.toEvent(row));
 }
 
@@ -87,7 +77,7 @@ export function readOpenRequests(rows: Rows, filter: RequestFilter): StoredReque
     ["+runs.task = ?", filter.task],
     ["(priority, requests.no) > (SELECT priority, no FROM requests WHERE id = ?)", filter.after],
   ]);
-  const query = `${SELECT_REQUESTS} WHERE closed_seq IS NULL AND ${sql} ORDER BY priority, requests.no LIMIT ?`;
+  const query = `${SELECT_REQUESTS} WHERE closed_seq IS NULL AND ${sql} ORDER BY priority, requests.no ${LIMIT}`;
   return rows.all<RequestRow>(query, ...values, filter.limit).map((row) => toRequest(rows, row));
 }
 
@@ -110,7 +100,7 @@ export function readCell(rows: Rows, space: Space, key: string): Cell {
 export function readCells(rows: Rows, space: Space, prefix: string, page: { after?: string; limit: number }): Cell[] {
   const query = `SELECT key, version, payload, blob FROM cells INDEXED BY cells_set
     WHERE (payload IS NOT NULL OR blob IS NOT NULL) AND space = ? AND key ${page.after === undefined ? ">=" : ">"} ?
-    AND key < ? ORDER BY key LIMIT ?`;
+    AND key < ? ORDER BY key ${LIMIT}`;
   return rows
     .all<CellRow>(query, space, page.after ?? prefix, `${prefix}\u{10FFFF}`, page.limit)
     .map((row) => ({ key: row.key, version: row.version, value: rows.unpack(row) }));

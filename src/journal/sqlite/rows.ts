@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Database, Statement } from "better-sqlite3";
-import { type ErrorInfo, LoopwrightError } from "../errors.js";
-import { EVENT_FORMAT, type JournalEvent, type Usage } from "../events.js";
+import { LoopwrightError } from "../errors.js";
+import { EVENT_FORMAT, type JournalEvent } from "../events.js";
 import { type Json, sha256 } from "../json.js";
 import type { RunSummary } from "../summary.js";
 
@@ -22,19 +22,38 @@ export interface EventRow extends PayloadColumns {
   data: string;
 }
 
-export type RunRow = Omit<RunSummary, "error" | "usage"> & Usage & { no: number; error: string | null };
 export type NumberedRun = RunSummary & { no: number };
 
-export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq AS lapSeq,
-  result_seq AS resultSeq, wake_at AS wakeAt, reopen_on AS reopenOn, rounds, turns, tokens, micro_usd AS microUsd,
-  created_at AS createdAt, updated_at AS updatedAt`;
+/** With a bare `LIMIT ?`, SQLite plans the statement again each time it runs. */
+export const LIMIT = "LIMIT ? + 0";
 
-export function toRun({ error, turns, tokens, microUsd, ...rest }: RunRow): NumberedRun {
+export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq, result_seq,
+  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at`;
+
+/** Reads `RUN_COLUMNS` by position. Every append reads a run, and a row as an object costs several times as much. */
+export function toRun(values: readonly unknown[]): NumberedRun {
+  const [no, id, task, status, reason, detail, error, epoch, seq, lapSeq, resultSeq, wakeAt, reopenOn] = values;
+  const [rounds, turns, tokens, microUsd, createdAt, updatedAt] = values.slice(13);
+  const [parsed, usage] = [error === null ? null : JSON.parse(error as string), { turns, tokens, microUsd }];
   return {
-    ...rest,
-    error: error === null ? null : (JSON.parse(error) as ErrorInfo),
-    usage: { turns, tokens, microUsd },
-  };
+    no,
+    id,
+    task,
+    status,
+    reason,
+    detail,
+    error: parsed,
+    epoch,
+    seq,
+    lapSeq,
+    resultSeq,
+    wakeAt,
+    reopenOn,
+    rounds,
+    usage,
+    createdAt,
+    updatedAt,
+  } as NumberedRun;
 }
 
 /** Prepared statements, and the translation between values and columns. */
@@ -61,6 +80,13 @@ export class Rows {
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
     return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  /** Like `all`, with each row as a list of values. */
+  lists(sql: string, ...values: unknown[]): unknown[][] {
+    return this.#prepare(sql)
+      .raw()
+      .all(...values) as unknown[][];
   }
 
   run(sql: string, ...values: unknown[]): { changes: number; lastInsertRowid: number | bigint } {

@@ -8,7 +8,7 @@ import type { Store } from "../store.js";
 import { GroupCommit } from "./group-commit.js";
 import { migrate } from "./migrations.js";
 import * as reads from "./reads.js";
-import { Rows } from "./rows.js";
+import { LIMIT, Rows } from "./rows.js";
 import * as writes from "./writes.js";
 
 export const JOURNAL_FILE = "journal.db";
@@ -31,6 +31,8 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       db.pragma("synchronous = FULL");
       // On macOS a plain fsync stops at the drive's cache. Elsewhere this does nothing.
       db.pragma("fullfsync = ON");
+      // Each checkpoint syncs twice, and a longer log lets more writes to one page share them.
+      db.pragma("wal_autocheckpoint = 8000");
       migrate(db, newId);
       return db;
     } catch (error) {
@@ -70,7 +72,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     upcoming: async (task, until, limit) =>
       rows.all(
         `SELECT id, wake_at AS wakeAt, reason FROM runs INDEXED BY runs_due
-         WHERE task = ? AND wake_at <= ? ORDER BY wake_at LIMIT ?`,
+         WHERE task = ? AND wake_at <= ? ORDER BY wake_at ${LIMIT}`,
         [task, until, limit],
       ),
     run: async (id) => reads.readRun(rows, id),

@@ -1,5 +1,5 @@
 import { consequences } from "../deliveries.js";
-import { EVENT_FORMAT, type EventOf, type JournalEvent, type NewEvent, PRIORITIES } from "../events.js";
+import { EVENT_FORMAT, type EventOf, type NewEvent, PRIORITIES } from "../events.js";
 import { ROOT } from "../paths.js";
 import type { Appended, CellChange, Claim, Delivery, Fence, OutsideEvent, Space, Write } from "../store.js";
 import { accepts, newSummary, summarise } from "../summary.js";
@@ -8,27 +8,33 @@ import type { NumberedRun, Rows } from "./rows.js";
 
 // Everything here runs inside a write transaction.
 
-function insertEvent(rows: Rows, run: NumberedRun, newEvent: NewEvent): number {
-  const { type, path, at, payload, ...data } = newEvent;
-  const event: JournalEvent = { ...newEvent, seq: run.seq + 1 };
-  const packed = rows.pack(payload);
-  const values = [run.no, event.seq, EVENT_FORMAT, type, path, at, JSON.stringify(data), packed.payload, packed.blob];
+/** The fields of an event that have columns of their own, and so are left out of `data`. */
+const OWN_COLUMNS = new Set(["type", "path", "at", "payload"]);
+
+function insertEvent(rows: Rows, run: NumberedRun, event: NewEvent): number {
+  const seq = run.seq + 1;
+  const data: Record<string, unknown> = {};
+  for (const field in event) if (!OWN_COLUMNS.has(field)) data[field] = event[field as keyof NewEvent];
+  const { payload, blob } = rows.pack(event.payload);
+  const values = [run.no, seq, EVENT_FORMAT, event.type, event.path, event.at, JSON.stringify(data), payload, blob];
   rows.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
   if (event.type === "request.opened") {
     const priority = PRIORITIES.indexOf(event.priority);
-    rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, NULL)", event.request, run.no, priority, event.seq);
+    rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, NULL)", event.request, run.no, priority, seq);
   } else if ("request" in event) {
-    rows.run("UPDATE requests SET closed_seq = ? WHERE id = ? AND closed_seq IS NULL", event.seq, event.request);
+    rows.run("UPDATE requests SET closed_seq = ? WHERE id = ? AND closed_seq IS NULL", seq, event.request);
   }
-  summarise(run, event);
-  return event.seq;
+  summarise(run, event, seq);
+  return seq;
 }
 
-/** `before` is the run as it was read: while its indexed columns stay the same, their indexes are left alone. */
-function saveSummary(rows: Rows, run: NumberedRun, before: Pick<NumberedRun, "status" | "reason" | "wakeAt">): void {
+const indexedOf = (run: NumberedRun): string => `${run.status} ${run.reason} ${run.wakeAt}`;
+
+/** While the indexed columns are as `before`, they are not written, so that their indexes are left alone. */
+function saveSummary(rows: Rows, run: NumberedRun, before: string): void {
   const { turns, tokens, microUsd } = run.usage;
   const error = run.error && JSON.stringify(run.error);
-  const moved = run.status !== before.status || run.reason !== before.reason || run.wakeAt !== before.wakeAt;
+  const moved = indexedOf(run) !== before;
   const columns = `detail = ?, error = ?, epoch = ?, seq = ?, lap_seq = ?, result_seq = ?, reopen_on = ?, rounds = ?,
     turns = ?, tokens = ?, micro_usd = ?, updated_at = ?`;
   rows.run(
@@ -40,7 +46,7 @@ function saveSummary(rows: Rows, run: NumberedRun, before: Pick<NumberedRun, "st
 }
 
 function insertAll(rows: Rows, run: NumberedRun, events: readonly NewEvent[]): void {
-  const before = { ...run };
+  const before = indexedOf(run);
   for (const event of events) insertEvent(rows, run, event);
   saveSummary(rows, run, before);
 }
@@ -79,7 +85,7 @@ export function claim(rows: Rows, id: string, now: number): Claim | undefined {
 export function append(rows: Rows, fence: Fence, writes: readonly Write[]): Appended | undefined {
   const run = readSummary(rows, fence.run);
   if (run?.epoch !== fence.epoch || run.status !== "running") return undefined;
-  const before = { ...run };
+  const before = indexedOf(run);
   const news = run.seq > fence.seen ? readEvents(rows, run.no, fence.seen) : [];
   const seqs: (number | null)[] = [];
   for (const { event, quiet, set, chained } of writes) {

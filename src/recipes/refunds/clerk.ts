@@ -19,26 +19,28 @@ interface HandDecision {
 
 const positive = (minor: number | null): number | undefined => (minor !== null && minor > 0 ? minor : undefined);
 
-function handDecision(paid: number | undefined, all: number | undefined): Schema<unknown, HandDecision> {
-  const money = z.number().positive().refine(isWholeMinor, "must have at most two decimals");
-  const amount = (paid === undefined ? money : money.max(paid / 100)).optional();
-  return z
-    .object({
-      decision: z.enum(["refund", "refuse", "handled"]).describe('"handled" means that it was dealt with elsewhere.'),
-      amount: amount.describe(
-        `What to refund; no fee is taken off.${all === undefined ? "" : ` Default: ${all / 100}.`}`,
-      ),
-      ...(paid === undefined ? { paid: money.optional().describe("What the customer paid.") } : {}),
-    })
-    .refine(
-      ({ decision, amount }) => decision !== "refund" || (amount ?? all) !== undefined,
-      "a refund needs an amount",
-    )
-    .refine(
-      (answer) => answer.decision !== "refund" || (paid ?? answer.paid) !== undefined,
-      "a refund needs paid",
-    ) as Schema<unknown, HandDecision>;
+const money = z.number().positive().refine(isWholeMinor, "must have at most two decimals");
+const decision = z.enum(["refund", "refuse", "handled"]).describe('"handled" means that it was dealt with elsewhere.');
+const AMOUNT = "What to refund, with no fee taken off. Default: all that was requested.";
+
+/** The limit is in the schema, so that the clerk is told at once of an amount above what was paid. */
+function handDecision(paid: number): Schema<unknown, HandDecision> {
+  return z.object({
+    decision,
+    amount: money
+      .max(paid / 100)
+      .optional()
+      .describe(AMOUNT),
+  });
 }
+
+const WITHOUT_PAID: Schema<unknown, HandDecision> = z
+  .object({
+    decision,
+    amount: money.optional().describe(AMOUNT),
+    paid: money.optional().describe("What the customer paid."),
+  })
+  .refine((answer) => answer.decision !== "refund" || answer.paid !== undefined, "a refund needs paid");
 
 async function refundByHand(lap: CaseLap, step: string, amount: number, paid: number): Promise<Trouble> {
   const { ctx, row, shop, terms } = lap;
@@ -84,6 +86,7 @@ async function refuseByHand(lap: CaseLap, step: string, trouble: Trouble): Promi
 export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
   const { ctx, memory, row } = lap;
   const [paid, all] = [positive(row.paid_minor), positive(refundable(row))];
+  const schema = paid === undefined ? WITHOUT_PAID : handDecision(paid);
   for (let take = 1, trouble = first; ; take++) {
     const step = `clerk ${take}`;
     lap.report("escalate");
@@ -100,7 +103,7 @@ export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
       retry: true,
       unless: ROW,
     } as const;
-    const reply = await ctx.ask(step, { ...question, schema: handDecision(paid, all) });
+    const reply = await ctx.ask(step, { ...question, schema });
     if (reply.status === "signal") return lap.afresh(reply.signal.value);
     if (reply.status === "rejected") {
       if (memory.closed !== "refunded") await noteShare(ctx, `${step} release`, row, undefined);
@@ -119,7 +122,8 @@ export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
     const amount = answer.amount === undefined ? all : toMinor(answer.amount);
     if (answer.decision === "refuse") return refuseByHand(lap, step, trouble);
     if (answer.decision === "refund") {
-      trouble = await refundByHand(lap, step, amount as number, paid ?? toMinor(answer.paid as number));
+      const limit = paid ?? toMinor(answer.paid as number);
+      trouble = amount === undefined ? { code: "no_amount" } : await refundByHand(lap, step, amount, limit);
       continue;
     }
     // Money may have gone elsewhere, so it counts against the order unless the request was never for money.

@@ -43,9 +43,7 @@ export function noticeFixes(policy: Policy, row: About, due: Due, notice: string
   const whole = loosely(notice);
   // Digits in a name or an id are not amounts, so each is taken out once it has been found.
   const names = [row.order_id, row.product, row.customer, values.contact as string].map(loosely).filter(Boolean);
-  const rest = names
-    .sort((a, b) => b.length - a.length)
-    .reduce((text, name) => text.replace(standingAlone(name), " § "), whole);
+  const rest = names.sort((a, b) => b.length - a.length).reduce(without, whole);
   const minorOf = (digits: string): number | undefined => parseMoney(digits, policy.currency);
   const numbers = (text: string): (number | undefined)[] => (text.match(new RegExp(NUMBER, "g")) ?? []).map(minorOf);
   const says = (minor: number): boolean =>
@@ -95,10 +93,12 @@ export function noticeFixes(policy: Policy, row: About, due: Due, notice: string
   return needs.filter(([needed, met]) => needed && !met).map(([, , fix]) => fix);
 }
 
-/** Matches a name, but not where it is part of a number: the order "1" is not in "¥1,899.00". */
-function standingAlone(name: string): RegExp {
-  const escaped = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(String.raw`(?<![\d¥$€£]|\d[.,])${escaped}(?![\d]|[.,]\d)`, "g");
+/** Takes a name out of a text, but not where it is part of a number: the order "1" is not in "¥1,899.00". */
+function without(text: string, name: string): string {
+  return text.replaceAll(name, (_, at: number) => {
+    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + name.length, at + name.length + 2)];
+    return /([\d¥$€£]|\d[.,])$/.test(before) || /^[.,]?\d/.test(after) ? name : " § ";
+  });
 }
 
 /** Refuses a policy whose own templates would not pass, before any case depends on them. */

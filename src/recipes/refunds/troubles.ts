@@ -30,6 +30,10 @@ const TROUBLES = {
     zh: "这是换货、补寄或维修申请，不是退款",
     en: "it asks for an exchange, a replacement or a repair, and not for money",
   },
+  no_amount: {
+    zh: "申请金额无法使用，请填写 amount",
+    en: "the requested amount cannot be used, so the answer needs an amount",
+  },
   not_positive: { zh: "金额 {value} 不大于零", en: "the amount {value} is not above zero" },
   amount_changed: { zh: "金额与之前的导出不同（{value}）", en: "the amount has changed between exports ({value})" },
   over_paid: {
