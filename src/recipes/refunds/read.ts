@@ -38,13 +38,15 @@ function sheetsOf(tables: Awaited<ReturnType<typeof readTables>>, columns: Colum
   );
 }
 
-/** Totals, notes under the table and repeated headers. A lone cell that looks like an id is not one of them. */
+/** Totals, and notes under the table. A lone cell that looks like an id is not one of them. */
 function isFurniture(row: TableRow, layout: Layout): boolean {
-  if (row.problem) return false;
-  const filled = row.cells.map(cleanCell).filter(Boolean);
-  const [first = ""] = filled;
-  if (filled.length === 0 || (cellOf(row, layout, "order_status") === "" && TOTAL.test(first))) return true;
-  return filled.length <= 2 && cellOf(row, layout, "order_status") === "" && !/^[\w-]*\d[\w-]*$/.test(first);
+  if (row.problem || cellOf(row, layout, "order_status") !== "") return false;
+  const filled = row.cells.map((cell, place) => ({ text: cleanCell(cell), place })).filter(({ text }) => text !== "");
+  const [first] = filled;
+  if (!first || TOTAL.test(first.text)) return true;
+  const sums = [layout.places.get("amount"), layout.places.get("refund_amount")];
+  if (row === layout.body.at(-1) && filled.every(({ place }) => sums.includes(place))) return true;
+  return filled.every(({ place }) => place < 2) && !/^[\w-]*\d[\w-]*$/.test(first.text);
 }
 
 /** Gives the check that a row has the cells it should. A row with more or fewer may have its columns shifted. */

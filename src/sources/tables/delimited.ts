@@ -26,7 +26,12 @@ export function usualWidth(rows: readonly (readonly string[])[]): number {
 
 /** The delimiter that parts the first lines into the most cells with something in them. */
 function delimiterOf(text: string): string {
-  const lines = text.slice(0, 32_768).split(LINE_BREAK).slice(0, 40);
+  // A tab at the start of a cell only keeps a spreadsheet from changing it.
+  const lines = text
+    .slice(0, 32_768)
+    .replace(/([,;]"?)\t/g, "$1")
+    .split(LINE_BREAK)
+    .slice(0, 40);
   const scores = DELIMITERS.map((delimiter) =>
     lines.reduce((sum, line) => {
       const cells = line.includes(delimiter) ? (records(line, delimiter)?.[0] ?? []) : [];
