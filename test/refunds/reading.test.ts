@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
@@ -38,6 +39,7 @@ test.each(
     "a group row above the header": `订单信息,,,,物流信息,,,,,,,,,\n${text}`,
     "a translated header under it": text.replace("\n", "\n退款单号,订单号,商品,订单金额,订单状态,买家,,,,,,,,\n"),
     "two exports joined, and a footer": `${text}${text}总计,,,1,,,,,,,,,,\n导出人：小王\n`,
+    "a row of units": text.replace("\n", "\n,,,元,,,,,,,,,,\n"),
     "names in another case": text.replace(/^.*/, (line) => line.toUpperCase().replaceAll("_", " ")),
     "Chinese dates": withDates((month, day) => `2026年${+month}月${+day}日`),
     "day-first dates that the file settles": withDates((month, day) => `${day}/${month}/2026`),
@@ -93,14 +95,15 @@ test("a bad item holds back its whole refund", async () => {
 });
 
 const farCorner = '<worksheet><sheetData><row r="900000"><c r="XFD900000"><v>1</v></c></row></sheetData></worksheet>';
-const bomb = workbookOf({ s: [header] });
-bomb.writeUInt32LE(2 ** 30, bomb.indexOf("PK\x01\x02") + 24);
+const bomb = workbookOf({ s: [header] }, { "xl/padding.xml": randomBytes(600_000).toString("hex") });
+bomb.writeUInt32LE(2 ** 29, bomb.lastIndexOf("PK\x01\x02") + 24);
 
 test.each([
   ["nothing", "", /empty/],
   ["a missing column", text.replace("amount", "price"), /no column for amount.*price/],
   ["a column twice", text.replace("customer_level", "amount"), /Two columns/],
   ["amounts in cents", text.replace("amount", "订单金额（分）"), /not in whole CNY/],
+  ["a row of units that says cents", text.replace("\n", "\n,,,分,,,,,,,,,,\n"), /not in whole CNY/],
   ["an old workbook", Buffer.from("d0cf11e0a1b11ae1", "hex"), /old \.xls/],
   ["a web page", "<html><table>", /web page/],
   ["half a workbook", workbookOf({ s: [header] }).subarray(0, 300), /damaged/],
@@ -113,7 +116,7 @@ test.each([
   ["too many bytes", Buffer.alloc(65 * 2 ** 20), /limit is 64 MB/],
   ["too many rows", `${header}\n${"a,b\n".repeat(251_000)}`, /250,000 rows/],
   ["a cell in a far corner", workbookOf({ s: [] }, { "xl/worksheets/sheet0.xml": farCorner }), /250,000 rows/],
-  ["a workbook that unpacks to gigabytes", bomb, /limit is 400 MB/],
+  ["a workbook that unpacks to 512 MB", bomb, /limit is 400 MB/],
 ])("a file with %s is refused with its cause", async (_, content, message) => {
   await expect(read(content)).rejects.toThrow(message);
 });

@@ -4,6 +4,7 @@ import { symbolsOf } from "./money.js";
 import { FIELDS, type Field, type Policy } from "./policy.js";
 
 export const REQUIRED: readonly Field[] = ["refund_id", "order_id", "product", "amount", "order_status"];
+const AMOUNTS: readonly Field[] = ["amount", "refund_amount"];
 const SEARCHED_ROWS = 50;
 
 /** Text for comparing: width, case, spaces and punctuation do not matter. */
@@ -71,11 +72,18 @@ export class Columns {
     });
     const places = this.#placesOf(found);
     const idAt = places.get("refund_id") ?? 0;
+    const body = rows.slice(Math.max(best, partner ?? best) + 1);
+    // A row of units or hints may come next. It has no digit, which every real row has in its amount.
+    const [next] = body;
+    if (next && !next.problem && !/\p{Nd}/u.test(next.cells.join()) && cleanCell(next.cells[idAt] ?? "") === "") {
+      body.shift();
+      for (const field of AMOUNTS) this.#checkUnit(`${field} (${next.cells[places.get(field) ?? -1] ?? ""})`);
+    }
     return {
       places,
       width,
       found: found.map(cleanCell).filter(Boolean),
-      body: rows.slice(Math.max(best, partner ?? best) + 1),
+      body,
       missing: REQUIRED.filter((field) => !places.has(field)),
       isHeader: (row) => !/\d/.test(row.cells[idAt] ?? "") && this.#known(row) >= 3,
     };
@@ -96,8 +104,7 @@ export class Columns {
       if (rival?.rank === rank) throw unreadable(`Two columns are called "${cleanCell(cell)}". Remove or rename one.`);
       if (!rival || rank < rival.rank) chosen.set(field, { place, rank });
     }
-    for (const field of ["amount", "refund_amount"] as const)
-      this.#checkUnit(header[chosen.get(field)?.place ?? -1] ?? "");
+    for (const field of AMOUNTS) this.#checkUnit(header[chosen.get(field)?.place ?? -1] ?? "");
     return new Map([...chosen].map(([field, { place }]) => [field, place]));
   }
 

@@ -121,9 +121,11 @@ export function loadPolicy(file: string): Policy {
   const source = `The policy ${file}`;
   let changes: unknown;
   try {
-    changes = parse(decodeText(readFileSync(file)));
+    changes = parse(decodeText(readFileSync(file)).replace(/\r\n?/g, "\n"));
   } catch (error) {
     throw invalidPolicy(source, (error as Error).message);
   }
-  return policyWith(changes ?? {}, source);
+  // An empty file is more likely a failed copy than a wish for the defaults.
+  if (changes === null) throw invalidPolicy(source, "It holds no settings. Leave out --policy to use the defaults.");
+  return policyWith(changes, source);
 }

@@ -16,6 +16,7 @@ export async function readTables(bytes: Uint8Array): Promise<Table[]> {
   if (startsWith(bytes, "%PDF")) throw unreadable("It is a PDF. Export the table as xlsx or CSV.");
   const text = decodeText(bytes);
   if (text.trim() === "") throw unreadable("It is empty.");
+  if (/^\s*```/.test(text)) throw unreadable("It begins with a Markdown code fence. Remove the lines with ```.");
   if (/^\s*<[?!a-z]/i.test(text))
     throw unreadable("It is a web page or XML. Open it in a spreadsheet, and save it as xlsx or CSV.");
   if (/^\s*(\{\s*["}']|\{\s*\w+:|\{\s*\/[/*]|\[\s*[{[\]/])/.test(text)) return readJsonTables(text);
