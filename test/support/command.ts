@@ -67,3 +67,8 @@ export function desk() {
 export async function until(condition) {
   while (!(await condition())) await delay(20);
 }
+
+/** Runs a program in examples/ against the built package. */
+export function runExample(name, cwd, env = {}) {
+  return startNode([inRepo("node_modules/jiti/lib/jiti-cli.mjs"), inRepo(`examples/${name}`)], cwd, env).ended;
+}

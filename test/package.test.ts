@@ -1,0 +1,60 @@
+import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { inRepo, runExample, startNode } from "./support/command.js";
+import { modelServer } from "./support/model-server.js";
+import { scratch } from "./support/rig.js";
+
+test("the nightly example runs on the built package, exits by itself, and a second time only resumes", async () => {
+  const server = await modelServer((_, count) => ({
+    text: JSON.stringify({ cents: count === 1 ? 400 : 500, notice: "Sorry." }),
+  }));
+  const cwd = scratch();
+  const first = await runExample("nightly.ts", cwd, { MODEL_URL: server.url });
+  expect(first).toMatchObject({ code: 0, stdout: expect.stringMatching(/^[0-9a-f]{64}\n$/) });
+  expect((await runExample("nightly.ts", cwd, { MODEL_URL: server.url })).stdout).toBe(first.stdout);
+  expect(server.requests).toHaveLength(2);
+});
+
+test("the root entry loads no dependency", () => {
+  const seen = new Set([inRepo("dist/index.js")]);
+  const outside = [];
+  for (const file of seen) {
+    for (const [, from] of readFileSync(file, "utf8").matchAll(/^(?:import|export) .*from "(.+)";$/gm)) {
+      if (from.startsWith(".")) seen.add(join(dirname(file), from));
+      else if (!from.startsWith("node:")) outside.push(from);
+    }
+  }
+  expect([seen.size > 30, outside]).toEqual([true, []]);
+});
+
+test("the check of imports fails on a planted cycle, an upward import and a recipe that reaches inside", async () => {
+  const copy = scratch();
+  for (const name of ["src", ".dependency-cruiser.cjs", "package.json"])
+    cpSync(inRepo(name), join(copy, name), { recursive: true });
+  symlinkSync(inRepo("node_modules"), join(copy, "node_modules"), "junction");
+  appendFileSync(join(copy, "src/journal/errors.ts"), 'import "../runtime/definition.js";\n');
+  appendFileSync(join(copy, "src/recipes/refunds/money.ts"), 'import "../../journal/json.js";\n');
+  const manifest = JSON.parse(readFileSync(inRepo("node_modules/dependency-cruiser/package.json"), "utf8"));
+  const { code, stdout } = await startNode(
+    [inRepo(`node_modules/dependency-cruiser/${manifest.bin.depcruise}`), "src"],
+    copy,
+  ).ended;
+  expect(code).toBeGreaterThan(0);
+  for (const rule of ["no-cycles", "journal-imports-down", "recipes-use-the-public-api"])
+    expect(stdout).toContain(rule);
+});
+
+const pages = ["README.md", ...readdirSync(inRepo("docs")).map((name) => `docs/${name}`)];
+
+test.each(pages)("in %s, every link leads somewhere and every snippet comes from an example", (page) => {
+  const text = readFileSync(inRepo(page), "utf8");
+  const links = [...text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => join(dirname(inRepo(page)), link));
+  expect(links.filter((link) => !existsSync(link))).toEqual([]);
+  const squeezed = (code) => code.replace(/\s+/g, "");
+  const examples = links
+    .filter((link) => /examples.*\.ts$/.test(link))
+    .map((link) => squeezed(readFileSync(link, "utf8")));
+  const snippets = [...text.matchAll(/```ts\n([^`]+)```/g)].map(([, code]) => code);
+  expect(snippets.filter((code) => !examples.some((example) => example.includes(squeezed(code))))).toEqual([]);
+});
