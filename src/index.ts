@@ -1,4 +1,5 @@
 export { type LanguageModel, type Model, type ModelOptions, model } from "./harness/model.js";
+export type { PersonalKind } from "./harness/personal.js";
 export type { Price } from "./harness/prices.js";
 export type { Retry } from "./harness/retry.js";
 export { tool } from "./harness/tool.js";
@@ -11,21 +12,34 @@ export {
   ToolFailure,
   type ToolOptions,
 } from "./harness/tool-contract.js";
+export type { Limits } from "./harness/traffic.js";
 export { type ErrorInfo, LoopwrightError } from "./journal/errors.js";
 export type { JournalEvent, Priority, RequestKind, RunStatus } from "./journal/events.js";
 export type { Json } from "./journal/json.js";
 export type { SecretOptions } from "./journal/secrets.js";
+export type { Plan, Reflection } from "./loop/advisers.js";
 export { type AgentOptions, agent } from "./loop/agent.js";
+export type { Answered, Chat, ChatOptions, Unanswered } from "./loop/chat.js";
 export { type Impasse, type LoopOptions, loop } from "./loop/maker-checker.js";
+export type { Recovery, RecoveryRule, Remedy, Situation } from "./loop/recovery-table.js";
 export type { Brief, Checker, Review } from "./loop/roles.js";
+export { type Session, type SessionOptions, session } from "./loop/session.js";
+export type { Action } from "./loop/trail.js";
 export { escalate, type Finding, pass, revise, type Verdict } from "./loop/verdict.js";
 export type { Grant } from "./runtime/answers.js";
 export type { Budget } from "./runtime/budget.js";
+export type { Checkup } from "./runtime/checkup.js";
 export type { Clock } from "./runtime/clock.js";
 export type { AnyTask, CallOptions, Context, Question, Reply, Task } from "./runtime/context.js";
 export type { Duration } from "./runtime/definition.js";
+export type { Activity, Allowance, Permissions } from "./runtime/environment.js";
 export { type OpenOptions, open } from "./runtime/open.js";
 export type { Observation, Outcome, Signal } from "./runtime/outcome.js";
+export type { RunQuery, Runtime, Started, StartOptions } from "./runtime/runtime.js";
+export type { Schema } from "./runtime/schema.js";
+export { type TaskOptions, task } from "./runtime/task.js";
+export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
+export type { Language, Wording } from "./runtime/wording.js";
 export {
   type InputFile,
   type Pass,
@@ -37,10 +51,4 @@ export {
   recipe,
   type Settings,
   type Views,
-} from "./runtime/recipe.js";
-export type { RunQuery, Runtime, Started, StartOptions } from "./runtime/runtime.js";
-export type { Schema } from "./runtime/schema.js";
-export type { Activity } from "./runtime/slice.js";
-export { type TaskOptions, task } from "./runtime/task.js";
-export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
-export type { Language, Wording } from "./runtime/wording.js";
+} from "./sources/recipe.js";

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { parseEnv } from "node:util";
+import { type Model, type ModelOptions, model } from "../harness/model.js";
 import { messageOf } from "../journal/errors.js";
 import { isObject } from "../journal/json.js";
-import type { ModelChoice } from "../runtime/recipe.js";
+import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
 import { decodeText } from "../sources/tables/decode.js";
 import { dashed, FLAGS, type FlagName, type GivenFlags } from "./flags.js";
@@ -15,8 +16,11 @@ export const DEFAULT_STORE = ".loopwright";
 export interface Config {
   store: string;
   out: string;
-  model: ModelChoice | undefined;
-  checkerModel: ModelChoice | undefined;
+  model: Model | undefined;
+  checkerModel: Model | undefined;
+  /** What every command passes to `open`. */
+  policy: Pick<OpenOptions, "environment" | "permissions" | "secrets">;
+  role: string | undefined;
   maxRounds: number;
   concurrency: number;
   intervalMs: number;
@@ -29,8 +33,8 @@ export interface Config {
   dryRun: boolean;
   /** The flags as they were typed. */
   given: GivenFlags;
-  /** The file's options for each recipe, by its name. */
-  recipes: Record<string, Record<string, unknown>>;
+  /** The file's sections: `models`, `permissions`, `secrets`, and each recipe's options under its name. */
+  sections: Record<string, Record<string, unknown>>;
 }
 
 function textOf(file: string): string | undefined {
@@ -40,7 +44,7 @@ function textOf(file: string): string | undefined {
 /** Keys may be written `max-rounds`, `max_rounds` or `maxRounds`. */
 export const sameName = (key: string, name: string): boolean => dashed(key).replaceAll("_", "-") === dashed(name);
 
-async function readConfigFile(): Promise<Pick<Config, "recipes"> & { flags: GivenFlags }> {
+async function readConfigFile(): Promise<Pick<Config, "sections"> & { flags: GivenFlags }> {
   let parsed: unknown;
   try {
     const text = textOf(CONFIG_FILE);
@@ -50,18 +54,18 @@ async function readConfigFile(): Promise<Pick<Config, "recipes"> & { flags: Give
   }
   if (!isObject(parsed)) throw usageError(`${CONFIG_FILE} must hold settings, such as "store: data".`);
   const flags: GivenFlags = {};
-  const recipes: Config["recipes"] = {};
+  const sections: Config["sections"] = {};
   const names = Object.keys(FLAGS) as FlagName[];
   for (const [key, value] of Object.entries(parsed)) {
     const name = names.find((each) => sameName(key, each));
-    if (!name && isObject(value)) recipes[key] = value;
+    if (!name && isObject(value)) sections[key] = value;
     else if (!name)
       throw usageError(`${CONFIG_FILE} has no setting "${key}". It takes: ${names.map(dashed).join(", ")}.`);
     else if ("value" in FLAGS[name] ? typeof value === "object" : typeof value !== "boolean") {
       throw usageError(`${CONFIG_FILE}: ${key} must be ${"value" in FLAGS[name] ? "one value" : "true or false"}.`);
     } else flags[name] = "value" in FLAGS[name] ? String(value) : (value as boolean);
   }
-  return { flags, recipes };
+  return { flags, sections };
 }
 
 function positive(name: FlagName, written: string | undefined, fallback: number, most: number, whole = true): number {
@@ -82,23 +86,37 @@ function languageOf(written: string | undefined): Language {
 /** Flags win over variables, variables over `.env`, and those over `loopwright.yaml`. */
 export async function loadConfig(given: GivenFlags): Promise<Config> {
   for (const [name, value] of Object.entries(parseEnv(textOf(".env") ?? ""))) process.env[name] ??= value;
-  const { flags, recipes } = await readConfigFile();
+  const { flags, sections } = await readConfigFile();
   const setting = (name: FlagName): string | boolean | undefined => {
     const flag = FLAGS[name];
     return given[name] ?? (("variable" in flag && process.env[flag.variable]) || flags[name]);
   };
   const text = (name: FlagName): string | undefined => setting(name) as string | undefined;
   const on = (name: FlagName): boolean => setting(name) === true;
-  const [model, checker = model, url] = [text("model"), text("checkerModel"), text("modelUrl")];
-  if (checker && !model) throw usageError("--checker-model needs --model: without one, the loop works by rules alone.");
-  // The URL is the model's. A checker from another provider is not sent there, unless it has no address of its own.
-  const sharesServer = checker?.split(":")[0] === model?.split(":")[0] || checker?.startsWith("openai-compatible:");
+  const [maker, checker, fallback] = [text("model"), text("checkerModel"), text("fallbackModel")];
+  if ((checker || fallback) && !maker) throw usageError("--checker-model and --fallback-model need --model.");
+  const named = (name: string, more: ModelOptions = {}): Model => {
+    // The URL is the model's. One from another provider is not sent there, unless it has no address of its own.
+    const sharesServer = name.split(":")[0] === maker?.split(":")[0] || name.startsWith("openai-compatible:");
+    const own = (sections.models?.[name] ?? {}) as ModelOptions;
+    const url =
+      name === maker ? (text("modelUrl") ?? own.url) : (own.url ?? (sharesServer ? text("modelUrl") : undefined));
+    return model(name, { ...own, url, ...(on("mask") ? { mask: true } : {}), ...more });
+  };
+  const backed = (name: string | undefined): Model | undefined =>
+    name ? named(name, fallback ? { fallback: named(fallback) } : {}) : undefined;
   const lang = languageOf(text("lang"));
   return {
     store: text("store") ?? DEFAULT_STORE,
     out: text("out") ?? "loopwright-out",
-    model: model ? { name: model, url } : undefined,
-    checkerModel: checker ? { name: checker, url: sharesServer ? url : undefined } : undefined,
+    model: backed(maker),
+    checkerModel: backed(checker ?? maker),
+    policy: {
+      environment: text("env") as OpenOptions["environment"],
+      permissions: sections.permissions,
+      secrets: sections.secrets,
+    },
+    role: text("role"),
     maxRounds: positive("maxRounds", text("maxRounds"), 3, 1000),
     concurrency: positive("concurrency", text("concurrency"), 8, 10_000),
     intervalMs: 1000 * positive("interval", text("interval"), 10, 86_400, false),
@@ -110,6 +128,6 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
     strict: on("strict"),
     dryRun: on("dryRun"),
     given,
-    recipes,
+    sections,
   };
 }

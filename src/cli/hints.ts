@@ -7,7 +7,16 @@ import { dashed, type FlagName } from "./flags.js";
 import { quoted } from "./terminal.js";
 
 /** The flags that a later command needs in order to carry on the same work. A URL may hold a key, and is left out if so. */
-const LASTING: readonly FlagName[] = ["out", "model", "checkerModel", "modelUrl", "maxRounds"];
+const LASTING: readonly FlagName[] = [
+  "out",
+  "model",
+  "checkerModel",
+  "fallbackModel",
+  "modelUrl",
+  "mask",
+  "env",
+  "maxRounds",
+];
 const keyOf = (task: string): string => `loopwright/command/${task}`;
 
 function programName(): string {
@@ -33,7 +42,9 @@ export async function rememberCommand(
   config: Config,
 ): Promise<void> {
   const lasting = LASTING.flatMap((name) =>
-    config.given[name] ? [`--${dashed(name)}`, String(config.given[name])] : [],
+    config.given[name]
+      ? [`--${dashed(name)}`, ...(config.given[name] === true ? [] : [String(config.given[name])])]
+      : [],
   );
   const value = ["run", loop, ...own, ...lasting]
     .map((word) => (/:\/\/.*[@?]/.test(word) ? "URL" : quoted(word)))

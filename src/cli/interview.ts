@@ -1,4 +1,4 @@
-import { createInterface } from "node:readline";
+import { createInterface, type Interface } from "node:readline";
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
@@ -9,7 +9,21 @@ import { oneLine, warn } from "./terminal.js";
 import { usageError } from "./usage.js";
 import { answerOf, grantOf, typed } from "./values.js";
 
+/** Gives the next line that is typed, or undefined at the end of the input. */
+export type ReadLine = (prompt: string) => Promise<string | undefined>;
 type Ask = (prompt: string) => Promise<string>;
+
+export function lineReader(): { read: ReadLine; reader: Interface } {
+  const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: process.stdin.isTTY });
+  const lines = reader[Symbol.asyncIterator]();
+  const read: ReadLine = async (prompt) => {
+    reader.setPrompt(prompt);
+    if (process.stdin.isTTY) reader.prompt();
+    const { done, value } = await lines.next();
+    return done ? undefined : value.trim();
+  };
+  return { read, reader };
+}
 
 async function askOnce(
   runtime: Runtime,
@@ -46,27 +60,17 @@ export async function interview(
   request: Request,
   config: Config,
   by: string | undefined,
+  read: ReadLine,
 ): Promise<"approve" | "reject" | "answer"> {
-  const reader = createInterface({ input: process.stdin, output: process.stderr });
-  const lines = reader[Symbol.asyncIterator]();
-  const ask: Ask = async (prompt) => {
-    reader.setPrompt(`${oneLine(prompt)}: `);
-    reader.prompt();
-    const { done, value } = await lines.next();
-    if (done) throw usageError("No answer was given, so nothing changed.");
-    return value.trim();
-  };
+  const ask: Ask = async (prompt) =>
+    (await read(`${oneLine(prompt)}: `)) ?? Promise.reject(usageError("No answer was given, so nothing changed."));
   warn(`${request.run}\n${summaryIn(request, config.lang)}\n`);
-  try {
-    for (;;) {
-      try {
-        return await askOnce(runtime, request, config, by, ask);
-      } catch (error) {
-        if (codeOf(error) !== "INVALID_ANSWER" && codeOf(error) !== "INVALID_OPTION") throw error;
-        warn(messageOf(error));
-      }
+  for (;;) {
+    try {
+      return await askOnce(runtime, request, config, by, ask);
+    } catch (error) {
+      if (codeOf(error) !== "INVALID_ANSWER" && codeOf(error) !== "INVALID_OPTION") throw error;
+      warn(messageOf(error));
     }
-  } finally {
-    reader.close();
   }
 }

@@ -5,8 +5,8 @@ import { fileURLToPath } from "node:url";
 import { messageOf } from "../journal/errors.js";
 import type { Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
-import { type AnyRecipe, isRecipe, recipe } from "../runtime/recipe.js";
 import type { Prepared } from "../sources/intake.js";
+import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { usageError } from "./usage.js";
 
@@ -29,7 +29,7 @@ function aliasesFor(file: string): Record<string, string> {
   return aliases;
 }
 
-async function importFile(given: string): Promise<unknown> {
+export async function importFile(given: string): Promise<unknown> {
   const file = resolve(given);
   if (!MODULES.includes(extname(file))) {
     throw usageError(
@@ -58,7 +58,7 @@ export async function loadLoop(loop: string): Promise<AnyRecipe> {
 export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, config: Config): Promise<Prepared> {
   const names = Object.keys(loaded.options ?? {});
   const options: Record<string, string> = {};
-  for (const [key, value] of Object.entries(config.recipes[loaded.name] ?? {})) {
+  for (const [key, value] of Object.entries(config.sections[loaded.name] ?? {})) {
     const name = names.find((each) => sameName(key, each));
     if (!name)
       throw usageError(
@@ -72,5 +72,5 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
   const task = typeof loaded.task === "function" ? loaded.task(setup) : loaded.task;
   if (!isTask(task) || task.name !== loaded.name)
     throw usageError(`The recipe "${loaded.name}" must give a task of the same name.`);
-  return { recipe: loaded, setup, task };
+  return { recipe: loaded, setup, task, role: config.role };
 }

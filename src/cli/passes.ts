@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { messageOf } from "../journal/errors.js";
 import { hasEnded } from "../journal/events.js";
-import type { Pass } from "../runtime/recipe.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Run } from "../runtime/views.js";
 import type { Scan } from "../sources/folder.js";
 import { type FileProblem, type Prepared, takeFile } from "../sources/intake.js";
+import type { Pass } from "../sources/recipe.js";
 import type { Config } from "./config.js";
 import { runLine } from "./listing.js";
 import type { Progress } from "./progress.js";

@@ -57,6 +57,19 @@ function addRun(program: Command): void {
   });
 }
 
+function addTalking(program: Command): void {
+  const chat = program
+    .command("chat <agent>")
+    .description("talk to the agent or session that a file exports")
+    .option("--session <id>", "go on with this conversation (default: a new one)")
+    .option("--user <name>", "whose conversation it is (default: the system user)");
+  act(chat, async (config) => (await import("./chat.js")).chat(chat.args[0] as string, chat.opts(), config));
+  const doctor = program
+    .command("doctor [loop...]")
+    .description("check the store, the model, and unfinished runs against these loops' code");
+  act(doctor, async (config) => (await import("./doctor.js")).doctor(doctor.args, config));
+}
+
 function addInspection(program: Command): void {
   const byTask = (name: string, description: string): Command =>
     program.command(name).description(description).option("--task <name>", "only this loop");
@@ -117,6 +130,7 @@ export function buildProgram(): Command {
   for (const [name, flag] of Object.entries(FLAGS))
     program.option(flagSyntax(name, "value" in flag ? flag.value : undefined), flag.help);
   addRun(program);
+  addTalking(program);
   addInspection(program);
   addSteering(program);
   return program;

@@ -1,7 +1,7 @@
 import { hasEnded } from "../journal/events.js";
 import { isObject } from "../journal/json.js";
 import { ancestors } from "../journal/paths.js";
-import type { Activity } from "../runtime/slice.js";
+import type { Activity } from "../runtime/environment.js";
 import type { Config } from "./config.js";
 import { clip, oneLine, safe } from "./terminal.js";
 import { reasonIn } from "./words.js";

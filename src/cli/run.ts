@@ -1,16 +1,16 @@
 import { Console } from "node:console";
 import { Command } from "commander";
 import { codeOf, messageOf } from "../journal/errors.js";
-import { open } from "../runtime/open.js";
-import type { AnyRecipe } from "../runtime/recipe.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { FolderSource } from "../sources/folder.js";
+import type { AnyRecipe } from "../sources/recipe.js";
 import type { Config } from "./config.js";
 import { dashed, flagSyntax } from "./flags.js";
 import { rememberCommand } from "./hints.js";
 import { loadLoop, prepare } from "./load.js";
 import { Passes } from "./passes.js";
 import { Progress } from "./progress.js";
+import { openFor } from "./store.js";
 import { EXIT, usageError } from "./usage.js";
 
 /** A recipe's own flags are known only once it is loaded, so they are parsed in a second round. */
@@ -102,15 +102,8 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const { inputs, flags } = parseOwn(loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
   const prepared = await prepare(recipe, flags, config);
-  const { store, concurrency, dryRun, words } = config;
-  const runtime = await open({
-    store,
-    concurrency,
-    dryRun,
-    tasks: [prepared.task],
-    paused: true,
-    secrets: recipe.secrets,
-  });
+  const { words } = config;
+  const runtime = await openFor(config, [prepared.task], recipe.secrets);
   const progress = new Progress(config);
   try {
     const signal = onInterrupt(runtime, progress, config);

@@ -85,13 +85,10 @@ export async function answer(
   const request = checkOpen(id, await runtime.request(id));
   if ([note, set, grant, file].every((given) => given === undefined)) {
     if (!process.stdin.isTTY) throw usageError(`Give the answer: ${commandToAnswer(request, config)}`);
-    return recorded(
-      runtime,
-      config,
-      await (await import("./interview.js")).interview(runtime, request, config, by),
-      request.run,
-      id,
-    );
+    const { interview, lineReader } = await import("./interview.js");
+    const { read, reader } = lineReader();
+    const action = await interview(runtime, request, config, by, read).finally(() => reader.close());
+    return recorded(runtime, config, action, request.run, id);
   }
   const value = answerOf(request, file === undefined ? undefined : await readValue(file), setsOf(set));
   await runtime.answer(id, { by, note, value, grant: grantOf(grant) });

@@ -1,18 +1,32 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { SecretOptions } from "../journal/secrets.js";
 import { JOURNAL_FILE } from "../journal/sqlite/store.js";
+import type { AnyTask } from "../runtime/context.js";
 import { open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Config } from "./config.js";
 import { warn } from "./terminal.js";
 
-/** Opens the store to read or steer, executing nothing. A store that does not exist is read as empty, and is not made. */
-export async function withStore<T>(config: Config, use: (runtime: Runtime) => Promise<T>): Promise<T> {
-  const { store, words } = config;
+/** Opens the store as the flags and the config file say. Nothing executes until the command asks. */
+export function openFor(config: Config, tasks: readonly AnyTask[] = [], own: SecretOptions = {}): Promise<Runtime> {
+  const { store, concurrency, dryRun, policy } = config;
+  const secrets = { ...policy.secrets };
+  for (const list of ["env", "fields", "except"] as const)
+    secrets[list] = [secrets[list] ?? [], own[list] ?? []].flat();
+  return open({ store, concurrency, dryRun, tasks, paused: true, ...policy, secrets });
+}
+
+export function isMissing(store: string): boolean {
   const isFile = existsSync(store) && !statSync(store).isDirectory();
-  const missing = !isFile && !store.includes("://") && !existsSync(join(store, JOURNAL_FILE));
-  if (missing && !config.quiet) warn(words.noStore(store));
-  const runtime = await open({ store, paused: true, dryRun: config.dryRun || missing });
+  return !isFile && !store.includes("://") && !existsSync(join(store, JOURNAL_FILE));
+}
+
+/** Opens the store to read or steer. A store that does not exist is read as empty, and is not made. */
+export async function withStore<T>(config: Config, use: (runtime: Runtime) => Promise<T>): Promise<T> {
+  const missing = isMissing(config.store);
+  if (missing && !config.quiet) warn(config.words.noStore(config.store));
+  const runtime = await openFor({ ...config, dryRun: config.dryRun || missing });
   try {
     return await use(runtime);
   } finally {

@@ -1,7 +1,7 @@
 import { RUN_STATUSES, type RunStatus } from "../journal/events.js";
 import { SELF_ENDING } from "../runtime/parking.js";
-import type { Column, Report, Views } from "../runtime/recipe.js";
 import type { Request, Run } from "../runtime/views.js";
+import type { Column, Report, Views } from "../sources/recipe.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { describeRequest, itemOf, valueAt } from "./listing.js";

@@ -1,18 +1,30 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
 import { sha256 } from "../journal/json.js";
-import type { Prompt } from "./model-call.js";
+import { guidanceText, type Prompt } from "./exchange.js";
 import type { CallPart, Reply } from "./reply.js";
 
 export interface ToolResult {
   text: string;
   isError: boolean;
+  /** What the whole result can be read back by. */
+  id?: string;
 }
 
-interface Turn {
+/** Messages that stay or go together: a call is never parted from its result. */
+export interface Turn {
   messages: LanguageModelV3Message[];
   tokens: number;
   /** What is left of it after compaction. */
   digest: string;
+  /** The endpoint whose opaque fields it holds. */
+  from?: string;
+}
+
+/** A conversation as plain data, small enough to carry into a new lap. */
+export interface Remembered {
+  summary: string;
+  digests: string[];
+  turns: Turn[];
 }
 
 const DIGEST_CHARS = 160;
@@ -22,103 +34,11 @@ export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 3) + 4;
 }
 
-const user = (text: string): LanguageModelV3Message => ({ role: "user", content: [{ type: "text", text }] });
-const clip = (text: string): string =>
-  text.length > DIGEST_CHARS ? `${text.slice(0, DIGEST_CHARS).toWellFormed()}…` : text;
-
-/** What a model is sent, built from what the journal holds. It only grows at the end, so that its prefix stays cached. */
-export class Conversation {
-  readonly #opening: LanguageModelV3Message[];
-  readonly #openingTokens: number;
-  readonly #tools: LanguageModelV3FunctionTool[];
-  readonly #limit: number;
-  readonly #callIds = new Set<string>();
-  #turns: Turn[] = [];
-  #digests: string[] = [];
-  #digestTokens = 0;
-  #omitted = 0;
-  #turnTokens = 0;
-  #hash: string;
-
-  constructor(system: string, goal: string, tools: LanguageModelV3FunctionTool[], limit = Number.POSITIVE_INFINITY) {
-    this.#opening = system ? [{ role: "system", content: system }, user(goal)] : [user(goal)];
-    this.#tools = tools;
-    this.#limit = limit;
-    const text = JSON.stringify([system, goal, tools]);
-    this.#openingTokens = estimateTokens(text);
-    this.#hash = sha256(text).slice(0, 32);
-  }
-
-  get #tokens(): number {
-    return this.#openingTokens + this.#digestTokens + this.#turnTokens;
-  }
-
-  prompt(): Prompt {
-    const messages = (): LanguageModelV3Message[] => {
-      const all = [...this.#opening];
-      if (this.#digests.length + this.#omitted > 0) {
-        const omitted = this.#omitted > 0 ? [`(${this.#omitted} turns left out)`] : [];
-        all.push(user(["Your earlier turns, shortened:", ...omitted, ...this.#digests].join("\n")));
-      }
-      for (const turn of this.#turns) all.push(...turn.messages);
-      return all;
-    };
-    return { hash: this.#hash, tokens: this.#tokens, tools: this.#tools, messages };
-  }
-
-  /** Adds a reply together with one result for each of its calls, so that no call is ever sent without its result. */
-  addCalls(reply: Reply, results: readonly ToolResult[]): void {
-    const calls = reply.content.filter((part) => part.type === "tool-call");
-    const ids = new Map(calls.map((call) => [call, this.#uniqueId(call.id)]));
-    const answers = calls.map((call, index) => {
-      const { text: value, isError } = results[index] as ToolResult;
-      const output = isError ? ({ type: "error-text", value } as const) : ({ type: "text", value } as const);
-      return { type: "tool-result", toolCallId: ids.get(call) as string, toolName: call.name, output } as const;
-    });
-    const digest = calls.map(
-      (call, index) =>
-        `${call.name}(${clip(JSON.stringify(call.input ?? {}))}) gave ${clip(results[index]?.text ?? "")}`,
-    );
-    this.#add([...assistant(reply, ids), { role: "tool", content: answers }], digest.join("\n"));
-  }
-
-  /** Adds a reply that was not accepted, and why. Any calls in it are left out, since none was made. */
-  addFeedback(reply: Reply, feedback: string): void {
-    this.#add([...assistant(reply, new Map()), user(feedback)], `You were told: ${clip(feedback)}`);
-  }
-
-  /** Some servers give every call the same id, or none, and others refuse a prompt in which one repeats. */
-  #uniqueId(given: string): string {
-    let id = given;
-    for (let n = this.#callIds.size; id === "" || this.#callIds.has(id); n++) id = `${given || "call"}_${n}`;
-    this.#callIds.add(id);
-    return id;
-  }
-
-  #add(messages: LanguageModelV3Message[], digest: string): void {
-    const text = JSON.stringify(messages);
-    const tokens = estimateTokens(text);
-    this.#hash = sha256(this.#hash + text).slice(0, 32);
-    this.#turns.push({ messages, tokens, digest });
-    this.#turnTokens += tokens;
-    if (this.#tokens > this.#limit) this.#compact();
-  }
-
-  /** Shortens whole turns, oldest first, to well under the limit, so that the prefix then holds for a while. */
-  #compact(): void {
-    const room = Math.max(0, this.#limit - this.#openingTokens);
-    while (this.#turns.length > 1 && this.#turnTokens > room / 2) {
-      const { tokens, digest } = this.#turns.shift() as Turn;
-      this.#turnTokens -= tokens;
-      this.#digests.push(digest);
-      this.#digestTokens += estimateTokens(digest);
-    }
-    while (this.#digests.length > 0 && this.#digestTokens > Math.min(room / 4, room - this.#turnTokens)) {
-      this.#digestTokens -= estimateTokens(this.#digests.shift() as string);
-      this.#omitted++;
-    }
-  }
+export function clip(text: string, chars = DIGEST_CHARS): string {
+  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
 }
+
+const user = (text: string): LanguageModelV3Message => ({ role: "user", content: [{ type: "text", text }] });
 
 function assistant(reply: Reply, ids: ReadonlyMap<CallPart, string>): LanguageModelV3Message[] {
   const content: Extract<LanguageModelV3Message, { role: "assistant" }>["content"] = [];
@@ -138,4 +58,183 @@ function assistant(reply: Reply, ids: ReadonlyMap<CallPart, string>): LanguageMo
     }
   }
   return content.some((part) => part.type !== "reasoning") ? [{ role: "assistant", content }] : [];
+}
+
+function withoutOpaque(message: LanguageModelV3Message): LanguageModelV3Message {
+  if (message.role !== "assistant") return message;
+  const content = message.content
+    .filter((part) => part.type !== "reasoning")
+    .map((part) => ({ ...part, providerOptions: undefined }));
+  return { role: "assistant", content };
+}
+
+/** What a model is sent, built from what the journal holds. It only grows at the end, so that its prefix stays cached. */
+export class Conversation {
+  readonly #system: string;
+  readonly #limit: number;
+  readonly #callIds = new Set<string>();
+  /** The goal is never compacted. Turns before it belong to a session's earlier messages. */
+  #goal: Turn | undefined;
+  #turns: Turn[] = [];
+  #digests: string[] = [];
+  #summary = "";
+  /** Digests that no longer fit, and that no summary holds yet. */
+  #overflow: string[] = [];
+  #tools: LanguageModelV3FunctionTool[] = [];
+  readonly #tokens = { fixed: 0, tools: 0, turns: 0, digests: 0 };
+  #hash: string;
+  #notesHeard = 0;
+  /** Whether any turn has been shortened. */
+  compacted = false;
+
+  constructor(system: string, limit = Number.POSITIVE_INFINITY, earlier?: Remembered) {
+    this.#system = system;
+    this.#limit = limit;
+    this.#tokens.fixed = estimateTokens(system);
+    this.#hash = sha256(system).slice(0, 32);
+    this.#summary = earlier?.summary ?? "";
+    for (const digest of earlier?.digests ?? []) this.#keepDigest(digest);
+    for (const turn of earlier?.turns ?? []) {
+      this.#push(turn);
+      for (const { content } of turn.messages)
+        for (const part of content)
+          if (typeof part === "object" && part.type === "tool-call") this.#callIds.add(part.toolCallId);
+    }
+  }
+
+  /** The tokens that turns may take up. */
+  get room(): number {
+    return Math.max(0, this.#limit - this.#tokens.fixed - this.#tokens.tools);
+  }
+
+  get #used(): number {
+    return (
+      this.#tokens.turns +
+      this.#tokens.digests +
+      (this.compacted || this.#summary ? estimateTokens(this.#summary) + 40 : 0)
+    );
+  }
+
+  get isFull(): boolean {
+    return this.#used > this.room;
+  }
+
+  get remembered(): Remembered {
+    return { summary: this.#summary, digests: [...this.#digests], turns: [...this.#turns] };
+  }
+
+  offer(tools: LanguageModelV3FunctionTool[]): void {
+    const text = JSON.stringify(tools);
+    this.#tools = tools;
+    this.#tokens.tools = estimateTokens(text);
+    this.#hash = sha256(this.#hash + text).slice(0, 32);
+  }
+
+  prompt(): Prompt {
+    const messages = (endpoint: string): LanguageModelV3Message[] => {
+      const all: LanguageModelV3Message[] = this.#system ? [{ role: "system", content: this.#system }] : [];
+      if (this.#goal && !this.#turns.includes(this.#goal)) all.push(...this.#goal.messages);
+      const earlier = [
+        this.#summary,
+        this.#overflow.length > 0 ? `(${this.#overflow.length} turns are left out.)` : "",
+        ...this.#digests,
+      ];
+      if (earlier.some(Boolean)) all.push(user(["Earlier turns, shortened:", ...earlier.filter(Boolean)].join("\n")));
+      for (const { messages, from = endpoint } of this.#turns)
+        all.push(...(from === endpoint ? messages : messages.map(withoutOpaque)));
+      return all;
+    };
+    const tokens = this.#tokens.fixed + this.#tokens.tools + this.#used;
+    return { hash: this.#hash, tokens, tools: this.#tools, messages, notesHeard: this.#notesHeard };
+  }
+
+  setGoal(text: string): void {
+    this.#goal = this.#add([user(text)], "");
+    this.#tokens.turns -= this.#goal.tokens;
+    this.#tokens.fixed += this.#goal.tokens;
+  }
+
+  tell(text: string): void {
+    this.#add([user(text)], `You were told: ${clip(text)}`);
+  }
+
+  /** Adds the guidance that went with a reply's prompt, in the place where the model saw it. */
+  hear({ guidance = [] }: Reply): void {
+    for (const note of guidance) this.tell(guidanceText(note));
+    this.#notesHeard += guidance.length;
+  }
+
+  /** Adds what the model said. Any calls in it are left out, since none was made. */
+  addText(reply: Reply): void {
+    const messages = assistant(reply, new Map());
+    const said = reply.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+    if (messages.length > 0) this.#add(messages, `You said: ${clip(said)}`, reply.from);
+  }
+
+  /** Adds a reply together with one result for each of its calls. */
+  addCalls(reply: Reply, results: readonly ToolResult[]): void {
+    const calls = reply.content.filter((part) => part.type === "tool-call");
+    const ids = new Map(calls.map((call) => [call, this.#uniqueId(call.id)]));
+    const digests: string[] = [];
+    const answers = calls.map((call, index) => {
+      const { text: value, isError, id } = results[index] as ToolResult;
+      digests.push(
+        `${id ? `[${id}] ` : ""}${call.name}(${clip(JSON.stringify(call.input ?? {}))}) gave ${clip(value)}`,
+      );
+      const output = isError ? ({ type: "error-text", value } as const) : ({ type: "text", value } as const);
+      return { type: "tool-result", toolCallId: ids.get(call) as string, toolName: call.name, output } as const;
+    });
+    this.#add([...assistant(reply, ids), { role: "tool", content: answers }], digests.join("\n"), reply.from);
+  }
+
+  /** Some servers give every call the same id, or none, and others refuse a prompt in which one repeats. */
+  #uniqueId(given: string): string {
+    let id = given;
+    for (let n = this.#callIds.size; id === "" || this.#callIds.has(id); n++) id = `${given || "call"}_${n}`;
+    this.#callIds.add(id);
+    return id;
+  }
+
+  #add(messages: LanguageModelV3Message[], digest: string, from?: string): Turn {
+    const text = JSON.stringify(messages);
+    this.#hash = sha256(this.#hash + text).slice(0, 32);
+    return this.#push({ messages, tokens: estimateTokens(text), digest, from });
+  }
+
+  #push(turn: Turn): Turn {
+    this.#turns.push(turn);
+    this.#tokens.turns += turn.tokens;
+    return turn;
+  }
+
+  #keepDigest(digest: string): void {
+    this.#digests.push(digest);
+    this.#tokens.digests += estimateTokens(digest);
+  }
+
+  /** Shortens whole turns, oldest first, to well under the limit, so that the prefix then holds for a while. */
+  compact(): void {
+    const { room } = this;
+    this.compacted = true;
+    while (this.#tokens.turns > room / 2 && (this.#turns.length > 1 || this.#tokens.turns > room * 0.8)) {
+      const turn = this.#turns.shift() as Turn;
+      if (turn === this.#goal) continue;
+      this.#tokens.turns -= turn.tokens;
+      this.#keepDigest(turn.digest);
+    }
+    while (this.#digests.length > 0 && (this.#tokens.digests > room / 4 || this.isFull)) {
+      const digest = this.#digests.shift() as string;
+      this.#tokens.digests -= estimateTokens(digest);
+      this.#overflow.push(digest);
+    }
+  }
+
+  /** What a model's summary would have to take in, once compaction has had to leave turns out. */
+  get unsummarised(): string | undefined {
+    return this.#overflow.length > 0 ? [this.#summary, ...this.#overflow].join("\n").trim() : undefined;
+  }
+
+  summarise(summary: string): void {
+    [this.#summary, this.#overflow] = [clip(summary, Math.floor(this.room / 8)), []];
+  }
 }

@@ -1,35 +1,28 @@
-import type { LanguageModelV3FunctionTool, LanguageModelV3Prompt } from "@ai-sdk/provider";
-import { errorInfo, LoopwrightError } from "../journal/errors.js";
+import { codeOf, errorInfo, LoopwrightError } from "../journal/errors.js";
 import type { AttemptEnded, Usage } from "../journal/events.js";
 import { addUsage, NO_USAGE, type StepRecord } from "../journal/fold.js";
-import { afford, roomFor } from "../runtime/budget.js";
+import { afford, fits, notesFor, roomFor } from "../runtime/budget.js";
 import { framesAround, type Result, rejection, type Step, type StepSpec, Unwind } from "../runtime/step.js";
 import { request, sleepUntil } from "../runtime/waiting.js";
 import { worded } from "../runtime/wording.js";
-import type { Model } from "./model.js";
+import { exchange, type Prompt } from "./exchange.js";
+import { chainOf, type Model } from "./model.js";
 import type { Tokens } from "./prices.js";
-import { historyOf } from "./recovery.js";
-import { type Reply, readReply } from "./reply.js";
+import type { Reply } from "./reply.js";
 import { backoffMs, retryAfterMs } from "./retry.js";
-
-export interface Prompt {
-  /** Chained from the last turn's, so that its cost does not grow with the conversation. */
-  hash: string;
-  /** An estimate, chained likewise. */
-  tokens: number;
-  /** Called only if the model is, so that a replay builds no prompts. */
-  messages(): LanguageModelV3Prompt;
-  tools: LanguageModelV3FunctionTool[];
-}
+import { trafficOf } from "./traffic.js";
 
 /** With less room than this for its output, a call is not worth making. */
 const LEAST_OUTPUT = 256;
 
-export function noPrice(model: Model): LoopwrightError {
+/** Refuses a dollar budget over a model, or a fallback, whose price is not known. */
+export function checkPriced(first: Model): void {
+  const unpriced = chainOf(first).find((model) => !model.pricing());
+  if (!unpriced) return;
   const hint = "Give it one: model(…, { price: { input, output } }), in dollars per million tokens.";
-  return new LoopwrightError(
+  throw new LoopwrightError(
     "NO_PRICE",
-    `${model.name} has no known price, so it cannot be held to a dollar budget. ${hint}`,
+    `${unpriced.name} has no known price, so it cannot be held to a dollar budget. ${hint}`,
   );
 }
 
@@ -48,127 +41,150 @@ function outputAllowance(step: Step, model: Model, input: number): number {
   return Math.max(least, output);
 }
 
-async function stream(step: Step, model: Model, prompt: Prompt, maxOutputTokens: number): Promise<Reply> {
-  const { env, run } = step.slice;
-  const controller = new AbortController();
-  step.signal.addEventListener("abort", () => controller.abort(), { once: true, signal: controller.signal });
-  const began = step.now;
-  const allowedMs = Math.max(1, Math.min(model.timeoutMs, roomFor(step, "timeMs"), roomFor(step, "deadlineMs")));
-  let heardAt = began;
-  let callOff = (): void => {};
-  const timeout = new Promise<never>((_, reject) => {
-    const watch = (): void => {
-      const [idleLeft, totalLeft] = [heardAt + model.idleTimeoutMs - step.now, began + allowedMs - step.now];
-      if (idleLeft > 0 && totalLeft > 0) callOff = step.timer(Math.min(idleLeft, totalLeft), watch);
-      else
-        reject(
-          new LoopwrightError(
-            "TIMEOUT",
-            totalLeft > 0 ? `It was silent for ${model.idleTimeoutMs} ms.` : `It took over ${allowedMs} ms.`,
-          ),
-        );
-    };
-    watch();
-  });
-  const read = async (): Promise<Reply> => {
-    const { temperature, providerOptions } = model;
-    const tools = prompt.tools.length > 0 ? prompt.tools : undefined;
-    const options = { prompt: prompt.messages(), tools, maxOutputTokens, temperature, providerOptions };
-    const response = await (await model.load()).doStream({ ...options, abortSignal: controller.signal });
-    return readReply(response.stream, (text) => {
-      heardAt = step.now;
-      if (text)
-        env.notify({
-          type: "text",
-          run: run.id,
-          path: step.path,
-          source: step.frame.name,
-          text: env.vault.scrub(text),
-        });
-    });
-  };
-  try {
-    return await Promise.race([read(), timeout]);
-  } catch (error) {
-    controller.abort();
-    throw error;
-  } finally {
-    callOff();
-  }
+/** One model of the chain, with how it has failed in this step since a person last stepped in. */
+interface Candidate {
+  model: Model;
+  place: number;
+  failures: number;
+  last?: AttemptEnded;
 }
 
-function failedAttempt(step: Step, model: Model, thrown: unknown, reserved: Usage): AttemptEnded {
-  const { name, statusCode, isRetryable, responseHeaders } = (thrown ?? {}) as {
+function candidatesOf(first: Model, { attempts }: StepRecord): Candidate[] {
+  const candidates: Candidate[] = chainOf(first).map((model, place) => ({ model, place, failures: 0 }));
+  let current: Candidate | undefined;
+  for (const event of attempts.slice(attempts.findLastIndex(({ type }) => type === "attempt.checked") + 1)) {
+    if (event.type === "attempt.started") current = candidates[event.place ?? 0];
+    else if (event.type === "attempt.ended" && current)
+      Object.assign(current, { failures: current.failures + 1, last: event });
+  }
+  return candidates;
+}
+
+/** The first model that has attempts left and is not resting. If all that have are resting, the last of them. */
+function choose(step: Step, candidates: readonly Candidate[]): Candidate | undefined {
+  const left = candidates.filter(({ model, failures, last }) => !last?.final && failures < model.retry.attempts);
+  const traffic = trafficOf(step.slice.env);
+  return left.find((candidate) => candidate === left.at(-1) || traffic.breaker(candidate.model).allows(step.now));
+}
+
+function failedAttempt(step: Step, { model, failures }: Candidate, thrown: unknown, reserved: Usage): AttemptEnded {
+  const {
+    name,
+    statusCode = 0,
+    isRetryable,
+    responseHeaders,
+  } = (thrown ?? {}) as {
     name?: string;
     statusCode?: number;
     isRetryable?: boolean;
     responseHeaders?: Record<string, string>;
   };
   const error = errorInfo(thrown);
-  if (statusCode) error.message = `HTTP ${statusCode}: ${error.message}`;
+  if (statusCode >= 400) error.message = `HTTP ${statusCode}: ${error.message}`;
   const noKey = name === "AI_LoadAPIKeyError";
   // A call that was turned away cost nothing. One that broke off may have cost everything, so its reservation stands.
-  const turnedAway = noKey || (statusCode ?? 0) >= 400 || /ECONNREFUSED|ENOTFOUND/.test(error.message);
-  const backoff = backoffMs(model.retry, historyOf(step.record as StepRecord).failures, step.slice.env.random());
+  const turnedAway = noKey || statusCode >= 400 || /ECONNREFUSED|ENOTFOUND/.test(error.message);
+  const backoff = backoffMs(model.retry, failures, step.slice.env.random());
   return {
     type: "attempt.ended",
     result: "failed",
     error,
-    final: noKey || ((statusCode ?? 0) >= 400 && isRetryable === false),
+    final: noKey || error.code === "PROMPT_CUT" || (statusCode >= 400 && isRetryable === false),
     retryAt: step.now + Math.max(backoff, retryAfterMs(responseHeaders?.["retry-after"], step.now) ?? 0),
     spent: turnedAway ? addUsage(NO_USAGE, reserved, -1) : undefined,
   };
 }
 
-async function attempt(step: Step, model: Model, prompt: Prompt): Promise<Result | undefined> {
-  let output = 0;
-  const need = (): Usage => {
-    output = outputAllowance(step, model, prompt.tokens);
-    return usageOf(model, { input: prompt.tokens, output });
+/** A server that refuses JSON mode is asked again without it, and is not asked for it again. */
+async function send(step: Step, model: Model, prompt: Prompt, maxOutputTokens: number): Promise<Reply> {
+  const { noJsonMode } = trafficOf(step.slice.env);
+  const guidance = notesFor(step).slice(prompt.notesHeard);
+  const attempt = async (jsonMode: boolean): Promise<Reply> => {
+    const reply = await exchange(step, model, prompt, { maxOutputTokens, jsonMode, guidance });
+    return { ...reply, from: model.endpoint, ...(guidance.length > 0 ? { guidance } : {}) };
   };
-  const { reserved, stored } = await afford(step, need, (reserved) => {
-    step.reserving = true;
-    return { reserved, stored: step.writeDurably({ type: "attempt.started", spent: reserved }) };
+  if (!prompt.json || !model.jsonMode || noJsonMode.has(model.endpoint)) return attempt(false);
+  return attempt(true).catch((error) => {
+    if (![400, 422, 500, 501].includes(error?.statusCode)) throw error;
+    noJsonMode.add(model.endpoint);
+    return attempt(false);
   });
+}
+
+async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promise<Result | undefined> {
+  const { model, place } = candidate;
+  const traffic = trafficOf(step.slice.env);
+  const need = (): Usage =>
+    usageOf(model, { input: prompt.tokens, output: outputAllowance(step, model, prompt.tokens) });
+  // The budget is asked first and reserved last, so that neither a place in the queue nor a turn is held while waiting.
+  const { tokens } = await afford(step, need, (needed) => needed);
+  const release = await traffic.limiter(model.endpoint).acquire(model.limits, tokens, () => step.signal);
+  const reserved = need();
+  let used: number | undefined = 0;
+  step.onLeave(() => release(used));
   try {
-    await stored;
+    if (step.stopped || !fits(step, reserved)) return undefined;
+    step.reserving = true;
+    await step.writeDurably({
+      type: "attempt.started",
+      source: model.name,
+      place: place || undefined,
+      spent: reserved,
+    });
     await step.checkpoint();
-    const reply = await stream(step, model, prompt, output);
-    const spent = reply.usage && addUsage(usageOf(model, reply.usage), reserved, -1);
-    return { status: "done", payload: step.slice.env.vault.encode(reply, "The model's reply"), spent };
+    used = undefined;
+    const reply = await send(step, model, prompt, reserved.tokens - prompt.tokens);
+    const real = reply.usage && usageOf(model, reply.usage);
+    used = real?.tokens;
+    traffic.breaker(model).record(true, step.now);
+    const payload = step.slice.env.vault.encode(reply, "The model's reply");
+    return { status: "done", source: model.name, payload, spent: real && addUsage(real, reserved, -1) };
   } catch (thrown) {
-    if (thrown instanceof Unwind || (thrown as { code?: string })?.code === "SCRIPT_MISMATCH") throw thrown;
-    step.write(failedAttempt(step, model, thrown, reserved));
+    if (thrown instanceof Unwind || codeOf(thrown) === "SCRIPT_MISMATCH") throw thrown;
+    if (!step.stopped) traffic.breaker(model).record(false, step.now);
+    step.write(failedAttempt(step, candidate, thrown, reserved));
     step.reserving = false;
     return undefined;
+  } finally {
+    step.onLeave(undefined);
   }
 }
 
-/** One model call: reserve, stream, settle. After its retries it escalates, so the run resumes once the cause is mended. */
-export function modelStep(model: Model, prompt: Prompt): StepSpec {
+async function askForRepair(
+  step: Step,
+  record: StepRecord,
+  candidates: readonly Candidate[],
+): Promise<Result | undefined> {
+  const reason = "model_unavailable";
+  const causes = candidates.map(({ model, last }) => `${model.name}: ${last?.error?.message}`).join(" ");
+  const summary = worded({ en: `No model answered. ${causes}`, zh: `模型没有响应。${causes}` });
+  const asked = { kind: "escalation", reason, priority: "high", ...summary, retry: true } as const;
+  const answer = await request(step, `${reason} ${record.attempts.length}`, asked);
+  if (answer.decision === "reject") return rejection(answer, reason);
+  step.write({ type: "attempt.checked", finding: "again", by: answer.by });
+  return undefined;
+}
+
+/** One model call: reserve, stream, settle. When the whole chain has failed it escalates, and resumes once that is mended. */
+export function modelStep(first: Model, prompt: Prompt): StepSpec {
   return {
     kind: "model",
-    source: model.name,
+    source: first.name,
     hash: prompt.hash,
     async perform(step) {
-      if (!model.pricing() && Number.isFinite(roomFor(step, "microUsd"))) throw noPrice(model);
+      if (Number.isFinite(roomFor(step, "microUsd"))) checkPriced(first);
       const record = step.begin();
       for (;;) {
-        const { last, failures, error } = historyOf(record);
-        if (last?.type === "attempt.ended" && (last.final || failures >= model.retry.attempts)) {
-          const reason = "model_unavailable";
-          const summary = worded({
-            en: `${model.name} did not answer. ${error?.message}`,
-            zh: `${model.name} 没有响应。${error?.message}`,
-          });
-          const asked = { kind: "escalation", reason, priority: "high", ...summary, retry: true } as const;
-          const answer = await request(step, `${reason} ${record.attempts.length}`, asked);
-          if (answer.decision === "reject") return rejection(answer, reason);
-          step.write({ type: "attempt.checked", finding: "again", by: answer.by });
-        } else if (last?.type === "attempt.ended") {
-          await sleepUntil(step, last.retryAt ?? 0, "timer", `Retrying ${model.name}. ${error?.message}`);
-        }
-        const result = await attempt(step, model, prompt);
+        const candidates = candidatesOf(first, record);
+        const chosen = choose(step, candidates);
+        if (chosen?.last)
+          await sleepUntil(
+            step,
+            chosen.last.retryAt ?? 0,
+            "timer",
+            `Retrying ${chosen.model.name}. ${chosen.last.error?.message}`,
+          );
+        const result = await (chosen ? attempt(step, chosen, prompt) : askForRepair(step, record, candidates));
         if (result) return result;
       }
     },

@@ -1,8 +1,11 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
-import { checkKeys, count, type Duration, misuse, positiveMs, shown } from "../runtime/definition.js";
+import { sha256 } from "../journal/json.js";
+import { checkKeys, checkOneOf, count, type Duration, misuse, positiveMs, shown } from "../runtime/definition.js";
+import { PERSONAL_KINDS, type PersonalKind } from "./personal.js";
 import { fixedPricing, listedPricing, type Price, type Pricing } from "./prices.js";
-import { type Connection, PROVIDERS } from "./providers.js";
+import { type Connection, listeningFetch, PROVIDERS } from "./providers.js";
 import { type Retry, type RetryPolicy, toRetryPolicy } from "./retry.js";
+import type { Limits } from "./traffic.js";
 
 /** A model from any AI SDK provider, of specification v3 or v4. */
 export interface LanguageModel {
@@ -15,8 +18,10 @@ export interface LanguageModel {
 export interface ModelOptions extends Connection {
   /** In place of the price table, which may be wrong or may not know the model. */
   price?: Price;
-  /** Default: 4,096. It is what a call reserves from the budget for its output. */
+  /** Default: 4,096, or a quarter of `contextTokens`. It is what a call reserves from the budget for its output. */
   maxOutputTokens?: number;
+  /** Its window. An agent with no `context` of its own keeps within it. Default: 4,096 for Ollama, else unknown. */
+  contextTokens?: number;
   temperature?: number;
   /** Passed to the provider as they are, such as a thinking switch. */
   providerOptions?: SharedV3ProviderOptions;
@@ -24,34 +29,37 @@ export interface ModelOptions extends Connection {
   timeout?: Duration;
   /** For a stream that has gone silent. Default: `"2m"`. */
   idleTimeout?: Duration;
-  /** Default: 3 attempts. After them, the run escalates as `model_unavailable`. */
+  /** Default: 3 attempts. After them comes the fallback, or else the run escalates as `model_unavailable`. */
   retry?: Retry;
+  /** Tried in order when this one fails. After 5 failures in a row it is passed over, and probed every 30 seconds. */
+  fallback?: Model | LanguageModel | readonly (Model | LanguageModel)[];
+  limits?: Limits;
+  /** Personal data that it and its fallbacks see only as placeholders. `true` means every kind. Default: none. */
+  mask?: boolean | readonly PersonalKind[];
 }
 
 /** A model with its limits and price. */
-export interface Model extends Pick<ModelOptions, "temperature" | "providerOptions"> {
+export interface Model extends Pick<ModelOptions, "temperature" | "providerOptions" | "contextTokens"> {
   /** `provider:id`. */
   readonly name: string;
+  /** The provider at one address. Limits are shared within it, and opaque fields never leave it. */
+  readonly endpoint: string;
   readonly maxOutputTokens: number;
   readonly timeoutMs: number;
   readonly idleTimeoutMs: number;
   readonly retry: RetryPolicy;
+  readonly limits: Limits;
+  readonly mask: readonly PersonalKind[];
+  readonly jsonMode?: boolean;
+  readonly fallbacks: readonly Model[];
   pricing(): Pricing | undefined;
   load(): Promise<LanguageModelV3>;
 }
 
-const KEYS = [
-  "url",
-  "key",
-  "headers",
-  "price",
-  "maxOutputTokens",
-  "temperature",
-  "providerOptions",
-  "timeout",
-  "idleTimeout",
-  "retry",
-];
+type Source = Pick<LanguageModel, "provider" | "modelId"> & Pick<Model, "load" | "jsonMode" | "contextTokens">;
+
+const CALLING = ["url", "key", "headers", "timeout", "idleTimeout", "retry", "fallback", "limits"];
+const PROMPTING = ["price", "maxOutputTokens", "contextTokens", "temperature", "providerOptions", "mask"];
 
 function once<T>(make: () => T): () => T {
   let made: { value: T } | undefined;
@@ -61,26 +69,27 @@ function once<T>(make: () => T): () => T {
   };
 }
 
-function named(
-  spec: string,
-  { url, key, headers }: Connection,
-): Pick<LanguageModel, "provider" | "modelId"> & Pick<Model, "load"> {
+function named(spec: string, { url, key, headers }: Connection): Source {
   const [, provider = "", modelId = ""] = /^([^:]+):(.+)$/.exec(spec) ?? [];
-  const loader = Object.hasOwn(PROVIDERS, provider) ? PROVIDERS[provider] : undefined;
-  if (!loader) {
+  const known = Object.hasOwn(PROVIDERS, provider) ? PROVIDERS[provider] : undefined;
+  if (!known)
     throw misuse(
       `A model is written provider:id, not ${shown(spec)}. Providers: ${Object.keys(PROVIDERS).join(", ")}.`,
     );
-  }
   if (url === undefined && provider === "openai-compatible")
     throw misuse(`The model ${spec} needs the URL of its server.`);
   if (url !== undefined && !(URL.canParse(url) && /^https?:/i.test(url))) {
     throw misuse(`The URL of the model ${spec} must begin with http:// or https://, not ${shown(url)}.`);
   }
-  return { provider, modelId, load: once(() => loader(modelId, { baseURL: url, apiKey: key, headers })) };
+  return {
+    ...known,
+    provider,
+    modelId,
+    load: once(() => known.load(modelId, { baseURL: url, apiKey: key, headers, fetch: listeningFetch })),
+  };
 }
 
-function given(source: LanguageModel): ReturnType<typeof named> {
+function given(source: LanguageModel): Source {
   if (!["v3", "v4"].includes(source?.specificationVersion) || typeof source.doStream !== "function") {
     throw misuse(`A model must be model("provider:id"), or an AI SDK model of specification v3 or v4.`);
   }
@@ -88,7 +97,7 @@ function given(source: LanguageModel): ReturnType<typeof named> {
   return { provider: source.provider, modelId: source.modelId, load: async () => source as unknown as LanguageModelV3 };
 }
 
-function pricingOf(provider: string, modelId: string, price: Price | undefined, what: string): Model["pricing"] {
+function pricingOf({ provider, modelId }: Source, price: Price | undefined, what: string): Model["pricing"] {
   if (price === undefined) {
     // A server of one's own has no list price, whatever its model is called.
     if (["ollama", "openai-compatible", "scripted"].includes(provider)) return () => undefined;
@@ -101,25 +110,49 @@ function pricingOf(provider: string, modelId: string, price: Price | undefined, 
   return once(() => fixedPricing(price));
 }
 
+function limitsOf(limits: Limits = {}, what: string): Limits {
+  checkKeys(limits, ["concurrency", "requestsPerMinute", "tokensPerMinute"], `${what}: limits`);
+  const set = Object.entries(limits).filter(([, limit]) => limit !== undefined);
+  return Object.fromEntries(set.map(([name, limit]) => [name, count(limit, `${what}: limits.${name}`)]));
+}
+
 /** Names a model as `provider:id`, or gives an AI SDK model limits and a price. Nothing is loaded or sent until a call. */
-export function model(source: string | LanguageModel, options: ModelOptions = {}): Model {
-  checkKeys(options, KEYS, "model");
-  const { provider, modelId, load } = typeof source === "string" ? named(source, options) : given(source);
-  const name = `${provider}:${modelId}`;
+export function model(which: string | LanguageModel, options: ModelOptions = {}): Model {
+  checkKeys(options, [...CALLING, ...PROMPTING], "model");
+  const source = typeof which === "string" ? named(which, options) : given(which);
+  const name = `${source.provider}:${source.modelId}`;
   const what = `model "${name}"`;
+  const { url, mask = false, fallback = [], contextTokens = source.contextTokens } = options;
+  const kinds = mask === true ? PERSONAL_KINDS : mask === false ? [] : [mask].flat();
+  for (const kind of kinds) checkOneOf(kind, PERSONAL_KINDS, `${what}: mask`);
+  if (contextTokens !== undefined) count(contextTokens, `${what}: contextTokens`);
+  const usualOutput = Math.min(4096, Math.ceil((contextTokens ?? Number.POSITIVE_INFINITY) / 4));
   return {
     name,
-    load,
-    pricing: pricingOf(provider, modelId, options.price, what),
-    maxOutputTokens: count(options.maxOutputTokens ?? 4096, `${what}: maxOutputTokens`),
+    // The address is hashed because this goes into the journal, and a URL may hold a key.
+    endpoint: url === undefined ? source.provider : `${source.provider}@${sha256(new URL(url).origin).slice(0, 8)}`,
+    load: source.load,
+    jsonMode: source.jsonMode,
+    pricing: pricingOf(source, options.price, what),
+    maxOutputTokens: count(options.maxOutputTokens ?? usualOutput, `${what}: maxOutputTokens`),
+    contextTokens,
     temperature: options.temperature,
     providerOptions: options.providerOptions,
     timeoutMs: positiveMs(options.timeout ?? "10m", `${what}: timeout`),
     idleTimeoutMs: positiveMs(options.idleTimeout ?? "2m", `${what}: idleTimeout`),
     retry: toRetryPolicy(options.retry, what),
+    limits: limitsOf(options.limits, what),
+    mask: kinds,
+    fallbacks: [fallback]
+      .flat()
+      .flatMap((each) => chainOf(toModel(each)))
+      .map((each) => ({ ...each, mask: [...each.mask, ...kinds] })),
   };
 }
 
 export function toModel(source: Model | LanguageModel): Model {
   return typeof source === "object" && source !== null && "load" in source ? source : model(source);
 }
+
+/** A model and its fallbacks, in the order in which they are tried. */
+export const chainOf = (first: Model): Model[] => [first, ...first.fallbacks];

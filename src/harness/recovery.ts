@@ -5,6 +5,7 @@ import type { Effect } from "./tool-contract.js";
 
 export type Move =
   | { do: "run" | "confirm"; notBefore?: number }
+  | { do: "await" }
   | { do: "doubt"; why: string }
   /** `definite`: nothing happened outside, so the key is free for another effect. */
   | { do: "fail"; error: ErrorInfo; definite: boolean }
@@ -13,6 +14,7 @@ export type Move =
 export interface Terms {
   effect: Effect;
   canConfirm: boolean;
+  awaitsCallback: boolean;
   attempts: number;
 }
 
@@ -35,6 +37,7 @@ export interface History {
   /** The outside system has acknowledged the effect, so "absent" can only mean that it forgot. */
   acknowledged: boolean;
   pendingSince: number | undefined;
+  ticket?: string;
   error: ErrorInfo | undefined;
   late: { output: Json | undefined } | undefined;
   /** A person retried the run after the last event. */
@@ -57,12 +60,23 @@ function note(history: History, event: AttemptEvent): void {
   if (event.type === "attempt.started") {
     history.started++;
     history.key = event.key;
+    history.ticket = undefined;
+    history.pendingSince = undefined;
     return;
   }
   const said = event.type === "attempt.ended" ? event.result : event.finding;
   history.unreachable = said === "unreachable" ? history.unreachable + 1 : 0;
   history.error = event.error ?? history.error;
-  if (event.type === "attempt.ended" && said !== "pending") history.failures++;
+  if (event.type === "attempt.ended") history.ticket = event.ticket ?? history.ticket;
+  // Work that was pending and is then lost has failed too, or a read could start it again for ever.
+  if (
+    event.type === "attempt.ended"
+      ? said !== "pending"
+      : history.pendingSince !== undefined &&
+        said !== "pending" &&
+        (said !== "unreachable" || history.unreachable === MIN_LOOKUPS)
+  )
+    history.failures++;
   if (event.type === "attempt.checked" && event.by !== undefined) {
     Object.assign(history, { failures: 0, crashes: 0, pendingSince: undefined });
     if (said === "absent") history.acknowledged = false;
@@ -92,7 +106,7 @@ export function historyOf({ attempts, forgiven }: Pick<StepRecord, "attempts" | 
 }
 
 /** What to do next about a call, from its history alone. This is the whole of the recovery table. */
-export function nextMove(history: History, { effect, canConfirm, attempts }: Terms): Move {
+export function nextMove(history: History, { effect, canConfirm, awaitsCallback, attempts }: Terms): Move {
   const { last, error = CRASHED, retried } = history;
   if (history.late) return { do: "take", output: history.late.output };
   if (!last) return { do: "run" };
@@ -105,6 +119,15 @@ export function nextMove(history: History, { effect, canConfirm, attempts }: Ter
 
   if (final) return retried ? { do: "run" } : fail;
   if (said === "unusable" && !retried) return fail;
+  if (said === "pending" && last.type === "attempt.ended" && awaitsCallback) return { do: "await" };
+  if (
+    effect === "read" &&
+    canConfirm &&
+    !spent &&
+    (said === "pending" || (said === "unreachable" && history.unreachable < MIN_LOOKUPS))
+  ) {
+    return { do: "confirm", notBefore };
+  }
   if (effect === "read") return spent ? fail : { do: "run", notBefore };
   if (said === "failed" && !history.open) return spent ? fail : { do: "run", notBefore };
   if (last.type === "attempt.checked") {

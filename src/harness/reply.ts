@@ -1,6 +1,6 @@
 import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sdk/provider";
-import { LoopwrightError } from "../journal/errors.js";
-import { type Json, MAX_VALUE } from "../journal/json.js";
+import { LoopwrightError, messageOf } from "../journal/errors.js";
+import { isObject, type Json, MAX_VALUE } from "../journal/json.js";
 import type { Tokens } from "./prices.js";
 
 interface Opaque {
@@ -29,6 +29,10 @@ export interface Reply {
   finish: string;
   /** Absent when the server reported none. */
   usage?: Tokens;
+  /** The endpoint that gave it. */
+  from?: string;
+  /** What people said while granting more budget, which went with its prompt. */
+  guidance?: string[];
 }
 
 function argumentsOf(text: string): Pick<CallPart, "input" | "unreadable"> {
@@ -51,6 +55,7 @@ function mergeOpaque(part: Opaque, more: SharedV3ProviderMetadata | undefined): 
 /** Gathers a stream into a reply. `onPart` hears of every part, with its text if it is meant for people. */
 export async function readReply(
   stream: ReadableStream<LanguageModelV3StreamPart>,
+  maxOutputTokens: number,
   onPart: (text: string) => void,
 ): Promise<Reply> {
   const content: Reply["content"] = [];
@@ -59,7 +64,8 @@ export async function readReply(
   let ending: Omit<Reply, "content"> | undefined;
   for await (const part of stream) {
     onPart(part.type === "text-delta" ? part.delta : "");
-    if (part.type === "error") throw part.error;
+    // Whether a stream with no finish reason is whole is judged at its end.
+    if (part.type === "error" && !/without a finish reason/.test(messageOf(part.error))) throw part.error;
     if (part.type === "tool-call") {
       const { toolCallId: id, toolName: name, providerMetadata } = part;
       content.push({ type: "tool-call", id, name, ...argumentsOf(part.input), providerMetadata });
@@ -82,7 +88,43 @@ export async function readReply(
     size += "delta" in part ? part.delta.length : 0;
     if (size > MAX_VALUE / 4) throw new LoopwrightError("TOO_LARGE", "The reply went on past 4 MB.");
   }
-  if (!ending || ending.finish === "error")
-    throw new LoopwrightError("MODEL_ERROR", "The reply broke off before its end.");
-  return { content, ...ending };
+  if (ending && ending.finish !== "error" && ending.finish !== "other") return { content, ...ending };
+  // Some servers give no finish reason. Usage comes last, and a call is whole if it parses, so either shows an end.
+  const last = content.at(-1);
+  if (ending?.usage)
+    return { content, usage: ending.usage, finish: ending.usage.output >= maxOutputTokens ? "length" : "stop" };
+  if (ending && last?.type === "tool-call" && last.unreadable === undefined) return { content, finish: "tool-calls" };
+  throw new LoopwrightError("MODEL_ERROR", "The reply broke off before its end.");
+}
+
+/** What a reply says to people, without a leading `<think>` block. */
+export function textOf({ content }: Pick<Reply, "content">): string {
+  const whole = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  return whole.replace(/^\s*<think>[\s\S]*?(<\/think>|$)/, "").trim();
+}
+
+/** A reply that is nothing but calls to tools on offer, written as text, is those calls. Calls amid prose are not. */
+export function callsInText(reply: Reply, tools: readonly { name: string }[]): Reply {
+  if (tools.length === 0 || reply.finish === "length" || reply.content.some(({ type }) => type === "tool-call"))
+    return reply;
+  const pieces = textOf(reply)
+    .replace(/^```(?:json)?|```$/g, "")
+    .split(/<\/?tool_call>/)
+    .filter((piece) => piece.trim() !== "");
+  const written = pieces.flatMap((piece) => argumentsOf(piece).input ?? null);
+  const calls = written.flatMap((call): CallPart[] => {
+    if (!isObject(call) || Object.keys(call).length !== 2 || !tools.some(({ name }) => name === call.name)) return [];
+    const given = call.arguments ?? call.parameters;
+    if (given === undefined) return [];
+    return [
+      {
+        type: "tool-call",
+        id: "",
+        name: String(call.name),
+        ...(typeof given === "string" ? argumentsOf(given) : { input: given }),
+      },
+    ];
+  });
+  if (calls.length === 0 || calls.length < written.length) return reply;
+  return { ...reply, content: [...reply.content.filter(({ type }) => type === "reasoning"), ...calls] };
 }

@@ -1,5 +1,6 @@
-import type { Task } from "../runtime/context.js";
+import type { AnyTask, Task } from "../runtime/context.js";
 import { type Duration, toMs } from "../runtime/definition.js";
+import type { Touched } from "../runtime/permissions.js";
 import type { Schema } from "../runtime/schema.js";
 import type { Wording } from "../runtime/wording.js";
 import { type Retry, type RetryPolicy, retryAfterMs } from "./retry.js";
@@ -12,13 +13,15 @@ import { type Retry, type RetryPolicy, retryAfterMs } from "./retry.js";
 export type Effect = "read" | "idempotent" | "unrepeatable";
 
 export const MARK: unique symbol = Symbol.for("loopwright.result");
-export type Marked<Output> = { [MARK]: "pending" } | { [MARK]: "partial"; output: Output };
+export type Marked<Output> = { [MARK]: "pending"; ticket?: string } | { [MARK]: "partial"; output: Output };
 
 export interface Lookup {
   /** 64 letters and digits, the same for every attempt at one effect. Pass it on as the idempotency key. */
   key: string;
   /** Aborted at the timeout, and when the run is cancelled. */
   signal: AbortSignal;
+  /** What `pending` was given. It is missing after a crash or a lost reply, when only the key is known. */
+  ticket?: string;
 }
 
 export interface ToolCall extends Lookup {
@@ -28,8 +31,10 @@ export interface ToolCall extends Lookup {
   run: string;
   /** Adds a number to the observation. */
   metric(name: string, value: number): void;
-  /** Return this when the outside system accepted the effect and has not finished it. `confirm` is then polled. */
-  pending(): Marked<never>;
+  /** The name of the signal to this run that finishes the call, for a tool with `callback`. */
+  callback: string;
+  /** Return this when the outside system has accepted the work and not finished it. The wait then holds no worker. */
+  pending(ticket?: string): Marked<never>;
   /** Return this for a result that is usable but incomplete. */
   partial<Output>(output: Output): Marked<Output>;
 }
@@ -71,6 +76,18 @@ export interface ToolOptions<Given, Input, Returned, Output> {
    * the same `key` picks it up. Default: a call that has begun is seen through.
    */
   detachable?: boolean;
+  /** Between looks at work that is pending. Default: as long as it has taken so far, from 200 ms to 5 minutes. */
+  poll?: Duration;
+  /** Pending work finishes by a signal, `{ output }` or `{ error }`. If none comes in time, it counts as a lost reply. */
+  callback?: { timeout: Duration };
+  /** An agent switches to this, with the same arguments, once this tool's output has been malformed twice. */
+  fallback?: Task<NoInfer<Given>>;
+  /** What a result claims, by name. An agent whose tools disagree about a fact diagnoses that, and does not retry. */
+  facts?: (output: NoInfer<Output>, input: NoInfer<Given>) => Readonly<Record<string, unknown>>;
+  /** The data that a call touches, by kind, for `permissions` to limit: `{ region: "north" }`. */
+  scope?: (input: Input) => Touched;
+  /** It may have its effect in the `production` environment. Default: false. */
+  production?: boolean;
   /** Stands in for the effect in a dry run. Without it, a dry run stops here. */
   preview?: (input: Input) => NoInfer<Returned>;
   /** Dollars per call, charged to the budgets around it. */
@@ -82,19 +99,26 @@ export interface ToolOptions<Given, Input, Returned, Output> {
 
 export interface Tool<Input = unknown, Output = unknown>
   extends Task<Input, Output>,
-    Pick<ToolOptions<Input, Input, Output, Output>, "effect" | "cost" | "category" | "version" | "metadata"> {
+    Pick<
+      ToolOptions<Input, Input, Output, Output>,
+      "effect" | "production" | "cost" | "category" | "version" | "metadata"
+    > {
   readonly kind: "tool";
+  readonly fallback?: AnyTask;
+  readonly facts?: (output: never, input: never) => Readonly<Record<string, unknown>>;
 }
 
 /** A tool's options, checked and in inside units. */
 export type Contract = Omit<ToolOptions<unknown, unknown, unknown, unknown>, "retry" | "timeout" | "cost"> & {
   retry: RetryPolicy;
   timeoutMs: number;
+  pollMs: number | undefined;
+  callbackMs: number | undefined;
   costMicroUsd: number;
 };
 
 export interface ToolFailureOptions {
-  /** Default: `"TOOL_FAILED"`. */
+  /** Default: `"TOOL_FAILED"`. An agent is told that `INVALID_INPUT` and `NOT_FOUND` are its own mistake. */
   code?: string;
   /** Another attempt may succeed. Default: only with `retryAfter`. */
   retry?: boolean;

@@ -1,25 +1,28 @@
 import { toMicroUsd } from "../runtime/budget.js";
 import { IMPLEMENTATION, type Implementation } from "../runtime/context.js";
-import { checkFunction, checkOneOf, misuse, positiveMs } from "../runtime/definition.js";
+import { checkTask } from "../runtime/ctx.js";
+import { checkFunction, checkKeys, checkOneOf, misuse, positiveMs } from "../runtime/definition.js";
 import { checkDefinition } from "../runtime/task.js";
 import { toRetryPolicy } from "./retry.js";
 import { callTool } from "./tool-call.js";
 import type { Contract, Tool, ToolOptions } from "./tool-contract.js";
 
 const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "editable", "run"];
-const RECOVERY = ["confirm", "detachable", "preview"];
-const METADATA = ["cost", "category", "version", "metadata"];
+const RECOVERY = ["confirm", "detachable", "poll", "callback", "fallback", "preview"];
+const METADATA = ["facts", "scope", "production", "cost", "category", "version", "metadata"];
 
 function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): Contract {
   const what = checkDefinition("tool", options, [...BEHAVIOUR, ...RECOVERY, ...METADATA]);
   const { effect, approval, timeout = "60s", retry, cost, ...rest } = options;
   checkOneOf(effect, ["read", "idempotent", "unrepeatable"], `${what}: effect, which decides recovery,`);
   checkFunction(options.run, `${what}: run`);
-  for (const hook of ["key", "confirm", "preview"] as const) {
-    if (options[hook] === undefined) continue;
-    checkFunction(options[hook], `${what}: ${hook}`);
-    if (effect === "read") throw misuse(`${what} only reads, so it has no use for ${hook}.`);
+  for (const hook of ["key", "confirm", "preview", "facts", "scope"] as const) {
+    if (options[hook] !== undefined) checkFunction(options[hook], `${what}: ${hook}`);
   }
+  const { key, preview, poll, callback, fallback } = options;
+  if (effect === "read" && (key || preview)) throw misuse(`${what} only reads, so it has no use for key or preview.`);
+  if (callback !== undefined) checkKeys(callback, ["timeout"], `${what}: callback`);
+  if (fallback !== undefined) checkTask(fallback, `${what}: fallback`);
   if (options.detachable && !(options.key && options.confirm))
     throw misuse(`${what} needs key and confirm to be detachable.`);
   if (approval !== undefined && typeof approval !== "boolean") checkFunction(approval, `${what}: approval`);
@@ -28,6 +31,8 @@ function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): C
     effect,
     approval,
     timeoutMs: positiveMs(timeout, `${what}: timeout`),
+    pollMs: poll && positiveMs(poll, `${what}: poll`),
+    callbackMs: callback && positiveMs(callback.timeout, `${what}: callback.timeout`),
     retry: toRetryPolicy(retry, what),
     costMicroUsd: cost === undefined || cost === 0 ? 0 : toMicroUsd(cost, `${what}: cost`),
   };
@@ -38,7 +43,8 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
   options: ToolOptions<Given, Input, Returned, Output>,
 ): Tool<Given, Output> {
   const contract = toContract(options as ToolOptions<unknown, unknown, unknown, unknown>);
-  const { name, description, input, output, effect, cost, category, version, metadata } = options;
+  const { name, description, input, output, effect, production, fallback, facts, cost, category, version, metadata } =
+    options;
   const isEffect = effect !== "read";
   const implementation: Implementation = {
     step: (args, hash) => ({
@@ -49,6 +55,24 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
       perform: (step) => callTool(step, contract, args),
     }),
   };
-  const about = { name, description, input, output, effect, cost, category, version, metadata };
-  return { kind: "tool", ...about, writes: isEffect ? [name] : [], [IMPLEMENTATION]: implementation };
+  const about = {
+    name,
+    description,
+    input,
+    output,
+    effect,
+    production,
+    fallback,
+    facts,
+    cost,
+    category,
+    version,
+    metadata,
+  };
+  return {
+    kind: "tool",
+    ...about,
+    writes: [...(isEffect ? [name] : []), ...(fallback?.writes ?? [])],
+    [IMPLEMENTATION]: implementation,
+  };
 }

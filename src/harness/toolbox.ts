@@ -4,80 +4,104 @@ import type { AnyTask } from "../runtime/context.js";
 import { checkTask } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import type { Outcome } from "../runtime/outcome.js";
+import { whyNotAllowed } from "../runtime/permissions.js";
 import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Scope } from "../runtime/scope.js";
-import type { ToolResult } from "./conversation.js";
 import type { CallPart } from "./reply.js";
+import type { Tool } from "./tool-contract.js";
 
-/** The model sees this much of a result. The journal keeps it whole. */
-const MAX_RESULT_CHARS = 16_000;
 const MAX_CALLS_PER_TURN = 64;
 
-function bounded(text: string): string {
-  if (text.length <= MAX_RESULT_CHARS) return text.toWellFormed();
-  return `${text.slice(0, MAX_RESULT_CHARS).toWellFormed()}\n[Cut off: ${text.length - MAX_RESULT_CHARS} more characters.]`;
+interface Entry {
+  task: AnyTask;
+  /** Providers take only an object as arguments, so any other input goes in the field `input`. */
+  wrapped: boolean;
+  offer: LanguageModelV3FunctionTool;
 }
 
-const error = (text: string): ToolResult => ({ text: bounded(text), isError: true });
-
-function toResult(outcome: Outcome<unknown>): ToolResult {
-  const { edited, reused, status } = outcome.observation ?? {};
-  const notes = [
-    edited === undefined ? "" : `A person changed the arguments to ${JSON.stringify(edited)} before approving.\n`,
-    reused ? "This was already done, and was not done again. Its result was:\n" : "",
-    status === "partial" && outcome.status === "done" ? "This result is incomplete.\n" : "",
-  ].join("");
-  if (outcome.status !== "done")
-    return error(`${notes}${outcome.error?.code ?? outcome.status.toUpperCase()}: ${outcome.detail}`);
-  const { output } = outcome;
-  return {
-    text: bounded(notes + (typeof output === "string" ? output : JSON.stringify(output ?? null))),
-    isError: false,
-  };
+/** A call that code turned down without running it. */
+export function turnedDown(code: string, detail: string): Outcome<never> {
+  return { status: "failed", reason: code.toLowerCase(), detail, error: { code, message: detail } };
 }
 
-/** The tasks that an agent may call, as its model sees them. */
+function entryOf(task: unknown, what: string): Entry {
+  checkTask(task, `Each tool of ${what}`);
+  const { name, description } = task;
+  if (!/^[\w-]{1,64}$/.test(name))
+    throw misuse(`${what}: models accept only letters, digits, _ and - in a tool's name, not "${name}".`);
+  const bare = task.kind === "agent" ? { type: "string" } : { type: "object", properties: {} };
+  const json = task.input ? jsonSchemaOf(task.input) : bare;
+  if (!json) throw misuse(`${what}: the input of ${name} has no JSON Schema form, so a model cannot be told of it.`);
+  const { $schema: _, ...schema } = json as Record<string, Json>;
+  const wrapped = schema.type !== "object";
+  const inputSchema = wrapped
+    ? { type: "object" as const, properties: { input: schema }, required: ["input"] }
+    : schema;
+  return { task, wrapped, offer: { type: "function", name, description, inputSchema } };
+}
+
+/** The tasks that an agent may call, as its model sees them. It never changes: `with` and `switched` give another. */
 export class Toolbox {
-  readonly offered: LanguageModelV3FunctionTool[] = [];
-  readonly #tasks = new Map<string, { task: AnyTask; wrapped: boolean }>();
+  readonly #entries: ReadonlyMap<string, Entry>;
 
-  constructor(tasks: readonly AnyTask[], what: string) {
-    if (!Array.isArray(tasks)) throw misuse(`${what}: tools must be a list.`);
-    for (const task of tasks as unknown[]) {
-      checkTask(task, `Each tool of ${what}`);
-      const { name, description } = task;
-      if (!/^[\w-]{1,64}$/.test(name))
-        throw misuse(`${what}: models accept only letters, digits, _ and - in a tool's name, not "${name}".`);
-      if (this.#tasks.has(name)) throw misuse(`${what} has two tools named "${name}".`);
-      const bare = task.kind === "agent" ? { type: "string" } : { type: "object", properties: {} };
-      const json = task.input ? jsonSchemaOf(task.input) : bare;
-      if (!json)
-        throw misuse(`${what}: the input of ${name} has no JSON Schema form, so a model cannot be told of it.`);
-      const { $schema: _, ...schema } = json as Record<string, Json>;
-      // Providers take only an object as arguments.
-      const wrapped = schema.type !== "object";
-      const inputSchema = wrapped
-        ? { type: "object" as const, properties: { input: schema }, required: ["input"] }
-        : schema;
-      this.#tasks.set(name, { task, wrapped });
-      this.offered.push({ type: "function", name, description, inputSchema });
-    }
+  private constructor(entries: ReadonlyMap<string, Entry>) {
+    this.#entries = entries;
   }
 
-  /** Runs a turn's calls side by side. Each is a step named by its place, never by the id that the model gave it. */
-  run(scope: Scope, turn: number, calls: readonly CallPart[]): Promise<ToolResult[]> {
-    return Promise.all(
-      calls.map(async ({ name, input, unreadable }, index) => {
-        const { task, wrapped } = this.#tasks.get(name) ?? {};
-        if (!task)
-          return error(
-            `UNKNOWN_TOOL: there is no tool "${name}". There are: ${[...this.#tasks.keys()].join(", ") || "none"}.`,
-          );
-        if (unreadable !== undefined) return error(`INVALID_INPUT: the arguments are not JSON: ${unreadable}`);
-        if (index >= MAX_CALLS_PER_TURN) return error(`TOO_MANY_CALLS: a turn may make ${MAX_CALLS_PER_TURN}.`);
-        const args = wrapped && isObject(input) ? input.input : input;
-        return toResult(await scope.call(`call ${turn}.${index + 1}`, task, args, {}));
-      }),
+  static of(tasks: readonly AnyTask[], what: string): Toolbox {
+    if (!Array.isArray(tasks)) throw misuse(`${what}: tools must be a list.`);
+    return new Toolbox(new Map()).with(tasks, what);
+  }
+
+  with(tasks: readonly AnyTask[], what: string): Toolbox {
+    const entries = new Map(this.#entries);
+    for (const entry of tasks.map((task) => entryOf(task, what))) {
+      if (entries.has(entry.task.name)) throw misuse(`${what} has two tools named "${entry.task.name}".`);
+      entries.set(entry.task.name, entry);
+    }
+    return new Toolbox(entries);
+  }
+
+  /** With a tool's fallback answering to that tool's name, so that the model need not know. */
+  switched(name: string): Toolbox {
+    const entry = this.#entries.get(name);
+    const { fallback } = this.get(name) ?? {};
+    return entry && fallback ? new Toolbox(new Map(this.#entries).set(name, { ...entry, task: fallback })) : this;
+  }
+
+  get(name: string): (AnyTask & Partial<Pick<Tool, "effect" | "fallback" | "facts">>) | undefined {
+    return this.#entries.get(name)?.task;
+  }
+
+  /** A tool that the run may not call is not mentioned. */
+  offeredIn(scope: Scope): LanguageModelV3FunctionTool[] {
+    const allowed = [...this.#entries.values()].filter(
+      ({ task }) => task.kind !== "tool" || whyNotAllowed(scope, task as Tool) === undefined,
     );
+    return allowed.map(({ offer }) => offer);
+  }
+
+  /** The arguments as the task gets them. */
+  argumentsOf({ name, input }: CallPart): Json | undefined {
+    return this.#entries.get(name)?.wrapped && isObject(input) ? input.input : input;
+  }
+
+  /** Runs one of a turn's calls. Its step is named by its place, never by the id that the model gave it. */
+  async run(scope: Scope, step: string, call: CallPart, index: number): Promise<Outcome<unknown>> {
+    const task = this.get(call.name);
+    if (!task)
+      return turnedDown(
+        "UNKNOWN_TOOL",
+        `There is no tool "${call.name}". There are: ${
+          this.offeredIn(scope)
+            .map(({ name }) => name)
+            .join(", ") || "none"
+        }.`,
+      );
+    if (call.unreadable !== undefined)
+      return turnedDown("INVALID_INPUT", `The arguments are not JSON: ${call.unreadable}`);
+    if (index >= MAX_CALLS_PER_TURN)
+      return turnedDown("TOO_MANY_CALLS", `A turn may make ${MAX_CALLS_PER_TURN} calls.`);
+    return scope.call(step, task, this.argumentsOf(call), {});
   }
 }

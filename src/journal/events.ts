@@ -22,7 +22,20 @@ export function hasEnded(status: RunStatus): status is EndStatus {
 }
 
 export type StepKind =
-  "step" | "task" | "agent" | "loop" | "tool" | "model" | "verdict" | "sleep" | "waitFor" | "ask" | "start" | "shared";
+  | "step"
+  | "task"
+  | "agent"
+  | "loop"
+  | "tool"
+  | "model"
+  | "verdict"
+  | "observe"
+  | "reflect"
+  | "sleep"
+  | "waitFor"
+  | "ask"
+  | "start"
+  | "shared";
 
 /** What was spent. Money is in millionths of a dollar, so that sums are exact. */
 export interface Usage {
@@ -122,6 +135,8 @@ export interface AttemptEnded {
   error?: ErrorInfo;
   /** No further attempt could change it. */
   final?: boolean;
+  /** With `pending`: what the outside system calls the work. */
+  ticket?: string;
   retryAt?: number;
   spent?: Usage;
 }
@@ -135,9 +150,12 @@ export interface AttemptChecked {
   by?: string;
 }
 
-/** `spent` is always a difference: a reservation, or the correction that settles one. */
+/**
+ * `place` says which of a model's fallbacks was tried. `spent` is always a difference: a reservation, or the correction that
+ * settles one.
+ */
 export type EventBody =
-  | { type: "run.created"; task: string; parent?: string; origin?: Origin }
+  | { type: "run.created"; task: string; role?: string; parent?: string; origin?: Origin }
   | { type: "run.resumed"; epoch: number }
   | {
       type: "run.suspended";
@@ -147,13 +165,13 @@ export type EventBody =
       wakeAt?: number;
     }
   | { type: "run.reported" }
-  | { type: "run.continued"; lap: number; signals: CarriedSignal[] }
+  | { type: "run.continued"; lap: number; role?: string; signals: CarriedSignal[] }
   | ({ type: "run.ended"; reopenOn?: string } & Ended)
   | { type: "run.retried"; by: string }
   | { type: "run.cancelling"; by: string; note?: string }
   | { type: "step.started"; kind: StepKind; source?: string; hash?: string; until?: number }
   | StepEnded
-  | { type: "attempt.started"; key?: string; spent?: Usage }
+  | { type: "attempt.started"; key?: string; source?: string; place?: number; spent?: Usage }
   | AttemptEnded
   | AttemptChecked
   | { type: "attempt.late"; key: string }

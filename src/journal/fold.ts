@@ -30,6 +30,7 @@ export interface RequestState {
 export interface RunState {
   lap: number;
   input: Json | undefined;
+  role?: string;
   /** When the lap first executed. */
   startedAt?: number;
   steps: Map<string, StepRecord>;
@@ -42,7 +43,7 @@ export interface RunState {
   signals: CarriedSignal[];
   /** By task path, with everything nested in it. */
   spent: Map<string, Usage>;
-  grants: Map<string, (Granted & { at: number })[]>;
+  grants: Map<string, (Granted & { at: number; note?: string })[]>;
   reports: Map<string, number>;
   patches: Set<string>;
   /** Time spent executing, up to `activeAt`. */
@@ -87,6 +88,7 @@ export function fold(events: readonly JournalEvent[]): RunState {
     if (event.type === "run.created") state = newLap(0, event.payload, []);
     else if (event.type === "run.continued") state = newLap(event.lap, event.payload, event.signals);
     else apply(state, event);
+    if ("role" in event) state.role = event.role;
   }
   return state;
 }
@@ -160,7 +162,7 @@ function applyToRequests(state: RunState, event: NewEvent): void {
     if (!event.grant) return;
     // A budget's own request sits at its task; any other sits at a step, and its grant goes to the task around that.
     const owner = request.opened.needs ? event.path : (ancestors(event.path)[0] ?? ROOT);
-    state.grants.set(owner, [...(state.grants.get(owner) ?? []), { ...event.grant, at: event.at }]);
+    state.grants.set(owner, [...(state.grants.get(owner) ?? []), { ...event.grant, at: event.at, note: event.note }]);
   }
 }
 

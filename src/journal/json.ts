@@ -97,3 +97,18 @@ export function sha256(content: string | Uint8Array): string {
 export function fingerprint(value: Json | undefined): string {
   return sha256(canonical(value)).slice(0, 32);
 }
+
+/** Providers sign what they put in these, and need it back unchanged. */
+const OPAQUE_FIELDS = ["providerMetadata", "providerOptions"];
+
+/** A copy with each text changed, given the name of the field that holds it. */
+export function mapStrings(value: Json, change: (text: string, field?: string) => string, field?: string): Json {
+  if (typeof value === "string") return change(value, field);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field));
+  const result: JsonObject = {};
+  for (const [key, item] of Object.entries(value)) {
+    setField(result, key, OPAQUE_FIELDS.includes(key) ? item : mapStrings(item, change, key));
+  }
+  return result;
+}

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { LoopwrightError } from "./errors.js";
-import { type Json, type JsonObject, plain, setField } from "./json.js";
+import { type Json, mapStrings, plain } from "./json.js";
 import type { Store } from "./store.js";
 
 export interface SecretOptions {
@@ -27,25 +27,12 @@ const SECRET_FIELDS = [
   "private_key",
   "authorization",
 ];
-/** Providers sign what they put here, and need it back unchanged. */
-const OPAQUE_FIELD = "providerMetadata";
 const REFERENCE = /\[\[secret:(env:[A-Za-z0-9_]+|[0-9a-f]{32})\]\]/g;
 /** A shorter value is masked in its own field only: searching text for it would mangle innocent words. */
 export const MIN_SEARCHED = 8;
 const MAX_REMEMBERED = 256;
 
 const fieldKey = (name: string): string => name.replace(/[-_]/g, "").toLowerCase();
-
-function mapStrings(value: Json, change: (text: string, field?: string) => string, field?: string): Json {
-  if (typeof value === "string") return change(value, field);
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field));
-  const result: JsonObject = {};
-  for (const [key, item] of Object.entries(value)) {
-    setField(result, key, key === OPAQUE_FIELD ? item : mapStrings(item, change, key));
-  }
-  return result;
-}
 
 export function hasReferences(value: Json | undefined): boolean {
   if (typeof value === "string") return value.includes("[[secret:");
@@ -98,6 +85,23 @@ export class Vault {
       for (const [secret, id] of this.#recent) text = text.replaceAll(secret, `[[secret:${id}]]`);
       return text;
     }) as T;
+  }
+
+  /** Scrubs text that comes in pieces. Whatever could be the start of a secret is held back until the rest is seen. */
+  stream(emit: (text: string) => void): { write(piece: string): void; end(): void } {
+    let held = "";
+    const release = (length: number): void => {
+      if (length > 0) emit(held.slice(0, length));
+      held = held.slice(length);
+    };
+    const write = (piece: string): void => {
+      held = this.scrub(held + piece);
+      const secrets = [...this.#env.values(), ...this.#recent.keys()].filter((secret) => secret !== undefined);
+      let safe = Math.max(0, held.length - Math.max(0, ...secrets.map(({ length }) => length)));
+      while (safe < held.length && !secrets.some((secret) => secret.startsWith(held.slice(safe)))) safe++;
+      release(safe);
+    };
+    return { write, end: () => release(held.length) };
   }
 
   /** Stores the secrets behind new references. Await it before committing anything that was encoded. */

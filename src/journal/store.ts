@@ -139,6 +139,9 @@ export interface Store {
   putBlob(bytes: Uint8Array): Promise<string>;
   blob(hash: string): Promise<Uint8Array | undefined>;
 
+  /** Looks the storage over for damage, and gives what it finds. */
+  check(): Promise<string[]>;
+
   /** Finishes the writes that were asked for, then lets go of the storage. */
   close(): Promise<void>;
 }

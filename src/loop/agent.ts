@@ -1,118 +1,162 @@
-import { Conversation } from "../harness/conversation.js";
-import { type LanguageModel, type Model, toModel } from "../harness/model.js";
-import { modelStep, noPrice } from "../harness/model-call.js";
-import type { Reply } from "../harness/reply.js";
+import { chainOf, type LanguageModel, type Model, toModel } from "../harness/model.js";
+import { checkPriced } from "../harness/model-call.js";
 import { Toolbox } from "../harness/toolbox.js";
 import { type Budget, toLimits } from "../runtime/budget.js";
-import { type AnyTask, type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
-import { outputOf, scopeOf } from "../runtime/ctx.js";
-import { checkKeys, count, misuse } from "../runtime/definition.js";
+import { type AnyTask, IMPLEMENTATION, type Task } from "../runtime/context.js";
+import { endAs } from "../runtime/ctx.js";
+import { checkFunction, checkKeys, count, misuse } from "../runtime/definition.js";
 import type { Schema } from "../runtime/schema.js";
+import type { Scope } from "../runtime/scope.js";
 import { checkDefinition } from "../runtime/task.js";
-import { askForHelp } from "./escalation.js";
-import { outputInstructions, readAnswer } from "./final-answer.js";
-import { asText, type Casting, type Checker, cast, type Player, RECAST, type Recastable, verdictOf } from "./roles.js";
-import { listFindings } from "./verdict.js";
+import type { Consult, Reflection } from "./advisers.js";
+import { type Agent, Episode } from "./episode.js";
+import { outputInstructions } from "./final-answer.js";
+import { type Recovery, type Situation, toTable } from "./recovery-table.js";
+import { asText, type Casting, type Checker, cast, RECAST, type Recastable } from "./roles.js";
+import type { Action } from "./trail.js";
+
+type AnyModel = Model | LanguageModel;
 
 export interface AgentOptions<Given, Input, Output> {
   name: string;
   /** What another agent is told about this one, when it is that agent's tool. */
   description?: string;
-  model: Model | LanguageModel;
+  model: AnyModel;
   instructions?: string;
   tools?: readonly AnyTask[];
   /** Default: text. */
   input?: Schema<Given, Input>;
-  /** Default: text. A reply that does not fit is sent back with the reason; after three in a row the run escalates. */
+  /** Default: text. A reply that does not fit is sent back with the reason. */
   output?: Schema<unknown, Output>;
-  /** Default: 20 turns. */
+  /** Default: 20 turns, or 40 with `plan`. The separate calls for planning, reflecting and summarising count too. */
   budget?: Budget;
-  /** Past this estimate, older turns are shortened to a line each. Default: they never are. */
-  context?: { tokens: number };
+  /**
+   * Past this estimate, each older call is shortened to a line with its result. When those lines no longer fit, `model`
+   * summarises the oldest, and without one they are left out. Default: the model's `contextTokens`, if it has any.
+   */
+  context?: { tokens: number; model?: AnyModel };
+  /** A result over `maxBytes` (default: 16,000) is truncated or summarised, and the agent can page through the whole. */
+  observe?: { maxBytes?: number; summarise?: boolean; model?: AnyModel };
+  /** Plan-and-execute: a typed plan of 3 to 5 steps comes first, and is made again at the point that it states. */
+  plan?: boolean | { model: AnyModel };
+  /** After each turn of calls: a rule, or a separate model call. `done` asks for the output, which `check` still judges. */
+  reflect?:
+    | ((situation: Situation) => Reflection | Reflection["decision"])
+    | { model?: AnyModel; instructions?: string };
+  /** Scores a turn's calls from 0 to 1. Default: the share that gave something new. Three low turns bring a re-plan. */
+  progress?: (actions: readonly Action[]) => number;
+  recovery?: Recovery;
   /** The outside test that decides whether the agent has really finished. Its findings go back to the model. */
   check?: Checker<NoInfer<Input>, NoInfer<Output>>;
 }
 
-interface Agent {
-  name: string;
-  model: Model;
-  system: string;
-  toolbox: Toolbox;
-  output: Schema | undefined;
-  contextTokens: number | undefined;
-  check: Player | undefined;
-  render(input: unknown): string;
+type Options = AgentOptions<unknown, unknown, unknown>;
+
+const KEYS = [
+  "output",
+  "model",
+  "instructions",
+  "tools",
+  "budget",
+  "context",
+  "observe",
+  "plan",
+  "reflect",
+  "progress",
+  "recovery",
+  "check",
+];
+
+/** An adviser that cannot answer gives up, since the agent can go on without it and a person could not help it. */
+const GIVES_UP: Recovery = {
+  empty_reply: ["stop"],
+  refusal: ["stop"],
+  unusable_reply: ["feedback", "stop"],
+  failure: ["stop"],
+};
+
+function consultant(name: string, own: Model): (scope: Scope) => Consult {
+  return (scope) =>
+    async (step, { role, instructions, output }, question, model = own) => {
+      const adviser = build({ name: `${name}.${role}`, model, instructions, output, recovery: GIVES_UP });
+      const outcome = await scope.call(step, adviser, question, {});
+      if (outcome.status === "done") return outcome.output as never;
+      return outcome.status === "failed" && outcome.reason === "stuck" ? undefined : endAs(scope, outcome);
+    };
 }
 
-const DEFAULT_TURNS = 20;
-const MAX_UNUSABLE = 3;
+/** The settings of one part of the loop, with the model that it may have of its own. */
+function part<Given extends { model?: AnyModel }>(
+  given: Given,
+  keys: readonly string[],
+  what: string,
+): Omit<Given, "model"> & { model: Model | undefined } {
+  checkKeys(given, [...keys, "model"], what);
+  return { ...given, model: given.model && toModel(given.model) };
+}
 
-/** The one agent loop. It ends by code alone: an output that fits and passes its check, or a budget. */
-async function converse(agent: Agent, input: unknown, ctx: Context): Promise<unknown> {
-  const scope = scopeOf(ctx);
-  const conversation = new Conversation(agent.system, agent.render(input), agent.toolbox.offered, agent.contextTokens);
-  const helped = async (turn: number, reason: string, summary: string, reply: Reply): Promise<string> => {
-    const { guidance } = await askForHelp(ctx, `help ${turn}`, { reason, summary }, { reply: reply.content });
-    return guidance ? `\n\nA person adds: ${guidance}` : "";
+/** The smallest window in the chain, less room for the reply. */
+function windowOf(model: Model): number | undefined {
+  const windows = chainOf(model).flatMap(({ contextTokens, maxOutputTokens }) =>
+    contextTokens ? [Math.max(contextTokens / 2, contextTokens - maxOutputTokens)] : [],
+  );
+  return windows.length > 0 ? Math.min(...windows) : undefined;
+}
+
+function partsOf(
+  options: Options,
+  model: Model,
+  what: string,
+): Pick<Agent, "context" | "observing" | "plan" | "reflect" | "progress" | "table"> {
+  const { context, plan, reflect, progress } = options;
+  const {
+    maxBytes = 16_000,
+    summarise = false,
+    model: observer,
+  } = part(options.observe ?? {}, ["maxBytes", "summarise"], `${what}: observe`);
+  if (progress !== undefined) checkFunction(progress, `${what}: progress`);
+  return {
+    context: context
+      ? {
+          model: part(context, ["tokens"], `${what}: context`).model,
+          tokens: count(context.tokens, `${what}: context.tokens`),
+        }
+      : { model: undefined, tokens: windowOf(model) },
+    observing: { maxBytes: count(maxBytes, `${what}: observe.maxBytes`), summarise, model: observer },
+    plan: plan ? part(plan === true ? {} : plan, [], `${what}: plan`) : undefined,
+    reflect:
+      reflect === undefined || typeof reflect === "function"
+        ? reflect
+        : { instructions: "", ...part(reflect, ["instructions"], `${what}: reflect`) },
+    progress,
+    table: toTable(options.recovery, what),
   };
-  for (let turn = 1, unusable = 0; ; turn++) {
-    const reply = await outputOf<Reply>(
-      scope,
-      scope.step(`turn ${turn}`, modelStep(agent.model, conversation.prompt())),
-    );
-    const calls = reply.content.filter((part) => part.type === "tool-call");
-    // The calls of a reply that was cut off may be only some of what the model meant to do.
-    if (calls.length > 0 && reply.finish !== "length") {
-      conversation.addCalls(reply, await agent.toolbox.run(scope, turn, calls));
-      unusable = 0;
-      continue;
-    }
-    const answer = await readAnswer(scope.slice, reply, agent.output);
-    if ("problem" in answer) {
-      unusable = (unusable + 1) % MAX_UNUSABLE;
-      const summary = `${agent.name} gave ${MAX_UNUSABLE} unusable replies in a row. It was last told: ${answer.problem}`;
-      conversation.addFeedback(
-        reply,
-        answer.problem + (unusable === 0 ? await helped(turn, "stuck", summary, reply) : ""),
-      );
-      continue;
-    }
-    unusable = 0;
-    const verdict = agent.check && (await verdictOf(agent.check, ctx, `check ${turn}`, { input, work: answer.value }));
-    if (!verdict || verdict.verdict === "pass") return answer.given;
-    const feedback =
-      verdict.verdict === "revise"
-        ? listFindings(verdict.findings)
-        : verdict.reason + (await helped(turn, verdict.unreadable ? "stuck" : "needs_input", verdict.reason, reply));
-    conversation.addFeedback(reply, `You have not finished. The check found:\n${feedback}`);
-  }
 }
 
-function build(options: AgentOptions<unknown, unknown, unknown>, casting?: Casting): AnyTask & Recastable {
-  const what = checkDefinition("agent", options, [
-    "output",
-    "model",
-    "instructions",
-    "tools",
-    "budget",
-    "context",
-    "check",
-  ]);
-  const { name, description, input, output = casting?.output, instructions = "", tools = [], context } = options;
+function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
+  const what = checkDefinition("agent", options, KEYS);
+  const { name, description, input, output = casting.output, instructions = "", tools = [] } = options;
   if (typeof instructions !== "string") throw misuse(`${what}: instructions must be text.`);
-  if (context !== undefined) checkKeys(context, ["tokens"], `${what}: context`);
-  const limits = { turns: DEFAULT_TURNS, ...toLimits(options.budget, `The budget of ${what}`) };
+  const model = toModel(options.model);
+  const limits = { turns: options.plan ? 40 : 20, ...toLimits(options.budget, `The budget of ${what}`) };
   const agent: Agent = {
     name,
-    model: toModel(options.model),
+    model,
     system: [instructions, outputInstructions(output)].filter(Boolean).join("\n\n"),
-    toolbox: new Toolbox(tools, what),
+    toolbox: Toolbox.of(tools, what).with(casting.tools ?? [], what),
     output,
-    contextTokens: context && count(context.tokens, `${what}: context.tokens`),
+    ...partsOf(options, model, what),
     check: options.check && cast("checker", options.check, what),
-    render: (casting?.render as Agent["render"] | undefined) ?? asText,
+    earlier: casting.earlier,
+    // An agent with an input schema of its own has said what it wants, and gets a loop's data as they are.
+    render: (!input && (casting.render as Agent["render"] | undefined)) || asText,
+    consultIn: consultant(name, model),
   };
-  if (limits.microUsd !== undefined && !agent.model.pricing()) throw noPrice(agent.model);
+  agent.context.tokens ??= casting.contextTokens;
+  const advisers = [agent.context, agent.observing, agent.plan, agent.reflect].flatMap(
+    (each) => (each && "model" in each && each.model) || [],
+  );
+  if (limits.microUsd !== undefined) for (const each of [model, ...advisers]) checkPriced(each);
   return {
     kind: "agent",
     name,
@@ -120,9 +164,9 @@ function build(options: AgentOptions<unknown, unknown, unknown>, casting?: Casti
     input,
     output,
     writes: tools.flatMap((tool) => tool.writes),
-    [IMPLEMENTATION]: { limits, body: (value, ctx) => converse(agent, value, ctx) },
-    // An agent with an input schema of its own has said what it wants, and gets the loop's data as they are.
-    [RECAST]: (part) => build({ ...options, model: agent.model }, input ? { ...part, render: asText } : part),
+    models: [model, ...advisers, ...tools.flatMap((tool) => tool.models ?? [])],
+    [IMPLEMENTATION]: { limits, body: (value, ctx) => new Episode(agent, value, ctx).run() },
+    [RECAST]: (next) => build({ ...options, model }, next),
   };
 }
 
@@ -130,5 +174,5 @@ function build(options: AgentOptions<unknown, unknown, unknown>, casting?: Casti
 export function agent<Output = string, Input = string, Given = Input>(
   options: AgentOptions<Given, Input, Output>,
 ): Task<Given, Output> {
-  return build(options as AgentOptions<unknown, unknown, unknown>) as Task<Given, Output>;
+  return build(options as Options) as Task<Given, Output>;
 }

@@ -1,4 +1,5 @@
 import type { Context } from "../runtime/context.js";
+import type { Wording } from "../runtime/wording.js";
 
 /** What a person gave a loop that could not go on. */
 export interface Help {
@@ -10,7 +11,7 @@ export interface Help {
 export async function askForHelp(
   ctx: Context,
   step: string,
-  trouble: { reason: string; summary: string },
+  trouble: { reason: string; summary: Wording },
   data: unknown,
 ): Promise<Help> {
   const { reason, summary } = trouble;

@@ -1,4 +1,4 @@
-import type { Reply } from "../harness/reply.js";
+import { type Reply, textOf } from "../harness/reply.js";
 import { messageOf } from "../journal/errors.js";
 import type { Json } from "../journal/json.js";
 import { jsonSchemaOf, type Schema } from "../runtime/schema.js";
@@ -6,7 +6,7 @@ import type { Slice } from "../runtime/slice.js";
 import { parseRecorded } from "../runtime/waits.js";
 
 /** `given` is what the model wrote, and `value` what the schema made of it. */
-export type Reading = { given: Json; value: unknown } | { problem: string };
+export type Reading = { given: Json; value: unknown } | { kind: "empty" | "refusal" | "malformed"; problem: string };
 
 /** Asked for in words, since many servers ignore a forced tool or a JSON Schema mode. */
 export function outputInstructions(output: Schema | undefined): string {
@@ -27,17 +27,19 @@ function jsonIn(text: string): Json {
 
 /** Reads a reply that makes no calls as the agent's output. */
 export async function readAnswer(slice: Slice, reply: Reply, output: Schema | undefined): Promise<Reading> {
-  if (reply.finish === "length") return { problem: "Your reply was cut off at the length limit. Give a shorter one." };
-  if (reply.finish === "content-filter") return { problem: "Your reply was stopped by a content filter." };
-  const whole = reply.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  const text = whole.replace(/^\s*<think>[\s\S]*?(<\/think>|$)/, "").trim();
-  if (text === "") return { problem: "Your reply was empty." };
+  const malformed = (problem: string): Reading => ({ kind: "malformed", problem });
+  if (reply.finish === "length") return malformed("The reply was cut off at the length limit. Give a shorter one.");
+  if (reply.finish === "content-filter") return { kind: "refusal", problem: "The model's provider refused to answer." };
+  if (reply.content.some(({ type }) => type === "tool-call"))
+    return malformed("No tool was run. Give your final answer.");
+  const text = textOf(reply);
+  if (text === "") return { kind: "empty", problem: "The reply was empty." };
   if (!output) return { given: text, value: text };
   try {
     const given = jsonSchemaOf(output)?.type === "string" && !text.startsWith('"') ? text : jsonIn(text);
-    return { given, value: await slice.hold(parseRecorded(slice.env, output, given, "INVALID_OUTPUT", "Your reply")) };
+    return { given, value: await slice.hold(parseRecorded(slice.env, output, given, "INVALID_OUTPUT", "The reply")) };
   } catch (error) {
-    const problem = error instanceof SyntaxError ? "Your reply is not valid JSON." : messageOf(error);
-    return { problem: `${problem} Reply with the json value alone.` };
+    const problem = error instanceof SyntaxError ? "The reply is not valid JSON." : messageOf(error);
+    return malformed(`${problem} Reply with the json value alone.`);
   }
 }

@@ -138,5 +138,6 @@ export function loop<Input = unknown, Work = unknown, Output = Work, Given = Inp
   };
   const limits = toLimits(options.budget, `The budget of ${what}`);
   const body = (value: unknown, ctx: Context): Promise<unknown> => iterate(parts, value, ctx);
-  return { kind: "loop", name, description, input, output, writes: [], [IMPLEMENTATION]: { limits, body } };
+  const models = [options.maker, ...checkers].flatMap((player) => ("models" in player && player.models) || []);
+  return { kind: "loop", name, description, input, output, writes: [], models, [IMPLEMENTATION]: { limits, body } };
 }

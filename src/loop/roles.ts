@@ -1,3 +1,4 @@
+import type { Remembered } from "../harness/conversation.js";
 import type { AnyTask, Context, Task } from "../runtime/context.js";
 import { isTask, outputOf, scopeOf } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
@@ -20,9 +21,13 @@ export interface Review<Input, Work> {
 export type Checker<Input, Work> =
   ((review: Review<Input, Work>) => Verdict | Promise<Verdict>) | Task<Review<Input, Work>> | Task<string>;
 
-/** How an agent is addressed when it plays a part in a loop. */
+/** How an agent is addressed when it plays a part in a loop or a session. */
 export interface Casting {
-  render(input: never): string;
+  render?(input: never): string;
+  earlier?: Remembered;
+  tools?: readonly AnyTask[];
+  /** For an agent that has no limit of its own. */
+  contextTokens?: number;
   /** For an agent that has no output schema of its own. */
   output?: Schema;
 }

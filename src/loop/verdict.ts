@@ -1,7 +1,6 @@
-import type { StandardJSONSchemaV1 } from "@standard-schema/spec";
 import { isObject } from "../journal/json.js";
 import { misuse } from "../runtime/definition.js";
-import type { Schema } from "../runtime/schema.js";
+import { hasText, shape } from "./shapes.js";
 
 export interface Finding {
   /** From 1. */
@@ -16,8 +15,6 @@ export type Verdict =
   { verdict: "pass" } | { verdict: "revise"; findings: Finding[] } | { verdict: "escalate"; reason: string };
 
 type Fix = string | Omit<Finding, "number">;
-
-const hasText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
 
 /** Gives the verdict that a value holds, or else what is wrong with it. Nothing is read out of prose. */
 export function readVerdict(value: unknown): Verdict | string {
@@ -81,15 +78,5 @@ const JSON_SCHEMA = {
   required: ["verdict"],
 };
 
-/** The output of an agent that checks. It is written out here so that the root entry need not load a schema library. */
-export const VERDICT: Schema<unknown, Verdict> & StandardJSONSchemaV1 = {
-  "~standard": {
-    version: 1,
-    vendor: "loopwright",
-    validate(value) {
-      const verdict = readVerdict(value);
-      return typeof verdict === "string" ? { issues: [{ message: verdict }] } : { value: verdict };
-    },
-    jsonSchema: { input: () => JSON_SCHEMA, output: () => JSON_SCHEMA },
-  },
-};
+/** The output of an agent that checks. */
+export const VERDICT = shape<Verdict>(JSON_SCHEMA, readVerdict);

@@ -5,8 +5,8 @@ import { canonical, isObject, type Json, type JsonObject } from "../journal/json
 import type { StoredRequest } from "../journal/store.js";
 import { BUDGET_KEYS, type Budget, toLimits } from "./budget.js";
 import { checkKeys, count } from "./definition.js";
+import type { Environment } from "./environment.js";
 import { parse, type Schema } from "./schema.js";
-import type { Environment } from "./slice.js";
 
 export interface Signed {
   /** Who decided. Default: the user that this process runs as. */

@@ -82,10 +82,32 @@ function shortOf(room: Room, need: Usage): Unit | undefined {
   return need.microUsd > 0 && need.microUsd > room.microUsd ? "usd" : undefined;
 }
 
+/** Whether every budget around the step has room for this, right now. */
+export function fits(step: Step, need: Usage): boolean {
+  return budgeted(step).every((frame) => shortOf(roomIn(frame, step.now), need) === undefined);
+}
+
+/** What people have said while granting more budget, since the step's own task began. */
+export function notesFor(step: Step): string[] {
+  const { grants, steps } = step.slice.state;
+  const since = steps.get(step.frame.path)?.startedAt ?? 0;
+  const all = framesAround(step.frame).flatMap(({ path }) => grants.get(path) ?? []);
+  return all
+    .sort((a, b) => a.at - b.at)
+    .flatMap(({ at, note, rounds }) => (note && at >= since && !rounds ? [note] : []));
+}
+
+const triedBy = (step: Step): string[] =>
+  framesAround(step.frame)
+    .findLast((frame) => frame.tried?.().length)
+    ?.tried?.() ?? [];
+
 function askForMore(step: Step, frame: Frame, unit: Unit, need: Usage): Asked {
   const { turns, tokens, microUsd } = step.slice.state.spent.get(frame.path) ?? NO_USAGE;
-  const own = frame === step.frame;
+  // An agent's planner and its other helpers draw on its turns.
+  const own = frame === step.frame || (frame === step.frame.parent && step.frame.name.startsWith(`${frame.name}.`));
   const reason = unit === "deadline" ? "deadline" : unit === "turns" && own ? "max_turns" : "budget";
+  const tried = triedBy(step).slice(-3).join("; ");
   const usd = need.microUsd / 1e6;
   const [en, zh] = {
     deadline: ["has passed its deadline", "已过期限"],
@@ -98,8 +120,8 @@ function askForMore(step: Step, frame: Frame, unit: Unit, need: Usage): Asked {
     usd: [`cannot afford the $${usd} of its next call`, `的余额不足以支付下一次调用所需的 ${usd} 美元`],
   }[unit];
   const summary = worded({
-    en: `${frame.name} ${en}. Spent so far: ${turns} turns, ${tokens} tokens, about $${microUsd / 1e6}.`,
-    zh: `${frame.name} ${zh}。目前已调用 ${turns} 次，用了 ${tokens} 个 token，约 ${microUsd / 1e6} 美元。`,
+    en: `${frame.name} ${en}. Spent so far: ${turns} turns, ${tokens} tokens, about $${microUsd / 1e6}.${tried && ` Last tried: ${tried}`}`,
+    zh: `${frame.name} ${zh}。目前已调用 ${turns} 次，用了 ${tokens} 个 token，约 ${microUsd / 1e6} 美元。${tried && `最近尝试：${tried}`}`,
   });
   return { kind: "escalation", reason, priority: "normal", ...summary, needs: unit, retry: true };
 }
@@ -128,7 +150,7 @@ export async function afford<T>(step: Step, needed: () => Usage, reserve: (need:
     const key = step.slice.inbox.nextKey(frame.path, `budget ${unit}`);
     const refusal = step.answerTo(frame.path, key);
     if (refusal) throw new Unwind(frame, rejection(refusal, asked.reason));
-    await step.park(step.want(frame.path, key, asked, undefined));
+    await step.park(step.want(frame.path, key, asked, { tried: triedBy(step) }));
   }
 }
 

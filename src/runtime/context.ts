@@ -23,6 +23,8 @@ export interface Task<Input = unknown, Output = unknown> {
   readonly output?: Schema;
   /** The tools with an outside effect that it can be seen to call. */
   readonly writes: readonly string[];
+  /** The models that it can be seen to use, for `doctor`. */
+  readonly models?: readonly unknown[];
   readonly [IMPLEMENTATION]: Implementation;
   /** For the type checker only. */
   readonly "~types"?: (input: Input) => Output;

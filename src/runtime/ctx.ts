@@ -1,4 +1,5 @@
 import { LoopwrightError } from "../journal/errors.js";
+import type { StepKind } from "../journal/events.js";
 import { ROOT } from "../journal/paths.js";
 import { proceed, toLimits } from "./budget.js";
 import { type AnyTask, type CallOptions, type Context, IMPLEMENTATION, type Shared } from "./context.js";
@@ -6,7 +7,7 @@ import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./defin
 import { failure, type Outcome, type Stopped } from "./outcome.js";
 import type { Placement, Scope } from "./scope.js";
 import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
-import { never, type StepSpec } from "./step.js";
+import { never, type Result, type Step, type StepSpec } from "./step.js";
 import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
 
 const SCOPE = Symbol.for("loopwright.scope");
@@ -71,6 +72,15 @@ export function computation(work: (step: { signal: AbortSignal }) => unknown): S
   };
 }
 
+/** Records a decision that the runtime's own code makes at once, at no cost of a commit. A replay takes it as recorded. */
+export function decided<Value>(scope: Scope, name: string, kind: StepKind, decide: () => Value): Promise<Value> {
+  const perform = async (step: Step): Promise<Result> => ({
+    status: "done",
+    payload: step.slice.env.vault.encode(decide(), `"${name}"`),
+  });
+  return outputOf(scope, scope.step(name, { kind, perform }));
+}
+
 function startStep(task: AnyTask, given: unknown, id: string | undefined, scope: Scope): StepSpec {
   const { env, run, state } = scope.slice;
   const what = `The input of ${task.name}`;
@@ -86,7 +96,7 @@ function startStep(task: AnyTask, given: unknown, id: string | undefined, scope:
       await step.slice.flush();
       await proceed(step);
       const started = id ?? `${run.id}/${state.lap > 0 ? `${state.lap}/` : ""}${step.path}`;
-      await env.startRun(task, started, input, run.id);
+      await env.startRun(task, started, input, { parent: run.id, role: state.role });
       return { status: "done", payload: started };
     },
   };

@@ -8,9 +8,13 @@ import { MIN_SEARCHED, type SecretOptions, Vault } from "../journal/secrets.js";
 import { type Clock, systemClock } from "./clock.js";
 import type { AnyTask } from "./context.js";
 import { checkTask } from "./ctx.js";
-import { checkKeys, count, type Duration, misuse, toMs } from "./definition.js";
+import { checkKeys, checkOneOf, count, type Duration, misuse, toMs } from "./definition.js";
 import { EmbeddedEngine } from "./embedded-engine.js";
+import type { Permissions } from "./environment.js";
+import { checkPermissions } from "./permissions.js";
 import { Runtime, type RuntimeParts } from "./runtime.js";
+
+export const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;
 
 export interface OpenOptions {
   /** The folder of the embedded store, made if it is missing. Default: `.loopwright`. */
@@ -26,6 +30,10 @@ export interface OpenOptions {
   /** Works on a throwaway copy of the store, and stops at each outside effect or takes its `preview`. */
   dryRun?: boolean;
   secrets?: SecretOptions;
+  /** In `production`, only tools marked for it may have an effect. Default: `LOOPWRIGHT_ENV`, or else `development`. */
+  environment?: (typeof ENVIRONMENTS)[number];
+  /** Default: any task may call any tool that it has. */
+  permissions?: Permissions;
   clock?: Clock;
   /** Gives a number from 0 up to 1, for the jitter of retries. */
   random?: () => number;
@@ -33,7 +41,20 @@ export interface OpenOptions {
   newId?: () => string;
 }
 
-const KEYS = ["store", "tasks", "paused", "concurrency", "patience", "dryRun", "secrets", "clock", "random", "newId"];
+const KEYS = [
+  "store",
+  "tasks",
+  "paused",
+  "concurrency",
+  "patience",
+  "dryRun",
+  "secrets",
+  "environment",
+  "permissions",
+  "clock",
+  "random",
+  "newId",
+];
 /** The keys that Loopwright itself reads from the environment. */
 const OWN_SECRETS = [
   "LOOPWRIGHT_MODEL_KEY",
@@ -57,6 +78,10 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
   const { tasks = [], clock = systemClock, random = Math.random, newId = randomUUID, secrets = {} } = options;
   checkKeys(secrets, ["env", "fields", "except"], "open: secrets");
   for (const task of tasks) checkTask(task, "Each of tasks");
+  // A misspelt environment must not pass for one that is not production.
+  const { environment = process.env.LOOPWRIGHT_ENV || "development", permissions = {} } = options;
+  checkOneOf(environment, ENVIRONMENTS, "environment");
+  checkPermissions(permissions);
   const concurrency = count(options.concurrency ?? 8, "concurrency");
   const patienceMs = toMs(options.patience ?? "10s", "patience");
   const real = folderOf(options.store ?? ".loopwright");
@@ -79,7 +104,7 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     const lock = (task: string): (() => void) | undefined => tryLock(folder, task);
     const engineFor: RuntimeParts["engineFor"] = (hooks) =>
       new EmbeddedEngine({ store, clock, concurrency, lock }, hooks);
-    parts = { store, vault, clock, random, newId, dryRun, patienceMs, engineFor, cleanUp };
+    parts = { store, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, engineFor, cleanUp };
     return new Runtime(parts, tasks, options.paused ?? false);
   } catch (error) {
     await parts?.store.close();

@@ -18,7 +18,7 @@ export interface Observation {
   status: ObservationStatus;
   /** From the call to its end, with retries and waits. */
   durationMs: number;
-  /** The output, or else `{ code, message }`. */
+  /** The output, or else `{ code, message, cause, hint }`. */
   payload: Json;
   /** `attempts`, and whatever the tool measured. */
   metrics: Record<string, number>;
@@ -45,9 +45,34 @@ export function failure(thrown: unknown, step: string): Ended {
   return { status: "failed", reason: error.code.toLowerCase(), detail: error.message, error };
 }
 
+export type Cause = "arguments" | "permission" | "system";
+
+const BLAME: readonly [codes: RegExp, Cause, hint: string][] = [
+  [
+    /^(INVALID_INPUT|INVALID_KEY|UNKNOWN_TOOL|TOO_MANY_CALLS|NOT_FOUND)$/,
+    "arguments",
+    "Correct the call before making it again.",
+  ],
+  [/^KEY_CONFLICT$/, "arguments", "It was already done with other arguments, and cannot be done twice."],
+  [/^REPEATED$/, "arguments", "Use the result that you have, or do something else."],
+  [
+    /^(FORBIDDEN|REJECTED|CANCELLED)$/,
+    "permission",
+    "Do not try it again or work around it. Go on without it, or say that you cannot.",
+  ],
+];
+
+/** Whose fault an error is, and what to do about it. A tool chooses by the `code` of its `ToolFailure`. */
+export function blameFor(code: string, observed: ObservationStatus | undefined): { cause: Cause; hint: string } {
+  if (observed === "partial") return { cause: "system", hint: "The effect did happen, so do not repeat it." };
+  const [, cause = "system", hint = "The call itself may be right. Try another source, or again later."] =
+    BLAME.find(([codes]) => codes.test(code)) ?? [];
+  return { cause, hint };
+}
+
 export function observationOf(run: string, event: EventOf<"step.ended">): Observation {
   const done = event.status === "done";
-  const problem = { code: event.error?.code ?? (event.reason ?? "").toUpperCase(), message: event.detail ?? "" };
+  const code = event.error?.code ?? event.status.toUpperCase();
   return {
     id: sha256(`${run}\n${event.path}\n${event.at}`).slice(0, 16),
     source: event.source ?? "",
@@ -55,7 +80,7 @@ export function observationOf(run: string, event: EventOf<"step.ended">): Observ
     type: done ? "result" : event.status === "failed" ? "error" : "refusal",
     status: event.observed ?? (done ? "success" : "failure"),
     durationMs: event.ms ?? 0,
-    payload: done ? (event.payload ?? null) : problem,
+    payload: done ? (event.payload ?? null) : { code, message: event.detail ?? "", ...blameFor(code, event.observed) },
     metrics: event.metrics ?? {},
     ...(event.reused ? { reused: true } : {}),
     ...(event.edited === undefined ? {} : { edited: event.edited }),

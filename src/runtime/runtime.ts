@@ -4,11 +4,12 @@ import { canonical, type Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Delivery, OutsideEvent, StoredRun } from "../journal/store.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
+import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
+import type { Activity, Environment } from "./environment.js";
 import { type Observation, observationOf } from "./outcome.js";
-import type { Activity, Environment } from "./slice.js";
 import { type Files, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
 import { parseRecorded } from "./waits.js";
@@ -17,6 +18,8 @@ import { closedError, unknownRun, Worker } from "./worker.js";
 export interface StartOptions {
   /** The same id resumes the same run; with other input it is an error. Default: the task's name and a new id. */
   id?: string;
+  /** Decides, with `permissions`, what the run and those that it starts may call. It is fixed when the run is created. */
+  role?: string;
   /** Where the input came from. */
   origin?: Origin;
   /**
@@ -71,9 +74,9 @@ export class Runtime {
     this.#env = {
       ...parts,
       notify: (activity) => this.#notify(activity),
-      startRun: async (task, id, input, parent) => {
-        if (!this.#worker.knows(task.name)) this.#worker.register(task);
-        await this.#create(task.name, id, input, {}, parent);
+      startRun: async (task, id, input, { parent, role }) => {
+        if (!this.#worker.codeOf(task.name)) this.#worker.register(task);
+        await this.#create(task.name, id, input, { role }, parent);
       },
     };
     this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
@@ -104,7 +107,9 @@ export class Runtime {
 
   /** Records a run, on disk, and comes back without waiting for it. */
   async start<Input>(task: Task<Input>, input: NoInfer<Input>, options: StartOptions = {}): Promise<Started> {
-    checkKeys(options, ["id", "origin", "changes"], "A run");
+    checkKeys(options, ["id", "role", "origin", "changes"], "A run");
+    const { roles } = this.#env.permissions ?? {};
+    if (options.role !== undefined && roles) checkOneOf(options.role, Object.keys(roles), "role");
     this.#worker.register(task);
     const { id = `${task.name}/${this.#parts.newId()}` } = options;
     const what = `The input of ${task.name}`;
@@ -122,9 +127,9 @@ export class Runtime {
   ): Promise<Started> {
     checkName(id, "A run's id");
     const { store, vault, clock } = this.#open;
-    const { origin, changes } = options;
+    const { role, origin, changes } = options;
     await vault.save();
-    const event = { type: "run.created", task, parent, origin, path: ROOT, at: clock.now(), payload } as const;
+    const event = { type: "run.created", task, role, parent, origin, path: ROOT, at: clock.now(), payload } as const;
     const first = await store.create(id, event, changes && `${changes.signal}\n${changes.version}`);
     if (!first) {
       this.#worker.wake(id);
@@ -228,6 +233,11 @@ export class Runtime {
     }
   }
 
+  /** Looks for damage in the store, and replays each unfinished run against this process's code. It changes nothing. */
+  async check(): Promise<Checkup> {
+    return checkUp(this.#open, (name) => this.#worker.codeOf(name));
+  }
+
   /** Counts and spending, by task, status and reason. */
   async stats(query: { task?: string } = {}): Promise<Stats[]> {
     return (await this.#open.store.tally(query.task)).map((row) => ({ ...row, usage: toSpent(row.usage) }));
@@ -282,7 +292,8 @@ export class Runtime {
 
   /** Ends a run. Its tools in flight get their abort signal, and what they did is recorded first. */
   async cancel(id: string, options: Signed = {}): Promise<void> {
-    const { by = currentUser(), note } = options;
+    const { by = currentUser() } = options;
+    const note = options.note && this.#open.vault.scrub(options.note);
     const event = { type: "run.cancelling", by, note, path: ROOT, at: this.#open.clock.now() } as const;
     if ((await this.#deliver(id, event)) === "closed") throw await this.#ended(id, "be cancelled");
   }

@@ -12,6 +12,7 @@ import { parseRecorded } from "./waits.js";
 
 export interface Placement {
   unless?: string;
+  aborts?: boolean;
   limits?: Limits;
   /** Forbids outside effects, and says who is forbidden: `The checker "audit"`. */
   readOnly?: string;
@@ -30,6 +31,8 @@ export class Scope implements Frame {
   readonly limits: Limits | undefined;
   readonly unless: string | undefined;
   readonly readOnly: string | undefined;
+  readonly aborts: boolean;
+  tried: Frame["tried"];
   reserving = 0;
   readonly #contextOf: (scope: Scope) => Context;
   readonly #names = new Set<string>();
@@ -52,6 +55,7 @@ export class Scope implements Frame {
     this.parent = parent;
     this.limits = placement.limits;
     this.unless = placement.unless;
+    this.aborts = placement.aborts ?? false;
     this.readOnly = parent?.readOnly ?? placement.readOnly;
     this.#contextOf = contextOf;
   }

@@ -4,37 +4,22 @@ import type { CarriedSignal, Ended, EventBody, JournalEvent, NewEvent } from "..
 import { apply, fold, type RunState } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
-import type { Vault } from "../journal/secrets.js";
-import type { Claim, Store, Write } from "../journal/store.js";
+import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
-import type { Clock } from "./clock.js";
+import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
 import { failure } from "./outcome.js";
 import { Parking, type Wait } from "./parking.js";
 import { Playback } from "./playback.js";
 import { Writer } from "./writer.js";
 
-/** What happens in this process, as it happens. Streamed text is shown and never stored. */
-export type Activity =
-  (JournalEvent & { run: string }) | { type: "text"; run: string; path: string; source: string; text: string };
-
-/** Everything that a run takes from the world, so that a test can supply its own. */
-export interface Environment {
-  store: Store;
-  vault: Vault;
-  clock: Clock;
-  random: () => number;
-  dryRun: boolean;
-  notify: (activity: Activity) => void;
-  /** Creates a separate run, unless that id exists. */
-  startRun: (task: { name: string }, id: string, input: Json | undefined, parent: string) => Promise<void>;
-}
-
 /** A step that is being carried out. */
 export interface Branch {
   readonly path: string;
   /** Tells it to stop. An effect in flight may finish first. */
   stop(why: "cancel" | "close" | "orphan"): void;
+  /** Tells it that a signal has come, which may end a task around it while it is at work. */
+  notice(): void;
 }
 
 /** How the top-level task ended. With `next`, a new lap follows: at once, or when the signal `reopenOn` comes. */
@@ -171,7 +156,18 @@ export class Slice {
       else apply(this.state, event);
     }
     if (this.state.cancelling) this.stop("cancel");
+    else for (const branch of [...this.branches]) branch.notice();
     this.parking.stir();
+  }
+
+  /** Replays the history and goes no further, storing nothing. Gives how the code departs from it, if it does. */
+  async rehearse(begin: () => void): Promise<string | undefined> {
+    begin();
+    for (;;) {
+      await paused();
+      if (this.#holds > 0) await new Promise(setImmediate);
+      else if (!this.playback.next()) return this.playback.departure();
+    }
   }
 
   /** Runs the code, which `begin` sets going, until the run ends or nothing in it can move. */
@@ -284,8 +280,9 @@ export class Slice {
   #ending({ ended, next }: Finale): NewEvent[] {
     this.inbox.withdrawWithin(ROOT, "the run ended");
     const events: NewEvent[] = [];
-    const { lap, signals } = this.state;
-    if (next) events.push(this.event({ type: "run.continued", lap: lap + 1, signals: [...signals] }, ROOT, next.input));
+    const { lap, role, signals } = this.state;
+    if (next)
+      events.push(this.event({ type: "run.continued", lap: lap + 1, role, signals: [...signals] }, ROOT, next.input));
     if (ended) {
       const { payload, ...how } = ended;
       // If the signal that would reopen the run is already here, its new lap begins at once.

@@ -2,6 +2,7 @@ import { codeOf } from "../journal/errors.js";
 import type { Asked, CarriedSignal, Ended, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
 import type { StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
+import { isWithin } from "../journal/paths.js";
 import type { Write } from "../journal/store.js";
 import { failure } from "./outcome.js";
 import type { Wait } from "./parking.js";
@@ -28,6 +29,10 @@ export interface Frame {
   readonly limits: Limits | undefined;
   /** The signal that ends it, if it was called with `unless`. */
   readonly unless: string | undefined;
+  /** Its `unless` also aborts effects in flight, as cancelling a run does. */
+  readonly aborts: boolean;
+  /** What it has done so far, for a person who is asked about it. */
+  tried?: () => string[];
   /** Why nothing in it may cause an outside effect, if that is so. */
   readonly readOnly: string | undefined;
   /** It, or a task around it, has ended. */
@@ -74,6 +79,15 @@ export function bySignal({ seq, name, value }: CarriedSignal): Pick<Result, "sig
   return { signal: { seq, name }, payload: value };
 }
 
+function beatenBy(signal: CarriedSignal): Result {
+  return {
+    status: "cancelled",
+    reason: "signal",
+    detail: `The signal "${signal.name}" came first.`,
+    ...bySignal(signal),
+  };
+}
+
 export function framesAround(frame: Frame): Frame[] {
   return frame.parent ? [...framesAround(frame.parent), frame] : [frame];
 }
@@ -89,6 +103,9 @@ export class Step implements Branch {
   #unpin: (() => void) | undefined;
   #callOff: (() => void) | undefined;
   #reserving = false;
+  #cleanUp: (() => void) | undefined;
+  /** A task around it was aborted while its effect was open. */
+  aborted = false;
   #taken: number | undefined;
   #inFlight = false;
   #gone = false;
@@ -112,7 +129,7 @@ export class Step implements Branch {
   /** Aborted when the step's result is no longer wanted. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
-    if (this.#gone) this.#controller.abort();
+    if (this.#gone || this.aborted) this.#controller.abort();
     return this.#controller.signal;
   }
 
@@ -188,6 +205,7 @@ export class Step implements Branch {
   #leave(): void {
     this.#gone = true;
     this.reserving = false;
+    this.onLeave(undefined);
     this.#callOff?.();
     this.slice.branches.delete(this);
     this.slice.parking.forget(this);
@@ -201,6 +219,27 @@ export class Step implements Branch {
     if (why === "orphan" && this.unsettled) return;
     if (why === "cancel" || !this.#inFlight) this.#controller?.abort();
     if (!this.#inFlight) this.#leave();
+  }
+
+  notice(): void {
+    const [owner, name = ""] =
+      this.#races().find(([racer, signal]) => racer !== this && this.slice.signal(signal)) ?? [];
+    const frame = owner as Frame | undefined;
+    if (!frame || (this.unsettled && !frame.aborts)) return;
+    const result = beatenBy(this.slice.signal(name) as CarriedSignal);
+    for (const step of frame.aborts ? ([...this.slice.branches] as Step[]) : []) {
+      if (!isWithin(step.path, frame.path)) continue;
+      step.aborted = true;
+      step.#controller?.abort();
+    }
+    frame.end(result);
+  }
+
+  /** Sets what to let go of when the step is left, first letting go of what was set before. */
+  onLeave(cleanUp: (() => void) | undefined): void {
+    const earlier = this.#cleanUp;
+    this.#cleanUp = cleanUp;
+    earlier?.();
   }
 
   /** Leaves the step as it is recorded, for a later slice or for good. */
@@ -263,10 +302,9 @@ export class Step implements Branch {
     if (this.slice.state.signals.length === 0) return undefined;
     for (const [owner, name] of this.#races()) {
       const signal = this.slice.signal(name);
-      const detail = `The signal "${name}" came first.`;
       if (!signal) continue;
       if (owner === this) this.take(signal);
-      throw new Unwind(owner, { status: "cancelled", reason: "signal", detail, ...bySignal(signal) });
+      throw new Unwind(owner, beatenBy(signal));
     }
     return undefined;
   }

@@ -1,7 +1,7 @@
 import type { Json } from "../journal/json.js";
 import type { Versioned } from "./context.js";
 import { checkName } from "./definition.js";
-import type { Environment } from "./slice.js";
+import type { Environment } from "./environment.js";
 
 export interface SharedValues {
   get<Value = Json>(key: string): Promise<Versioned<Value>>;

@@ -7,9 +7,10 @@ import { checkTask, contextOf } from "./ctx.js";
 import { misuse } from "./definition.js";
 import { POLL_MS } from "./embedded-engine.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
+import type { Environment } from "./environment.js";
 import { SELF_ENDING } from "./parking.js";
 import { Scope } from "./scope.js";
-import { type Environment, Slice } from "./slice.js";
+import { Slice } from "./slice.js";
 
 /** Waiters that watch no run in particular. */
 const ANY = Symbol("any run");
@@ -57,8 +58,8 @@ export class Worker {
     if (this.#started) this.#engine.work(task.name);
   }
 
-  knows(name: string): boolean {
-    return this.#tasks.has(name);
+  codeOf(name: string): AnyTask | undefined {
+    return this.#tasks.get(name);
   }
 
   start(): void {

@@ -1,8 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import type { AnyRecipe } from "../runtime/recipe.js";
 import { type FileProblem, fileProblem } from "./intake.js";
 import { JSON_EXTENSIONS } from "./json-items.js";
+import type { AnyRecipe } from "./recipe.js";
 
 interface Found {
   path: string;

@@ -4,9 +4,9 @@ import { codeOf, messageOf } from "../journal/errors.js";
 import type { Origin } from "../journal/events.js";
 import { fingerprint, isObject, plain } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
-import type { AnyRecipe, Problem, Reading } from "../runtime/recipe.js";
 import type { Runtime, Started } from "../runtime/runtime.js";
 import { readJsonItems } from "./json-items.js";
+import type { AnyRecipe, Problem, Reading } from "./recipe.js";
 import { checkSize } from "./tables/table.js";
 
 /** A recipe that has been set up. */
@@ -14,6 +14,7 @@ export interface Prepared {
   recipe: AnyRecipe;
   setup: unknown;
   task: Task;
+  role?: string;
 }
 
 export interface FileProblem extends Problem {
@@ -43,11 +44,11 @@ function defaultId(item: unknown): string {
     : fingerprint(plain(item, "An item")).slice(0, 16);
 }
 
-function start(runtime: Runtime, { recipe, task }: Prepared, item: unknown, origin: Origin): Promise<Started> {
+function start(runtime: Runtime, { recipe, task, role }: Prepared, item: unknown, origin: Origin): Promise<Started> {
   const { id = defaultId, changes } = recipe;
   const version = changes && fingerprint(plain(changes.version ? changes.version(item) : item, "An item"));
   const change = changes && version ? { signal: changes.signal, version } : undefined;
-  return runtime.start(task, item, { id: `${task.name}/${id(item)}`, origin, changes: change });
+  return runtime.start(task, item, { id: `${task.name}/${id(item)}`, role, origin, changes: change });
 }
 
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */

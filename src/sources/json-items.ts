@@ -1,4 +1,4 @@
-import type { InputFile, Reading } from "../runtime/recipe.js";
+import type { InputFile, Reading } from "./recipe.js";
 import { decodeText } from "./tables/decode.js";
 import { parseExactly, readJsonLines, syntaxProblem } from "./tables/json-rows.js";
 import { unreadable } from "./tables/table.js";

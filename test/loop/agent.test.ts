@@ -118,7 +118,7 @@ test("mistakes go back to the model: an unknown tool, bad arguments, a bad outpu
 });
 
 test("three unusable replies escalate as stuck, and guidance reaches the model", async () => {
-  const script = scriptedModel(["", "no", '{"total":', { expect: "Use the invoice.", json: { total: 1 } }]);
+  const script = scriptedModel(["Passed", "no", '{"total":', { expect: "Use the invoice.", json: { total: 1 } }]);
   const { runtime, outcome } = await runOnce(agent({ name: "a", model: script, output: Total }), "go");
   expect(outcome).toMatchObject({ status: "escalated", reason: "stuck" });
   await runtime.answer(outcome.requests[0].id, { note: "Use the invoice." });

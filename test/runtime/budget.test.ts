@@ -3,7 +3,8 @@ import { scriptedModel } from "loopwright/testing";
 import { expect, test } from "vitest";
 import { gate, rig, runOnce } from "../support/rig.js";
 
-const look = tool({ name: "look", effect: "read", run: () => "nothing" });
+let looks = 0;
+const look = tool({ name: "look", effect: "read", run: () => `nothing ${++looks}` });
 const endless = (count = 100, turn = {}) => scriptedModel(Array(count).fill({ calls: [{ name: "look" }], ...turn }));
 
 test("S1: an agent that never finishes is stopped by a default, and a grant lets it go on", async () => {
@@ -75,7 +76,7 @@ test("dollars count models and tools", async () => {
     price: { input: 1, output: 2 },
     maxOutputTokens: 1000,
   });
-  const costly = tool({ name: "look", effect: "read", cost: 0.01, run: () => "nothing" });
+  const costly = tool({ name: "look", effect: "read", cost: 0.01, run: () => ++looks });
   const { outcome } = await runOnce(agent({ name: "a", model: priced, tools: [costly], budget: { usd: 0.03 } }), "go");
   expect(outcome).toMatchObject({ reason: "budget", requests: [{ needs: "usd" }], usage: { turns: 3, usd: 0.029 } });
 });

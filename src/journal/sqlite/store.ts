@@ -92,6 +92,10 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     putBlob: (bytes) => group.write(true, () => rows.putBlob(bytes)),
     blob: async (hash) => rows.blob(hash),
 
+    async check() {
+      const findings = rows.lists("PRAGMA quick_check(5)").map(([finding]) => String(finding));
+      return findings.filter((finding) => finding !== "ok");
+    },
     async close() {
       await group.idle();
       db.close();

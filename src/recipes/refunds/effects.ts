@@ -44,7 +44,7 @@ export interface Effects {
 type Sending<Input> = Required<
   Pick<
     ToolOptions<Input, Input, Receipt, Receipt>,
-    "effect" | "output" | "timeout" | "retry" | "preview" | "run" | "confirm"
+    "effect" | "production" | "output" | "timeout" | "retry" | "preview" | "run" | "confirm"
   >
 >;
 
@@ -63,6 +63,7 @@ function sending<Input, Kind extends GatewayKind>(
   };
   return {
     effect: "idempotent",
+    production: true,
     output: Receipt,
     timeout: "30s",
     retry: { attempts: 8 },

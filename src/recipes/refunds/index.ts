@@ -1,4 +1,4 @@
-import { type Language, LoopwrightError, model, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import { type Language, LoopwrightError, type Recipe, recipe, type Settings, type Views } from "../../index.js";
 import type { Case, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
 import { httpGateway } from "./gateway.js";
@@ -52,15 +52,12 @@ function withThreshold(policy: Policy, written: string | undefined): Policy {
 
 function setUp(own: RefundOptions, settings: Settings<Option>): Setup {
   const { policy, gateway, today, approveAbove } = settings.options;
-  const [maker, checker] = [settings.model, settings.checkerModel].map(
-    (choice) => choice && model(choice.name, { url: choice.url }),
-  );
   return {
     policy: withThreshold(policy === undefined ? (own.policy ?? policyWith()) : loadPolicy(policy), approveAbove),
     gateway:
       gateway === undefined ? own.gateway : httpGateway(gateway, { token: process.env.LOOPWRIGHT_GATEWAY_TOKEN }),
-    model: maker ?? own.model,
-    checkerModel: checker ?? own.checkerModel,
+    model: settings.model ?? own.model,
+    checkerModel: settings.checkerModel ?? own.checkerModel,
     today: today ?? own.today,
     rounds: own.rounds ?? settings.maxRounds,
     lang: settings.lang,

@@ -1,9 +1,10 @@
+import type { Model } from "../harness/model.js";
 import type { SecretOptions } from "../journal/secrets.js";
-import type { Task } from "./context.js";
-import { isTask } from "./ctx.js";
-import { checkFunction, checkKeys, checkName, misuse } from "./definition.js";
-import type { Runtime } from "./runtime.js";
-import type { Language, Wording } from "./wording.js";
+import type { Task } from "../runtime/context.js";
+import { isTask } from "../runtime/ctx.js";
+import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Language, Wording } from "../runtime/wording.js";
 
 /** A flag of the recipe's own. `approveAbove` becomes `--approve-above`. */
 export interface RecipeOption {
@@ -12,18 +13,12 @@ export interface RecipeOption {
   value?: string;
 }
 
-/** A model as the command line names it: what `model()` takes. */
-export interface ModelChoice {
-  name: string;
-  url?: string;
-}
-
 /** What a door tells a recipe. */
 export interface Settings<Option extends string = string> {
   options: Partial<Record<Option, string>>;
   /** Absent when the recipe must work by rules alone. */
-  model?: ModelChoice;
-  checkerModel?: ModelChoice;
+  model?: Model;
+  checkerModel?: Model;
   maxRounds: number;
   lang: Language;
 }

@@ -1,0 +1,124 @@
+import { accessSync, constants, existsSync, statfsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { chainOf, type Model } from "../harness/model.js";
+import { codeOf, messageOf } from "../journal/errors.js";
+import { RECAST, type Recastable } from "../loop/roles.js";
+import { session } from "../loop/session.js";
+import type { Checkup } from "../runtime/checkup.js";
+import type { AnyTask, Task } from "../runtime/context.js";
+import type { Config } from "./config.js";
+import { loadLoop, prepare } from "./load.js";
+import { type Finding, probeModel } from "./probe.js";
+import { isMissing, openFor } from "./store.js";
+import { oneLine, print, printJson } from "./terminal.js";
+import { EXIT } from "./usage.js";
+
+const LOW_DISK_BYTES = 200 * 2 ** 20;
+const LISTED_RUNS = 20;
+
+function checkDisk(store: string): Finding {
+  let folder = resolve(store);
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(folder, constants.W_OK);
+  } catch {
+    return {
+      check: "disk",
+      status: "fault",
+      detail: `${folder} cannot be written.`,
+      mend: "Change its permissions, or give another --store.",
+    };
+  }
+  const { bavail, bsize } = statfsSync(folder);
+  const detail = `${Math.floor((bavail * bsize) / 2 ** 20)} MB are free at ${folder}.`;
+  if (bavail * bsize >= LOW_DISK_BYTES) return { check: "disk", status: "ok", detail };
+  return { check: "disk", status: "warning", detail, mend: "Free some space: every run waits while the disk is full." };
+}
+
+function replayFindings({ replayed, changed, unknown }: Checkup): Finding[] {
+  const mend = "Restore the step, guard the change with ctx.patched(), or let the run finish before you deploy.";
+  const findings: Finding[] = changed
+    .slice(0, LISTED_RUNS)
+    .map(({ run, detail }) => ({ check: `replay ${run}`, status: "fault", detail: `It ${detail}.`, mend }));
+  const detail = `${replayed - changed.length} of ${replayed} unfinished runs fit this code.`;
+  if (replayed > 0) findings.push({ check: "replay", status: changed.length > 0 ? "fault" : "ok", detail });
+  for (const [task, runs] of Object.entries(unknown)) {
+    const advice =
+      "Name its loop, as in: loopwright doctor my-loop.ts. If it was renamed, these runs still need the old name.";
+    findings.push({
+      check: `replay ${task}`,
+      status: "warning",
+      detail: `${runs} unfinished runs were not replayed, since their code was not given.`,
+      mend: advice,
+    });
+  }
+  return findings;
+}
+
+async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Finding[]> {
+  if (isMissing(config.store))
+    return [{ check: "store", status: "ok", detail: `There is none at ${config.store} yet. The first run makes it.` }];
+  const restore = "Stop every process that uses it, and restore it from a backup.";
+  try {
+    const runtime = await openFor(config, tasks);
+    const checkup = await runtime.check().finally(() => runtime.close());
+    if (checkup.damage.length > 0)
+      return [{ check: "store", status: "fault", detail: checkup.damage.join(" "), mend: restore }];
+    return [{ check: "store", status: "ok", detail: `${config.store} is sound.` }, ...replayFindings(checkup)];
+  } catch (error) {
+    return [
+      {
+        check: "store",
+        status: "fault",
+        detail: messageOf(error),
+        mend: codeOf(error)?.startsWith("SQLITE_") ? restore : undefined,
+      },
+    ];
+  }
+}
+
+/** An agent's file serves both `run` and `chat`, and its runs have one name either way, so it is tried in both forms. */
+async function checkLoops(config: Config, tasks: readonly AnyTask[]): Promise<Finding[]> {
+  const findings = await checkStore(config, tasks);
+  const asSessions = tasks.map((task) =>
+    RECAST in (task as Recastable) && !task.input ? session({ agent: task as Task<string> }) : task,
+  );
+  if (asSessions.every((task, index) => task === tasks[index]) || !findings.some(({ status }) => status === "fault"))
+    return findings;
+  const other = await checkStore(config, asSessions);
+  const faults = (list: readonly Finding[]): number => list.filter(({ status }) => status === "fault").length;
+  return faults(other) < faults(findings) ? other : findings;
+}
+
+/** Checks the store, the models and the unfinished runs, and says how to mend each fault. It changes nothing. */
+export async function doctor(loops: readonly string[], config: Config): Promise<number> {
+  const findings: Finding[] = [];
+  const tell = (...more: Finding[]): void => {
+    for (const finding of more) {
+      findings.push(finding);
+      const { check, status, detail, mend } = finding;
+      if (config.json) printJson(finding);
+      else if (status !== "ok" || !config.quiet)
+        print(`${status.padEnd(8)}${oneLine(`${check}: ${detail}`)}${mend ? `\n${" ".repeat(8)}${mend}` : ""}`);
+    }
+  };
+  const tasks: AnyTask[] = [];
+  for (const loop of loops) {
+    try {
+      tasks.push((await prepare(await loadLoop(loop), {}, config)).task);
+      tell({ check: `loop ${loop}`, status: "ok", detail: "It loads." });
+    } catch (error) {
+      tell({ check: `loop ${loop}`, status: "fault", detail: messageOf(error) });
+    }
+  }
+  tell(checkDisk(config.store), ...(await checkLoops(config, tasks)));
+  const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
+  const models = new Map(
+    named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),
+  );
+  if (models.size === 0)
+    tell({ check: "model", status: "ok", detail: "None is named, so none was called. Check one with --model." });
+  for (const model of models.values()) tell(...(await probeModel(model)));
+  if (findings.some(({ status }) => status === "fault")) return EXIT.failed;
+  return config.strict && findings.some(({ status }) => status === "warning") ? EXIT.notDone : EXIT.ok;
+}

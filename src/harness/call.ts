@@ -1,0 +1,318 @@
+import { errorInfo, LoopwrightError } from "../journal/errors.js";
+import type { AttemptChecked, AttemptEnded } from "../journal/events.js";
+import { NO_USAGE, type StepRecord } from "../journal/fold.js";
+import type { Json } from "../journal/json.js";
+import { afford, proceed } from "../runtime/budget.js";
+import { parse } from "../runtime/schema.js";
+import { type Result, rejection, type Step } from "../runtime/step.js";
+import { pause, sleepUntil } from "../runtime/waiting.js";
+import { callbackName, takeCallback } from "./callback.js";
+import { askWhetherItHappened } from "./doubt.js";
+import { EffectKey, pollDelayMs } from "./effect-key.js";
+import { type History, historyOf, type Move, nextMove } from "./recovery.js";
+import { backoffMs } from "./retry.js";
+import { withTimeout } from "./timeout.js";
+import { asToolFailure, type Confirmation, type Contract, MARK, type Marked, type ToolCall } from "./tool-contract.js";
+
+/** An effect that stays pending for longer than this goes to a person. */
+const MAX_PENDING_MS = 14 * 86_400_000;
+
+export function reuse(output: Json | undefined): Result {
+  return { status: "done", payload: output, reused: true, metrics: { attempts: 0 } };
+}
+
+/** Takes an approved call to its end, one recorded move at a time, from wherever its history left it. */
+export class Call {
+  readonly #step: Step;
+  readonly #contract: Contract;
+  readonly #args: Json | undefined;
+  readonly #input: unknown;
+  readonly #key: EffectKey;
+  readonly #isEffect: boolean;
+  readonly #metrics: Record<string, number> = {};
+  #charged = false;
+
+  constructor(step: Step, contract: Contract, args: Json | undefined, input: unknown) {
+    this.#step = step;
+    this.#contract = contract;
+    this.#args = args;
+    this.#input = input;
+    this.#key = new EffectKey(step, contract, input);
+    this.#isEffect = contract.effect !== "read";
+  }
+
+  get #history(): History {
+    return historyOf(this.#step.record as StepRecord);
+  }
+
+  async complete(): Promise<Result> {
+    const { effect, confirm, callbackMs, retry } = this.#contract;
+    const terms = {
+      effect,
+      canConfirm: confirm !== undefined,
+      awaitsCallback: callbackMs !== undefined,
+      attempts: retry.attempts,
+    };
+    for (;;) {
+      const earlier = await this.#key.look();
+      if (earlier) return reuse(earlier.output);
+      const history = this.#history;
+      const move = nextMove(history, terms);
+      this.#step.unsettled = this.#isEffect && (history.open || move.do !== "run") && history.last !== undefined;
+      const result = await this.#make(move, history);
+      if (result) return { ...result, metrics: { attempts: this.#history.started, ...this.#metrics } };
+    }
+  }
+
+  /** Gives nothing when the history has moved on and the next move must be chosen. */
+  async #make(move: Move, history: History): Promise<Result | undefined> {
+    const step = this.#step;
+    if (move.do === "take") return this.#done(move.output);
+    if (move.do === "fail") {
+      const { error, definite } = move;
+      const observed = error.code === "TIMEOUT" ? "timeout" : history.acknowledged ? "partial" : "failure";
+      const set = this.#key.become(definite ? "renewed" : "unsure");
+      const how = { reason: error.code.toLowerCase(), detail: error.message, error: { ...error, step: step.path } };
+      return { status: "failed", ...how, observed, set };
+    }
+    if (step.aborted && history.open) {
+      const detail = `${this.#contract.name} was cancelled after it had begun, and may have happened.`;
+      return { status: "cancelled", reason: "cancelled", detail, set: this.#key.become("unsure") };
+    }
+    if (move.do === "await") return this.#awaitCallback(history);
+    if (move.do === "doubt") return this.#doubt(move.why, history);
+    if ((move.notBefore ?? 0) > step.now) {
+      await sleepUntil(
+        step,
+        move.notBefore as number,
+        "timer",
+        `Retrying ${this.#contract.name}. ${history.error?.message}`,
+      );
+      return undefined;
+    }
+    if (move.do === "confirm") return this.#confirm(history);
+    return this.#isEffect && step.slice.env.dryRun ? this.#preview() : this.#run(history);
+  }
+
+  async #awaitCallback({ key, pendingSince = 0, refusals }: History): Promise<Result | undefined> {
+    const step = this.#step;
+    const { name, callbackMs = 0, confirm } = this.#contract;
+    await step.checkpoint();
+    const callback = await takeCallback(step, this.#contract, key ?? this.#key.value(refusals));
+    if (callback && "output" in callback)
+      return { ...this.#done(callback.output), signal: { seq: callback.signal.seq, name: callback.signal.name } };
+    if (callback)
+      return this.#note({
+        type: "attempt.checked",
+        finding: "failed",
+        error: { code: "TOOL_FAILED", message: callback.error },
+      });
+    const until = pendingSince + callbackMs;
+    if (step.now >= until) {
+      const error = { code: "TIMEOUT", message: `No callback came for ${name} within ${callbackMs} ms.` };
+      return this.#note({ type: "attempt.checked", finding: confirm ? "pending" : "unknown", error });
+    }
+    await pause(step, { status: "waiting", reason: "signal", detail: `${name} is waiting for its callback.`, until });
+    return undefined;
+  }
+
+  #done(output: Json | undefined, observed?: "partial"): Result {
+    return { status: "done", payload: output, observed, set: this.#key.become("done", output) };
+  }
+
+  async #encodeOutput(returned: unknown): Promise<Json | undefined> {
+    const what = `The output of ${this.#contract.name}`;
+    return this.#step.slice.env.vault.encode(
+      await parse(this.#contract.output, returned, "INVALID_OUTPUT", what),
+      what,
+    );
+  }
+
+  async #preview(): Promise<Result> {
+    const { name, preview } = this.#contract;
+    await proceed(this.#step);
+    if (preview) return this.#done(await this.#encodeOutput(preview(this.#input)));
+    const detail = `Would call ${name} with ${JSON.stringify(this.#args)}`;
+    for (;;) {
+      await this.#step.park({ status: "waiting", reason: "dry_run", detail });
+      await this.#step.checkpoint();
+    }
+  }
+
+  async #run(history: History): Promise<Result | undefined> {
+    const step = this.#step;
+    const cost = { ...NO_USAGE, microUsd: history.started === 0 && !this.#charged ? this.#contract.costMicroUsd : 0 };
+    const key = this.#key.value(history.refusals);
+    const work = await afford(
+      step,
+      () => cost,
+      () => {
+        if (cost.microUsd > 0) step.write({ type: "budget.charged", spent: cost });
+        this.#charged = true;
+        return { going: this.#isEffect ? step.inFlight(() => this.#runEffect(key)) : this.#runRead(key) };
+      },
+    );
+    return work.going;
+  }
+
+  async #runRead(key: string): Promise<Result | undefined> {
+    this.#step.write({ type: "attempt.started" });
+    await this.#step.slice.flush();
+    await this.#step.checkpoint();
+    return this.#attempt(key);
+  }
+
+  async #runEffect(key: string): Promise<Result | undefined> {
+    const step = this.#step;
+    const { inherited } = this.#key;
+    const set = this.#key.become("held");
+    step.unsettled = true;
+    // Record first, so a crash leaves evidence that the call may have happened. Quiet, so that a cancellation or a
+    // signal which is already in the store stops it.
+    if (!(await step.commit({ type: "attempt.started", key }, { quiet: true, set }, true))) return undefined;
+    this.#key.became(set);
+    // With only the intent on record, the next move is to find out what became of the earlier call.
+    return inherited ? undefined : this.#attempt(key);
+  }
+
+  async #attempt(key: string): Promise<Result | undefined> {
+    const { run, confirm, callback, pollMs = pollDelayMs(0), name } = this.#contract;
+    let returned: unknown;
+    try {
+      const late = (value: unknown): Promise<void> => this.#fileLate(key, value);
+      returned = await withTimeout(
+        this.#step,
+        this.#contract,
+        (signal) => run(this.#input, this.#callFor(key, signal)),
+        late,
+      );
+    } catch (thrown) {
+      const refusal = asToolFailure(thrown);
+      const definite = refusal !== undefined && !refusal.uncertain;
+      const verdict = definite
+        ? ({ result: "failed", final: !refusal.retry } as const)
+        : ({ result: "unknown" } as const);
+      return this.#note({
+        type: "attempt.ended",
+        ...verdict,
+        error: errorInfo(thrown),
+        retryAt: this.#retryAt(thrown),
+      });
+    }
+    const marked = markOf(returned);
+    try {
+      if (marked?.[MARK] === "partial") return this.#done(await this.#encodeOutput(marked.output), "partial");
+      if (!marked) return this.#done(await this.#encodeOutput(returned));
+      if (!confirm && !callback)
+        throw new LoopwrightError("INVALID_OUTPUT", `${name} is pending, but has no confirm or callback.`);
+    } catch (thrown) {
+      const error = errorInfo(thrown);
+      if (this.#isEffect) error.message = `${name} ran, but its result cannot be used. ${error.message}`;
+      return this.#note({ type: "attempt.ended", result: "unusable", error });
+    }
+    return this.#note({
+      type: "attempt.ended",
+      result: "pending",
+      ticket: marked.ticket,
+      retryAt: this.#step.now + pollMs,
+    });
+  }
+
+  #callFor(key: string, signal: () => AbortSignal): ToolCall {
+    return {
+      key,
+      get signal() {
+        return signal();
+      },
+      attempt: this.#history.started,
+      run: this.#step.slice.run.id,
+      metric: (name, value) => {
+        if (Number.isFinite(value)) this.#metrics[name] = value;
+      },
+      callback: callbackName(key),
+      pending: (ticket) => ({ [MARK]: "pending", ticket: ticket === undefined ? undefined : String(ticket) }),
+      partial: (output) => ({ [MARK]: "partial", output }),
+    };
+  }
+
+  async #fileLate(key: string, returned: unknown): Promise<void> {
+    if (this.#isEffect && !markOf(returned)) await this.#step.fileLate(key, await this.#encodeOutput(returned));
+  }
+
+  #retryAt(thrown: unknown): number {
+    const { failures, unreachable } = this.#history;
+    const backoff = backoffMs(this.#contract.retry, Math.max(failures, unreachable), this.#step.slice.env.random());
+    return this.#step.now + Math.max(backoff, asToolFailure(thrown)?.retryAfterMs ?? 0);
+  }
+
+  /** Records what was learnt. Whenever nothing is open, the key is let go in the same commit, so a signal may interrupt. */
+  async #note(body: AttemptEnded | AttemptChecked): Promise<undefined> {
+    const step = this.#step;
+    const { attempts, forgiven } = step.record as StepRecord;
+    const after = historyOf({ attempts: [...attempts, { ...body, path: step.path, at: step.now }], forgiven });
+    const detached = this.#contract.detachable && after.pendingSince !== undefined;
+    const set = after.open && !detached ? undefined : this.#key.become(after.everOpen ? "unsure" : "free");
+    if (set) await step.inFlight(() => step.commit(body, { set }, false));
+    else step.write(body);
+    return undefined;
+  }
+
+  async #confirm(history: History): Promise<Result | undefined> {
+    const step = this.#step;
+    const { confirm, name } = this.#contract;
+    const { key = this.#key.value(history.refusals), ticket } = history;
+    await step.checkpoint();
+    let found: Confirmation<unknown> | undefined;
+    try {
+      found = await withTimeout(this.#step, this.#contract, (signal) =>
+        confirm?.(this.#input, { key, ticket, signal: signal() }),
+      );
+      if (found?.status === "happened") return this.#done(await this.#encodeOutput(found.output));
+    } catch (thrown) {
+      const finding = found ? "unknown" : "unreachable";
+      return this.#note({ type: "attempt.checked", finding, error: errorInfo(thrown), retryAt: this.#retryAt(thrown) });
+    }
+    if (found?.status === "failed") {
+      return this.#note({
+        type: "attempt.checked",
+        finding: "failed",
+        error: { code: "TOOL_FAILED", message: String(found.message) },
+      });
+    }
+    if (found?.status !== "pending") {
+      return this.#note({ type: "attempt.checked", finding: found?.status === "absent" ? "absent" : "unknown" });
+    }
+    const waitedMs = step.now - (history.pendingSince ?? step.now);
+    if (waitedMs >= MAX_PENDING_MS) {
+      const error = { code: "STILL_PENDING", message: "It has been pending for 14 days." };
+      return this.#note({ type: "attempt.checked", finding: "unknown", error });
+    }
+    if (history.pendingSince === undefined || history.unreachable > 0)
+      await this.#note({ type: "attempt.checked", finding: "pending" });
+    if (this.#contract.detachable) step.unsettled = false;
+    // The wait is not recorded, so a run that resumes for any reason looks again at once.
+    await sleepUntil(
+      step,
+      step.now + (this.#contract.pollMs ?? pollDelayMs(waitedMs)),
+      "pending",
+      `${name} was accepted and has not finished.`,
+    );
+    return undefined;
+  }
+
+  async #doubt(why: string, history: History): Promise<Result | undefined> {
+    const step = this.#step;
+    const facts = { args: this.#args, key: history.key as string, why };
+    const ruling = await askWhetherItHappened(step, this.#contract, facts);
+    if (!ruling) return undefined;
+    if (ruling.is === "happened") return this.#done(ruling.output);
+    if (ruling.is === "rejected") return { ...rejection(ruling.answer, "in_doubt"), set: this.#key.become("unsure") };
+    return this.#note({ type: "attempt.checked", finding: ruling.is, by: ruling.answer.by });
+  }
+}
+
+function markOf(returned: unknown): Marked<unknown> | undefined {
+  return typeof returned === "object" && returned !== null && MARK in returned
+    ? (returned as Marked<unknown>)
+    : undefined;
+}

@@ -1,0 +1,50 @@
+import type { RunStatus } from "../journal/events.js";
+import type { StoredRun } from "../journal/store.js";
+import type { AnyTask } from "./context.js";
+import { contextOf } from "./ctx.js";
+import type { Environment } from "./environment.js";
+import { Scope } from "./scope.js";
+import { Slice } from "./slice.js";
+
+export interface Checkup {
+  /** What is wrong with the storage itself. */
+  damage: string[];
+  /** How many unfinished runs were replayed. */
+  replayed: number;
+  /** Runs that would escalate as `changed_code`. */
+  changed: { run: string; detail: string }[];
+  /** Unfinished runs by task, for tasks whose code this process does not have. */
+  unknown: Record<string, number>;
+}
+
+const UNFINISHED: readonly RunStatus[] = ["queued", "running", "waiting", "escalated"];
+const PAGE = 500;
+
+async function* unfinished({ store }: Environment): AsyncGenerator<StoredRun> {
+  for (const status of UNFINISHED) {
+    for (let page = await store.runs({ status, limit: PAGE }); page.length > 0; ) {
+      yield* page;
+      page = await store.runs({ status, after: page.at(-1)?.id, limit: PAGE });
+    }
+  }
+}
+
+export async function checkUp(env: Environment, codeOf: (name: string) => AnyTask | undefined): Promise<Checkup> {
+  const checkup: Checkup = { damage: await env.store.check(), replayed: 0, changed: [], unknown: Object.create(null) };
+  if (checkup.damage.length > 0) return checkup;
+  for await (const run of unfinished(env)) {
+    const task = codeOf(run.task);
+    if (!task) {
+      checkup.unknown[run.task] = (checkup.unknown[run.task] ?? 0) + 1;
+      continue;
+    }
+    const slice = new Slice(env, {
+      run,
+      events: await env.store.events(run.id, run.lapSeq - 1, Number.MAX_SAFE_INTEGER),
+    });
+    const detail = await slice.rehearse(() => Scope.begin(slice, task, contextOf));
+    checkup.replayed++;
+    if (detail !== undefined) checkup.changed.push({ run: run.id, detail });
+  }
+  return checkup;
+}

@@ -1,0 +1,43 @@
+import type { JournalEvent } from "../journal/events.js";
+import type { Json } from "../journal/json.js";
+import type { Vault } from "../journal/secrets.js";
+import type { Store } from "../journal/store.js";
+import type { Clock } from "./clock.js";
+
+/** What happens in this process, as it happens. Streamed text is shown and never stored. */
+export type Activity =
+  (JournalEvent & { run: string }) | { type: "text"; run: string; path: string; source: string; text: string };
+
+/** What may be called. A name or value that ends in `*` stands for everything that begins so. */
+export interface Allowance {
+  tools: readonly string[];
+  /** By tool: for each kind of data, the values that its calls may touch. The tool's `scope` says what a call touches. */
+  scope?: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>>;
+}
+
+/** A call must be allowed by the run's role and by every task around it that is listed. */
+export interface Permissions {
+  /** Once there are roles, a run with none has the role `default`, and without that may call nothing. */
+  roles?: Readonly<Record<string, Allowance>>;
+  /** By the name of a task, agent or loop. */
+  tasks?: Readonly<Record<string, Allowance>>;
+}
+
+/** Everything that a run takes from the world, so that a test can supply its own. */
+export interface Environment {
+  store: Store;
+  vault: Vault;
+  clock: Clock;
+  random: () => number;
+  dryRun: boolean;
+  environment?: string;
+  permissions?: Permissions;
+  notify: (activity: Activity) => void;
+  /** Creates a separate run, unless that id exists. */
+  startRun: (
+    task: { name: string },
+    id: string,
+    input: Json | undefined,
+    from: { parent: string; role?: string },
+  ) => Promise<void>;
+}
