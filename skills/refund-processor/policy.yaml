@@ -41,7 +41,8 @@ columns:
   product: [商品, 商品名称, 商品标题, 宝贝标题, product_name, item]
   amount:
     [买家实付金额, 买家实际支付金额, 实付金额, 实付款, amount_paid, paid, 订单金额, order_amount, order_total, 金额]
-  refund_amount: [申请退款金额, 退款金额, 买家退款金额, 退款总额, 申请金额, requested_amount, amount_requested]
+  refund_amount:
+    [申请退款金额, 退款金额, 买家退款金额, 退款总额, 应退金额, 申请金额, requested_amount, amount_requested]
   order_status: [订单状态, 发货状态]
   customer: [买家, 客户, 客户名称, 买家昵称, 买家会员名, customer_name, buyer]
   customer_level: [会员等级, 客户等级]
@@ -51,8 +52,12 @@ columns:
   returned: [是否退回, 是否已退回]
   requested_at: [申请时间, 退款申请时间, 申请日期, 退款的申请时间, 售后申请时间, request_date]
   reason: [退款原因, 买家退款原因, 售后原因, 申请原因, refund_reason]
-  refund_status: [退款状态, 售后状态]
+  refund_status: [退款状态, 售后状态, 服务单状态]
   type: [售后类型, 退款类型, 服务类型, refund_type]
+  currency: [币种, 货币]
+# Any other column is still looked at: one that seems to be the requested amount is refused, and a cell that says the
+# refund is over sends its case to a person. List here the columns that mean no such thing.
+ignored_columns: [导出时间, exported_at]
 
 # What the cells mean. A value that is not listed here sends the case to a person.
 statuses:

@@ -5,6 +5,7 @@ import type { Request } from "../runtime/views.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
 import { dashed, type FlagName } from "./flags.js";
 import { quoted } from "./terminal.js";
+import { wordsOf } from "./values.js";
 
 /** The flags that a later command needs in order to carry on the same work. A URL may hold a key, and is left out if so. */
 const LASTING: readonly FlagName[] = [
@@ -79,8 +80,8 @@ export function fieldsOf({ schema }: Pick<Request, "schema">): Field[] {
 }
 
 /** What to write in a field: its choices, or the kind of value. */
-export function choicesOf({ schema }: Field): string {
-  if (Array.isArray(schema.enum)) return schema.enum.join("|");
+export function choicesOf({ schema }: Field, lang = "en"): string {
+  if (Array.isArray(schema.enum)) return schema.enum.map((value) => wordsOf(schema, lang)[value] ?? value).join("|");
   return schema.type === "boolean" ? "true|false" : typeof schema.type === "string" ? schema.type : "value";
 }
 
@@ -98,7 +99,7 @@ export function commandToAnswer(request: Request, config: Config): string {
   if (schema.type !== "object")
     return command(config, "answer", id, "--set", `value=<${choicesOf({ name: "", required: true, schema })}>`);
   const sets = fieldsOf(request).map((field) => {
-    const set = `--set ${quoted(field.name)}=<${choicesOf(field)}>`;
+    const set = `--set ${quoted(field.name)}=<${choicesOf(field, config.lang)}>`;
     return field.required ? set : `[${set}]`;
   });
   return command(config, "answer", id, ...sets);

@@ -28,7 +28,7 @@ export function lineReader(): { read: ReadLine; reader: Interface } {
 async function askOnce(
   runtime: Runtime,
   request: Request,
-  { words }: Config,
+  { words, lang }: Config,
   by: string | undefined,
   ask: Ask,
 ): Promise<"approve" | "reject" | "answer"> {
@@ -46,7 +46,12 @@ async function askOnce(
   const pairs: [string, string][] = [];
   for (const field of fields) {
     if (typeof field.schema.description === "string") warn(`  ${oneLine(field.schema.description)}`);
-    const text = await ask(`${field.name} (${choicesOf(field)}${field.required ? "" : `, ${words.optional}`})`);
+    const { enum: choices } = field.schema;
+    const fits = (typedIn: string): boolean =>
+      typedIn === "" ? !field.required : !Array.isArray(choices) || choices.includes(typed(typedIn, field.schema));
+    let text: string;
+    do text = await ask(`${field.name} (${choicesOf(field, lang)}${field.required ? "" : `, ${words.optional}`})`);
+    while (!fits(text));
     if (text !== "") pairs.push([field.name, text]);
   }
   const grant = needs ? grantOf([`${needs}=${await ask(words.grantHowMuch(needs))}`]) : undefined;

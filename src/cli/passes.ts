@@ -60,12 +60,17 @@ export class Passes {
     this.#problems += problems.length;
   }
 
-  async takeIn({ files, problems, ignored }: Scan, signal: AbortSignal): Promise<void> {
+  /** A later file may overrule an earlier one, so nothing executes until all are in. */
+  async takeIn(scan: Scan): Promise<void> {
+    if (scan.files.length === 0) return this.#take(scan);
+    await this.#runtime.holding(this.#prepared.task.name, () => this.#take(scan));
+  }
+
+  async #take({ files, problems, ignored }: Scan): Promise<void> {
     const { words, quiet } = this.#config;
     this.#complain(problems);
     for (const file of quiet ? [] : ignored) this.#progress.say(oneLine(words.ignored(file)));
     for (const file of files) {
-      if (signal.aborted) return;
       const taken = await takeFile(this.#runtime, this.#prepared, file);
       this.#complain(taken.problems);
       for (const { id, as } of taken.runs) {
@@ -98,6 +103,12 @@ export class Passes {
       tell(summary.render(recipe.views, report, requests));
       if (config.dryRun) tell(config.words.dryRun);
     }
+    const known = [this.#prepared.task, ...(this.#prepared.task.starts ?? [])].map(({ name }) => name);
+    const strangers = (await runtime.runs({ status: "queued", limit: 1000 })).filter(
+      ({ task }) => !known.includes(task),
+    );
+    for (const task of config.quiet ? [] : new Set(strangers.map((run) => run.task)))
+      this.#progress.say(config.words.otherTask(task));
     const errors = [...summary.failures(), ...(report?.errors ?? [])];
     for (const error of errors) this.#progress.say(error);
     if (problems > 0) this.#progress.say(config.words.problems(problems));

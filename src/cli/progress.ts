@@ -34,6 +34,14 @@ export class Progress {
   constructor(config: Config) {
     this.#config = config;
     this.#redraws = process.stderr.isTTY && process.env.TERM !== "dumb" && !config.verbose;
+    // What a task logs must go above the live lines, or the next redraw would wipe it out.
+    for (const method of this.#redraws ? (["log", "info", "warn", "error"] as const) : []) {
+      const original = console[method];
+      console[method] = (...parts: unknown[]): void => {
+        this.clear();
+        original(...parts);
+      };
+    }
     if (!config.quiet && !config.verbose)
       this.#timer = setInterval(() => this.#draw(), this.#redraws ? REDRAW_MS : LOG_EVERY_MS).unref();
   }

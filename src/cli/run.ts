@@ -71,9 +71,10 @@ async function keepWatching(
   for (let first = true, scans = 0; !signal.aborted; scans++) {
     woken = false;
     try {
-      await passes.takeIn(await source.scan(true), signal);
+      await passes.prepare();
+      await passes.takeIn(await source.scan(true));
       // Files that were there at the start may hold news about waiting runs, so they go in before anything executes.
-      if (!first || !source.settling || scans > 20) {
+      if (!first || !source.settling || scans > 60) {
         await runtime.drain({ signal: AbortSignal.timeout(Math.ceil(config.intervalMs)) });
         if (!signal.aborted && (first || passes.eventful)) await passes.close();
         first = false;
@@ -114,12 +115,13 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
       `--${dashed(name)}`,
       ...(recipe.options?.[name]?.value ? [value] : []),
     ]);
-    await rememberCommand(runtime, recipe.name, loop, own, config);
+    for (const { name } of [prepared.task, ...(prepared.task.starts ?? [])])
+      await rememberCommand(runtime, name, loop, own, config);
     if (watch) {
       if (!config.quiet) progress.say(words.watching(inputs.join(", ")));
       await keepWatching(runtime, passes, source, progress, config, signal);
     } else {
-      await passes.takeIn(await source.scan(false), signal);
+      await passes.takeIn(await source.scan(false));
       await runtime.drain();
     }
     await runtime.stop();

@@ -28,12 +28,12 @@ function columnsOf(request: Request): string[] {
   return request.schema && request.schema.type !== "object" ? ["value"] : fieldsOf(request).map(({ name }) => name);
 }
 
-function howOf(request: Request): string {
+function howOf(request: Request, lang: string): string {
   if (request.kind === "approval") return "action: approve|reject";
   if (request.needs) return `grant: ${request.needs}=…`;
   return (
     fieldsOf(request)
-      .map((field) => `${field.name}: ${choicesOf(field)}`)
+      .map((field) => `${field.name}: ${choicesOf(field, lang)}`)
       .join("; ") || (request.schema ? "value" : "note")
   );
 }
@@ -57,7 +57,7 @@ export async function writeSheet(file: string, requests: readonly Request[], { l
     request.id,
     request.run,
     summaryIn(request, lang),
-    howOf(request),
+    howOf(request, lang),
     ...head.slice(4).map(() => ""),
   ]);
   await writeFile(file, CSV_MARK + toCsv([head, ...rows]), { flag: "wx" }).catch((error) => {

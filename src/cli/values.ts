@@ -8,13 +8,21 @@ import { parseExactly, syntaxProblem } from "../sources/tables/json-rows.js";
 import { checkSize, unreadable } from "../sources/tables/table.js";
 import { usageError } from "./usage.js";
 
-const YES = /^(true|yes|y|是)$/i;
-const NO = /^(false|no|n|否)$/i;
+const YES = /^(true|yes|y|是|批准|同意)$/i;
+const NO = /^(false|no|n|否|驳回|拒绝)$/i;
+
+/** A field may give its choices in another language: `.meta({ words: { zh: { refund: "退款" } } })`. */
+export function wordsOf(schema: unknown, lang: string): Record<string, unknown> {
+  const words = isObject(schema) && isObject(schema.words) ? schema.words[lang] : undefined;
+  return isObject(words) ? words : {};
+}
 
 /** What a person typed, as the type that its field wants. Text stays text where the field takes text, as ids do. */
 export function typed(text: string, schema: unknown): unknown {
   const { type, anyOf } = isObject(schema) ? schema : ({} as Record<string, unknown>);
   const types = [type, ...(Array.isArray(anyOf) ? anyOf.map((each) => isObject(each) && each.type) : [])].flat();
+  const [meant] = Object.entries(wordsOf(schema, "zh")).find(([, word]) => word === text) ?? [];
+  if (meant !== undefined) return meant;
   if (types.includes("string")) return text === "null" && types.includes("null") ? null : text;
   if (types.includes("boolean") && (YES.test(text) || NO.test(text))) return YES.test(text);
   const digits = text.normalize("NFKC").replace(/^¥\s*/, "");

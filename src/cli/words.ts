@@ -69,6 +69,8 @@ const en = {
   goOn: (command: string) => `It is saved. Unless the loop is already running, go on with: ${command}`,
   chatting: (command: string) => `Ctrl-C cancels a reply, and Ctrl-D leaves. To come back: ${command}`,
   heldUp: "The reply is waiting, and will come when this conversation is opened again.",
+  otherTask: (task: string) =>
+    `Runs of "${task}" are queued, and this loop does not execute them. If it starts them, list that task under starts.`,
   or: "or",
   optional: "optional",
   note: "Note",
@@ -161,6 +163,7 @@ const zh: Words = {
   goOn: (command) => `已保存。如果流程没有在运行，请执行：${command}`,
   chatting: (command) => `Ctrl-C 取消当前回复，Ctrl-D 退出。继续本次对话：${command}`,
   heldUp: "回复正在等待，再次打开本次对话时会继续。",
+  otherTask: (task) => `“${task}”有运行在排队，但本流程不会执行它们。如果它们由本流程启动，请把该任务列入 starts。`,
   or: "或",
   optional: "可不填",
   note: "备注",

@@ -4,6 +4,7 @@ import { fingerprint, type Json, sha256 } from "../journal/json.js";
 import type { Write } from "../journal/store.js";
 import type { Step } from "../runtime/step.js";
 import { sleepUntil } from "../runtime/waiting.js";
+import { withTimeout } from "./timeout.js";
 import type { Contract } from "./tool-contract.js";
 
 /** `unsure`: nobody is working on it, and it may have happened. Whoever takes it next must find out first. */
@@ -28,7 +29,8 @@ export function pollDelayMs(waitedMs: number): number {
 /** A call's claim on its effect. A tool with `key` has a record that spans runs; any other call is its own effect. */
 export class EffectKey {
   readonly #step: Step;
-  readonly #tool: string;
+  readonly #contract: Contract;
+  readonly #input: unknown;
   readonly #owner: string;
   readonly #base: string;
   readonly #args: string | undefined;
@@ -38,7 +40,8 @@ export class EffectKey {
   constructor(step: Step, contract: Contract, input: unknown) {
     const { env, run, state } = step.slice;
     this.#step = step;
-    this.#tool = contract.name;
+    this.#contract = contract;
+    this.#input = input;
     this.#owner = `${state.lap}:${step.path}`;
     if (!contract.key) {
       this.#base = sha256(JSON.stringify([contract.name, env.store.id, run.id, this.#owner]));
@@ -74,18 +77,37 @@ export class EffectKey {
       const record = cell.value as KeyRecord | undefined;
       [this.#record, this.#version] = [record, cell.version];
       if (!record || record.state === "free") return undefined;
+      const holder = record.state === "held" && !this.#mine ? await store.run(record.run) : undefined;
+      const attended = holder !== undefined && !hasEnded(holder.status);
       if (record.args !== this.#args) {
-        const message = `Run ${record.run} already used this key of ${this.#tool} with other arguments. One key is one effect.`;
+        if (record.state !== "done" && !attended && (await this.#provesAbsent(record))) continue;
+        const message = `Run ${record.run} already used this key of ${this.#contract.name} with other arguments. One key is one effect.`;
         throw new LoopwrightError("KEY_CONFLICT", message);
       }
       if (record.state === "done") return { output: record.output };
-      if (record.state === "unsure" || this.#mine) return undefined;
-      const holder = await store.run(record.run);
-      if (!holder || hasEnded(holder.status)) return undefined;
+      if (!attended) return undefined;
       step.unsettled = false;
       const until = step.now + pollDelayMs(step.now - (step.record?.startedAt ?? 0));
       await sleepUntil(step, until, "pending", `Run ${record.run} is working on the same effect.`);
     }
+  }
+
+  /** Frees a key that an earlier call left open, if that never happened. Its value stays, in case that call still lands. */
+  async #provesAbsent(record: KeyRecord): Promise<boolean> {
+    const { confirm, effect } = this.#contract;
+    if (!confirm || effect !== "idempotent") return false;
+    const key = this.#valueAt(record.generation);
+    const found = await withTimeout(this.#step, this.#contract, (signal) =>
+      confirm(this.#input, { key, signal: signal() }),
+    );
+    if (found.status !== "absent" && found.status !== "failed") return false;
+    const value = { ...record, state: "free", args: found.status === "absent" ? (this.#args as string) : record.args };
+    await this.#step.slice.env.store.setCells("effects", [{ key: this.#base, version: this.#version, value }]);
+    return true;
+  }
+
+  #valueAt(generation: number): string {
+    return generation === 0 ? this.#base : sha256(`${this.#base}\n${generation}`);
   }
 
   get #generation(): number {
@@ -95,8 +117,7 @@ export class EffectKey {
 
   /** What the tool is given. `refusals` counts this call's final failures, for a call with no record. */
   value(refusals: number): string {
-    const generation = this.#args === undefined ? refusals : this.#generation;
-    return generation === 0 ? this.#base : sha256(`${this.#base}\n${generation}`);
+    return this.#valueAt(this.#args === undefined ? refusals : this.#generation);
   }
 
   /** The change that must be committed together with an event. `renewed` frees the key under a new generation. */

@@ -106,6 +106,7 @@ export interface Origin {
 export interface CarriedSignal {
   seq: number;
   name: string;
+  at: number;
   value: Json;
 }
 

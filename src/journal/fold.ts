@@ -169,7 +169,7 @@ function applyToRequests(state: RunState, event: NewEvent): void {
 function applyToRun(state: RunState, event: NewEvent & { seq?: number }): void {
   switch (event.type) {
     case "signal.received":
-      state.signals.push({ seq: event.seq ?? 0, name: event.name, value: event.payload ?? null });
+      state.signals.push({ seq: event.seq ?? 0, name: event.name, at: event.at, value: event.payload ?? null });
       break;
     case "signal.dropped":
       useSignal(state, event.signal);

@@ -23,6 +23,8 @@ export interface Task<Input = unknown, Output = unknown> {
   readonly output?: Schema;
   /** The tools with an outside effect that it can be seen to call. */
   readonly writes: readonly string[];
+  /** The tasks that it, or anything in it, starts as separate runs. */
+  readonly starts?: readonly AnyTask[];
   /** The models that it can be seen to use, for `doctor`. */
   readonly models?: readonly unknown[];
   readonly [IMPLEMENTATION]: Implementation;

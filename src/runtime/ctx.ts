@@ -41,14 +41,15 @@ export async function outputOf<Output>(scope: Scope, child: Promise<Outcome<unkn
 }
 
 /** The value of a step. A failure is thrown, with the same code and message live and on replay. */
-async function unwrap<Value>(
-  step: Promise<Outcome<unknown>>,
-  onSignal?: (outcome: Stopped) => unknown,
-): Promise<Value> {
-  const outcome = await step;
-  if (outcome.status === "done") return outcome.output as Value;
-  if (outcome.signal && onSignal) return onSignal(outcome) as Value;
-  throw new LoopwrightError(outcome.error?.code ?? "ERROR", outcome.detail, { step: outcome.error?.step });
+function unwrap<Value>(step: Promise<Outcome<unknown>>, onSignal?: (outcome: Stopped) => unknown): Promise<Value> {
+  const value = step.then((outcome) => {
+    if (outcome.status === "done") return outcome.output as Value;
+    if (outcome.signal && onSignal) return onSignal(outcome) as Value;
+    throw new LoopwrightError(outcome.error?.code ?? "ERROR", outcome.detail, { step: outcome.error?.step });
+  });
+  // The code may await it later, or never. Meanwhile one run's failure must not end the whole process.
+  value.catch(() => {});
+  return value;
 }
 
 export function computation(work: (step: { signal: AbortSignal }) => unknown): StepSpec {
@@ -59,11 +60,12 @@ export function computation(work: (step: { signal: AbortSignal }) => unknown): S
       await step.slice.flush();
       await proceed(step);
       try {
-        const value = await work({
+        const given = {
           get signal() {
             return step.signal;
           },
-        });
+        };
+        const value = await step.slice.asWork(() => work(given));
         return { status: "done", payload: step.slice.env.vault.encode(value, `The result of step "${step.path}"`) };
       } catch (error) {
         return failure(error, step.path);

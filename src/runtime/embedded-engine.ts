@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { codeOf } from "../journal/errors.js";
 import type { Store } from "../journal/store.js";
 import type { Clock } from "./clock.js";
@@ -13,6 +14,7 @@ export interface EmbeddedOptions {
 
 /** How often the store is asked about work and news from other processes. */
 export const POLL_MS = 100;
+const holdOn = (task: string): string => `hold\n${task}`;
 const PAGE = 256;
 const REST_AFTER_ERROR_MS = 1000;
 /** A new process may have new code or a gateway that has come back, and looking again does no harm. */
@@ -50,6 +52,23 @@ export class EmbeddedEngine implements Engine {
   work(task: string): void {
     if (!this.#tasks.has(task)) this.#tasks.set(task, undefined);
     void this.wake();
+  }
+
+  async hold(task: string): Promise<() => void> {
+    for (;;) {
+      const release = this.#options.lock(holdOn(task));
+      if (release) {
+        this.#due = [];
+        return release;
+      }
+      await delay(POLL_MS / 5);
+    }
+  }
+
+  #isHeld(task: string): boolean {
+    const release = this.#options.lock(holdOn(task));
+    release?.();
+    return release === undefined;
   }
 
   owns(task: string): boolean {
@@ -103,7 +122,11 @@ export class EmbeddedEngine implements Engine {
     for (const [id, until] of this.#restingUntil) if (until <= performance.now()) this.#restingUntil.delete(id);
     const owned = [...this.#tasks.keys()].filter((task) => this.owns(task));
     const limit = PAGE + this.#active.size + this.#restingUntil.size;
-    const runs = (await Promise.all(owned.map((task) => store.upcoming(task, now + POLL_MS, limit))))
+    const upcoming = async (task: string): ReturnType<Store["upcoming"]> => {
+      const found = await store.upcoming(task, now + POLL_MS, limit);
+      return found.some(({ id }) => !this.#active.has(id)) && this.#isHeld(task) ? [] : found;
+    };
+    const runs = (await Promise.all(owned.map(upcoming)))
       .flat()
       .filter(({ id }) => !this.#active.has(id) && !this.#restingUntil.has(id))
       .sort((a, b) => (a.wakeAt ?? 0) - (b.wakeAt ?? 0));

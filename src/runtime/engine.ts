@@ -23,6 +23,8 @@ export interface Engine {
   work(task: string): void;
   /** Says that a run was created or has news. Resolves once the engine has looked for work. */
   wake(run?: string): Promise<void>;
+  /** Keeps every process from beginning this task's runs, until the function that it gives is called or this process dies. */
+  hold(task: string): Promise<() => void>;
   /** Whether this process is the only one that executes a task. */
   owns(task: string): boolean;
   /** The number of runs that are executing here. */

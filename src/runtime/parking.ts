@@ -20,6 +20,8 @@ export class Parking<Owner> {
   readonly #parked = new Map<Owner, { wait: Wait; wake: () => void }>();
   #soonest = Number.POSITIVE_INFINITY;
   #stirred = false;
+  readonly #ended: { endedAt: number; place: number; go: () => void }[] = [];
+  #turns = 0;
   readonly #reasons = new Set<string>();
 
   get size(): number {
@@ -61,6 +63,19 @@ export class Parking<Owner> {
     if (this.#stirred) this.#reasons.clear();
     this.#stirred = false;
     return this.#parked.size < before;
+  }
+
+  /** Waits that ended while nothing executed are all found at once. This lets them go on in the order in which they ended. */
+  inTurn(endedAt: number): Promise<void> {
+    const next = (): void => {
+      this.#ended
+        .sort((a, b) => b.endedAt - a.endedAt || b.place - a.place)
+        .pop()
+        ?.go();
+      if (this.#ended.length > 0) setImmediate(next);
+    };
+    if (this.#ended.length === 0) setImmediate(next);
+    return new Promise((go) => this.#ended.push({ endedAt, place: this.#turns++, go }));
   }
 
   foremost(): Wait | undefined {

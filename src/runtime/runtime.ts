@@ -163,6 +163,16 @@ export class Runtime {
     });
   }
 
+  /** While `work` goes on, no process begins to execute this task's runs, so that a batch of news is acted on whole. */
+  async holding<T>(task: string, work: () => Promise<T>): Promise<T> {
+    const release = await this.#worker.hold(task);
+    try {
+      return await work();
+    } finally {
+      release();
+    }
+  }
+
   /** Executes the runs of every known task until nothing can move. */
   drain(options: { signal?: AbortSignal } = {}): Promise<void> {
     return this.#tracked(() => this.#worker.drain(options.signal));

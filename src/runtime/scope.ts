@@ -78,6 +78,13 @@ export class Scope implements Frame {
 
   #pathOf(name: string): string {
     checkName(name, "A step's name");
+    if (!this.slice.listening && !this.closed) {
+      const message = `"${name}" was asked for inside a step or tool, or after awaiting something other than ctx, and could not be replayed.`;
+      throw new LoopwrightError(
+        "FOREIGN_AWAIT",
+        `${message} Use ctx only in a task's own code; to nest steps, call a task.`,
+      );
+    }
     if (this.#names.has(name)) {
       const message = `${this.name} uses the step name "${name}" twice. Give each its own, such as \`${name} \${index}\`.`;
       throw new LoopwrightError("DUPLICATE_STEP", message);

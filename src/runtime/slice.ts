@@ -52,6 +52,9 @@ export class Slice {
   /** New work, kept back until the code is known to match its history. */
   #held: (() => void)[] | undefined = [];
   #holds = 0;
+  #holdsEnded = 0;
+  /** True from when task code is given something until it pauses. A use of `ctx` at any other time is from a step. */
+  listening = true;
   #fatal: { error: unknown } | undefined;
   #poked = false;
   #resume: (() => void) | undefined;
@@ -118,7 +121,20 @@ export class Slice {
       return await work;
     } finally {
       this.#holds--;
+      this.#holdsEnded++;
+      this.listening = true;
       this.poke();
+    }
+  }
+
+  /** Calls a step's own work, which may not use `ctx`. */
+  asWork<T>(work: () => T): T {
+    const before = this.listening;
+    this.listening = false;
+    try {
+      return work();
+    } finally {
+      this.listening = before;
     }
   }
 
@@ -175,10 +191,14 @@ export class Slice {
     if (this.state.cancelling) this.stopping = "cancel";
     else begin();
     for (;;) {
+      const holdsEnded = this.#holdsEnded;
       await paused();
+      if (holdsEnded !== this.#holdsEnded) continue;
       this.#poked = false;
       if (this.#fatal) throw this.#fatal.error;
+      this.listening = true;
       if (this.#advance()) continue;
+      this.listening = false;
       const busy = this.#holds > 0 || this.branches.size > this.parking.size;
       if (busy || this.#worthLingering()) await this.#idle(busy);
       else if (await this.#conclude()) return;

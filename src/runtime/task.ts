@@ -1,5 +1,5 @@
 import { type Budget, toLimits } from "./budget.js";
-import { type Context, IMPLEMENTATION, type Task } from "./context.js";
+import { type AnyTask, type Context, IMPLEMENTATION, type Task } from "./context.js";
 import { checkFunction, checkKeys, checkName } from "./definition.js";
 import { checkSchema, type Schema } from "./schema.js";
 
@@ -10,6 +10,8 @@ export interface TaskOptions<Given, Input, Returned, Output> {
   output?: Schema<Returned, Output>;
   /** Shared by everything nested in it. Default: no limits but those of the agents inside. */
   budget?: Budget;
+  /** The tasks that it, or anything in it, gives to `ctx.start`. Whoever executes this one then resumes their runs too. */
+  starts?: readonly AnyTask[];
   /** It runs again from the top whenever the run resumes, so outside steps it awaits only `ctx`. */
   run: (input: Input, ctx: Context) => Returned | Promise<Returned>;
 }
@@ -32,10 +34,10 @@ export function checkDefinition(
 export function task<Input = unknown, Returned = unknown, Given = Input, Output = Returned>(
   options: TaskOptions<Given, Input, Returned, Output>,
 ): Task<Given, Output> {
-  const what = checkDefinition("task", options, ["output", "budget", "run"]);
+  const what = checkDefinition("task", options, ["output", "budget", "starts", "run"]);
   checkFunction(options.run, `${what}: run`);
-  const { name, description, input, output, budget, run } = options;
+  const { name, description, input, output, budget, starts, run } = options;
   const limits = toLimits(budget, `The budget of ${what}`);
   const body = (value: unknown, ctx: Context): unknown => run(value as Input, ctx);
-  return { kind: "task", name, description, input, output, writes: [], [IMPLEMENTATION]: { limits, body } };
+  return { kind: "task", name, description, input, output, starts, writes: [], [IMPLEMENTATION]: { limits, body } };
 }

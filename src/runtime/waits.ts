@@ -32,6 +32,9 @@ async function accept(
   return env.vault.encode(await parseRecorded(env, schema, value, "INVALID_INPUT", what), what);
 }
 
+const inTurn = (step: Step, endedAt: number): Promise<void> | undefined =>
+  step.slice.branches.size > 1 ? step.slice.parking.inTurn(endedAt) : undefined;
+
 function timeoutOf(options: { timeout?: Duration }, what: string): (step: Step) => number | undefined {
   const ms = options.timeout === undefined ? undefined : toMs(options.timeout, `${what}: timeout`);
   return (step) => step.begin(undefined, ms === undefined ? undefined : step.now + ms).until;
@@ -44,7 +47,9 @@ export function sleepStep(duration: Duration, options: Race): StepSpec {
     kind: "sleep",
     unless: options.unless,
     async perform(step) {
-      await sleepUntil(step, step.begin(undefined, step.now + ms).until as number);
+      const until = step.begin(undefined, step.now + ms).until as number;
+      await sleepUntil(step, until);
+      await inTurn(step, until);
       return { status: "done" };
     },
   };
@@ -71,6 +76,7 @@ export function waitForStep(name: string, options: WaitOptions<unknown> & { time
           continue;
         }
         step.take(signal);
+        await inTurn(step, signal.at);
         try {
           return {
             status: "done",
@@ -109,6 +115,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
       // The door checked the answer against the JSON Schema. Only the code knows its refinements, so it may ask again.
       for (let take = 0; ; take++) {
         const answer = await request(step, `ask ${take}`, asked, data, until);
+        await inTurn(step, answer?.at ?? until ?? 0);
         if (!answer) return reply({ status: "timeout" });
         const { decision, by, note, grant } = answer;
         if (decision === "reject") return reply({ status: "rejected", by, note });

@@ -56,6 +56,7 @@ export class Worker {
       throw misuse(`Two different tasks are named "${task.name}". Runs find their code by name, so rename one.`);
     this.#tasks.set(task.name, task);
     if (this.#started) this.#engine.work(task.name);
+    for (const started of task.starts ?? []) this.register(started);
   }
 
   codeOf(name: string): AnyTask | undefined {
@@ -66,6 +67,10 @@ export class Worker {
     if (this.#started || this.#stopped) return;
     this.#started = true;
     for (const name of this.#tasks.keys()) this.#engine.work(name);
+  }
+
+  hold(task: string): Promise<() => void> {
+    return this.#engine.hold(task);
   }
 
   /** Says that a run was created or has news. */

@@ -10,6 +10,12 @@ interface Found {
   modifiedAt: number;
 }
 
+interface Seen {
+  signature: string;
+  since: number;
+  given: boolean;
+}
+
 export interface Scan {
   files: string[];
   problems: FileProblem[];
@@ -27,7 +33,7 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 export class FolderSource {
   readonly #inputs: readonly string[];
   readonly #extensions: readonly string[] | undefined;
-  readonly #seen = new Map<string, { signature: string; since: number; given: boolean }>();
+  readonly #seen = new Map<string, Seen>();
   readonly #reported = new Set<string>();
 
   constructor(inputs: readonly string[], recipe: Pick<AnyRecipe, "extensions" | "read">) {
@@ -48,7 +54,7 @@ export class FolderSource {
       try {
         for (const file of await this.#list(input, scan)) {
           present.add(file.path);
-          if (this.#isReady(file, settled)) scan.files.push(file.path);
+          this.#note(file);
         }
         this.#reported.delete(input);
       } catch (error) {
@@ -56,6 +62,16 @@ export class FolderSource {
       }
     }
     for (const path of this.#seen.keys()) if (!present.has(path)) this.#seen.delete(path);
+    const waiting = [...present]
+      .map((path) => ({ path, seen: this.#seen.get(path) as Seen }))
+      .filter(({ seen }) => !seen.given);
+    const ages = waiting.map(({ seen }) => (settled ? performance.now() - seen.since : Number.POSITIVE_INFINITY));
+    // Files that arrive together go in together, though one that never stops changing holds the others only so long.
+    if (ages.some((age) => age < SETTLE_MS) && ages.every((age) => age < 10 * SETTLE_MS)) return scan;
+    for (const { path, seen } of waiting.filter((_, index) => (ages[index] as number) >= SETTLE_MS)) {
+      seen.given = true;
+      scan.files.push(path);
+    }
     return scan;
   }
 
@@ -84,16 +100,10 @@ export class FolderSource {
     return found.sort((a, b) => a.modifiedAt - b.modifiedAt || byName(a.path, b.path));
   }
 
-  #isReady({ path, size, modifiedAt }: Found, settled: boolean): boolean {
+  #note({ path, size, modifiedAt }: Found): void {
     const signature = `${size} ${modifiedAt}`;
-    let seen = this.#seen.get(path);
-    if (seen?.signature !== signature) {
-      seen = { signature, since: performance.now(), given: false };
-      this.#seen.set(path, seen);
-    }
-    if (seen.given || (settled && performance.now() - seen.since < SETTLE_MS)) return false;
-    seen.given = true;
-    return true;
+    if (this.#seen.get(path)?.signature !== signature)
+      this.#seen.set(path, { signature, since: performance.now(), given: false });
   }
 
   /** Calls back when something changes, and gives the function that stops it. Scan on a timer too: shares send no events. */

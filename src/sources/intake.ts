@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { codeOf, messageOf } from "../journal/errors.js";
-import type { Origin } from "../journal/events.js";
+import { hasEnded, type Origin } from "../journal/events.js";
 import { fingerprint, isObject, plain } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime, Started } from "../runtime/runtime.js";
@@ -44,11 +44,14 @@ function defaultId(item: unknown): string {
     : fingerprint(plain(item, "An item")).slice(0, 16);
 }
 
-function start(runtime: Runtime, { recipe, task, role }: Prepared, item: unknown, origin: Origin): Promise<Started> {
-  const { id = defaultId, changes } = recipe;
+const runIdOf = ({ recipe: { id = defaultId }, task }: Prepared, item: unknown): string => `${task.name}/${id(item)}`;
+
+function start(runtime: Runtime, prepared: Prepared, item: unknown, origin: Origin): Promise<Started> {
+  const { recipe, task, role } = prepared;
+  const { changes } = recipe;
   const version = changes && fingerprint(plain(changes.version ? changes.version(item) : item, "An item"));
   const change = changes && version ? { signal: changes.signal, version } : undefined;
-  return runtime.start(task, item, { id: `${task.name}/${id(item)}`, role, origin, changes: change });
+  return runtime.start(task, item, { id: runIdOf(prepared, item), role, origin, changes: change });
 }
 
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
@@ -77,6 +80,10 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
       else if (/^(STORE_|SQLITE_|CLOSED)/.test(codeOf(result.reason) ?? "")) throw result.reason;
       else taken.problems.push({ file, row: chunk[index]?.row, message: messageOf(result.reason) });
     }
+  }
+  for (const item of prepared.recipe.changes ? (reading.changes ?? []) : []) {
+    const run = await runtime.get(runIdOf(prepared, item));
+    if (run && !hasEnded(run.status)) taken.runs.push(await start(runtime, prepared, item, { file: name }));
   }
   taken.problems.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
   return taken;

@@ -38,6 +38,8 @@ export interface Problem {
 export interface Reading<Item> {
   items: { item: Item; row?: number }[];
   problems?: Problem[];
+  /** Items that only go to a run which is under way, as a change, and never start one: news that its row is unreadable. */
+  changes?: Item[];
 }
 
 export interface Pass {
@@ -88,7 +90,7 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   id?: (item: Item) => string;
   /** Makes a changed item a signal to its run, not an error. `version` picks what counts; default: the whole item. */
   changes?: { signal: string; version?: (item: Item) => unknown };
-  /** Called before anything is taken in. Throw to refuse, such as a folder that belongs to another store. */
+  /** Called before anything is taken in, at each pass. Throw to refuse, such as a folder that belongs to another store. */
   prepare?: (pass: Pass, setup: Setup) => void | Promise<void>;
   /** Called after each pass, to write files and add to the summary. */
   report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
@@ -144,6 +144,25 @@ test("--watch takes in files as they come, and acts on an answer from another pr
   const { code, stderr } = await ended;
   expect([code, stderr.match(/broken\.csv/g).length, stderr.includes("~$")]).toEqual([0, 1, false]);
   expect(batches("payouts").map(({ refund_id }) => refund_id)).toEqual(["R2", "R1"]);
+});
+
+test("beside --watch, exports that come together are acted on together, whichever process takes them in", async () => {
+  const { start, run, write, cwd, out } = desk();
+  mkdirSync(join(cwd, "inbox"));
+  const { output } = start(["run", "refunds", "inbox", "--watch", "--json"]);
+  await until(() => output.stderr.includes("nothing to do"));
+  const days = (folder, prefix) =>
+    ["", "退款成功"].map((refund_status, day) =>
+      write(
+        `${folder}${day}.csv`,
+        exportOf(Array.from({ length: 600 }, (_, n) => ({ refund_id: prefix + n, refund_status }))),
+      ),
+    );
+  days("inbox/", "W");
+  await until(() => output.stdout.includes("refunds/W599"));
+  const { lines } = await run("run", "refunds", ...days("", "R"), "--json");
+  expect(lines.filter(({ result }) => result.decision === "skip")).toHaveLength(600);
+  expect(readdirSync(out).filter((name) => name.startsWith("payouts"))).toEqual([]);
 });
 
 test("a failed run exits with 1, and retry, signal and cancel steer runs", async () => {

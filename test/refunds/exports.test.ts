@@ -306,3 +306,56 @@ test("a week of daily exports, with a clerk who refunds whatever is asked, never
   await fc.assert(week, { seed: 616, numRuns: 30 });
   expect(payouts).toBeGreaterThan(60);
 });
+
+test.each([
+  [{ 售后状态: "已撤销", 退款状态: "-" }, "skip"],
+  [{ 平台进度: "退款成功" }, "refund_status"],
+  [{ currency: "JPY" }, "amount"],
+  [{ currency: "人民币" }, "refund"],
+  [{ order_status: "已取消", refund_status: "待退款" }, "closed_but_open"],
+])("a column that decides money is not passed over: %j gives %s", async (row, expected) => {
+  const found = await shop().pass([row]);
+  expect(found.trouble ?? found.decision).toBe(expected);
+});
+
+test("items that differ only in a column that is not read are no exact repeat", async () => {
+  const item = (规格, product, refund_amount) => ({ 规格, product, refund_amount, amount: "130" });
+  expect((await shop().pass([item("M", "T恤", "50"), item("L", "T恤", "50"), item("", "袜子", "30")])).trouble).toBe(
+    "items",
+  );
+});
+
+test("a row that cannot be read stops the case that it names, even one that was approved", async () => {
+  const it = shop();
+  const { request } = await it.pass([large]);
+  await it.runtime.stop();
+  await it.runtime.approve(request.id);
+  expect((await it.pass([{ ...large, refund_status: "退款成功", requested_at: "06/07/2026" }])).trouble).toBe(
+    "unreadable",
+  );
+  expect((await it.pass([{ ...large, refund_status: "退款成功" }])).decision).toBe("skip");
+  expect(it.payouts()).toEqual([]);
+});
+
+test("a cancelled case that paid nothing gives up its share of the order", async () => {
+  const it = shop();
+  const row = { ...large, order_id: "O", refund_amount: "30000" };
+  await it.pass([row]);
+  await it.runtime.cancel("refunds/R1");
+  await it.pass([{ ...row, refund_id: "R2", refund_amount: "3000" }]);
+  expect(it.payouts()).toEqual([["R2", 300_000]]);
+});
+
+test("ids that a spreadsheet has changed are not paid again, and ids that are merely close are paid", async () => {
+  const it = shop();
+  const rows = (...pairs) => pairs.map(([refund_id, order_id]) => ({ refund_id, order_id }));
+  await it.pass(
+    rows(["000123", "000456"], ["35153131473293579", "45153131473293579"], ["35153131473293580", "45153131473293580"]),
+  );
+  await it.pass(rows(["123", "456"], ["35153131473293500", "45153131473293500"]));
+  expect([(await it.case("123")).trouble, (await it.case("35153131473293500")).trouble, it.payouts().length]).toEqual([
+    "twin",
+    "twin",
+    3,
+  ]);
+});

@@ -93,6 +93,15 @@ test("a payout issued in a file is never also sent to a gateway", async () => {
   expect([it.payouts().length, server.heard]).toEqual([1, []]);
 });
 
+test("after an outage that used up its attempts, a refund can still be paid, with other arguments too", async () => {
+  let down = true;
+  const { server, it } = await connected({ mood: ({ method }) => down && method === "POST" && "503" });
+  for (await it.pass([{}]); (await it.case()).status === "waiting"; await it.pass()) it.clock.advance("1m");
+  down = false;
+  expect((await it.answer({ decision: "refund", amount: 85 })).paid_minor).toBe(8500);
+  expect(new Set(server.heard.filter(({ kind }) => kind === "refunds").map(({ key }) => key)).size).toBe(1);
+});
+
 const REFUNDS = 200;
 const KILLS = 25;
 const kinds = [

@@ -174,3 +174,22 @@ test("damaged bytes never crash the reader", async () => {
   );
   await fc.assert(damage, { seed: 4, numRuns: 300 });
 });
+
+const NAMES = "退款单号,订单号,商品名称,订单状态";
+
+test.each([
+  `${NAMES},实付金额,退款,\n,,,,,金额,状态\nR1,O1,手机,待发货,5000,50,退款成功\n`,
+  `订单信息,,,,,退款信息,\n${NAMES},实付金额,金额,状态\nR1,O1,手机,待发货,5000,50,退款成功\n`,
+  '[{"refund_id":"R1","order_id":"O1","product":"p","amount":5000,"order_status":"待发货","refund":{"amount":50,"status":"refunded"}}]',
+])("a name made of a group and a part is read as both: %s", async (content) => {
+  expect(await casesIn(content)).toMatchObject([
+    { paid_minor: 500_000, requested_minor: 5000, refund_status: "refunded" },
+  ]);
+});
+
+test.each([
+  [`${NAMES},订单金额,本次退回金额\nR1,O1,手机,待发货,5000,50\n`, /"本次退回金额" may be the amount requested/],
+  [`退款明细（金额单位：分）\n${NAMES},订单金额\nR1,O1,袜子,待发货,1990\n`, /not in whole CNY/],
+])("a file that would be overpaid as it stands is refused: %s", async (content, message) => {
+  await expect(read(content)).rejects.toThrow(message);
+});

@@ -265,3 +265,50 @@ test("follow gives every event once, across a wait", async () => {
   }
   expect(seen).toEqual((await runtime.events("run")).map(({ seq }) => seq));
 });
+
+test("a step that fails before it is awaited can still be caught", async () => {
+  const both = job(async (_, ctx) => {
+    const [a, b] = [ctx.step("a", () => delay(20)), ctx.step("b", () => Promise.reject(new Error("no")))];
+    await a;
+    return b.catch(({ message }) => message);
+  });
+  expect((await runOnce(both)).outcome.output).toBe("no");
+});
+
+test.each([0, 5])("ctx is refused inside a step, %i ms into it", async (ms) => {
+  const inner = (ctx) => ctx.ask("q", { summary: "?" });
+  const { outcome } = await runOnce(
+    job((_, ctx) => ctx.step("outer", () => (ms ? delay(ms).then(() => inner(ctx)) : inner(ctx)))),
+  );
+  expect(outcome).toMatchObject({ status: "failed", detail: expect.stringContaining("inside a step") });
+});
+
+test("the runs that a task starts resume with it after a restart", async () => {
+  const child = task({ name: "child", run: (_, ctx) => ctx.waitFor("go") });
+  const parent = job((_, ctx) => ctx.start("kid", child, null), { starts: [child] });
+  const runtime = await (await runOnce(parent)).deploy([parent]);
+  await runtime.signal("run/kid", "go", "went");
+  await runtime.drain();
+  expect((await runtime.get("run/kid")).result).toBe("went");
+});
+
+test.each([
+  ["1h", "answered"],
+  ["3h", "slept"],
+])(
+  "a race that was settled while nothing executed goes by the clock: an answer after %s is %s",
+  async (after, winner) => {
+    const racing = job((_, ctx) =>
+      Promise.race([
+        ctx.sleep("nap", "2h").then(() => "slept"),
+        ctx.ask("q", { summary: "?" }).then(({ status }) => status),
+      ]),
+    );
+    const { outcome, deploy, clock } = await runOnce(racing);
+    const door = await deploy([]);
+    clock.advance(after);
+    await door.answer(outcome.requests[0].id, { note: "here" });
+    clock.advance("1d");
+    expect((await (await deploy([racing])).result("run")).output).toBe(winner);
+  },
+);

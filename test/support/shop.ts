@@ -31,6 +31,7 @@ export function shop(own = {}) {
       const setup = await recipe.setup({ options: {}, maxRounds: 3, lang: "en" });
       const task = recipe.task(setup);
       it.runtime = await deploy([task], { paused: true });
+      await recipe.prepare({ runtime: it.runtime, task: "refunds", folder, dryRun: false }, setup);
       if (rows.length > 0) {
         writeFileSync(join(inbox, "export.csv"), exportOf(rows));
         it.problems = (await takeFile(it.runtime, { recipe, setup, task }, join(inbox, "export.csv"))).problems;

@@ -63,8 +63,10 @@ export function afterPayout(lap: CaseLap, payout: Payout): Promise<never> {
   lap.decidedBy = memory.result?.details.decided_by ?? "rules";
   const paid = (): RefundResult => {
     const changed = lap.decidedBy !== "clerk" && refundable(row) !== memory.requested;
-    const flag =
-      withdrawn && payout.state === "paid" ? "withdrawn_after_payment" : changed ? "changed_after_payment" : null;
+    let flag: RefundResult["details"]["flag"] = changed ? "changed_after_payment" : null;
+    // Some platforms close an order because it was refunded, so that alone stops no payment.
+    if (row.order_status === "closed" && payout.state === "issued") flag = "closed_after_payout";
+    if (withdrawn && payout.state === "paid") flag = "withdrawn_after_payment";
     return lap.result("refund", { amount: payout.minor, notice: memory.result?.notice, flag });
   };
   if (row.refund_status === "refunded") payout.state = "paid";

@@ -16,6 +16,8 @@ const Doubt = z.object({
     "logistics_no",
     "rows",
     "items",
+    "closed_but_open",
+    "unreadable",
   ]),
   value: z.string(),
 });
@@ -54,6 +56,12 @@ export function refundable(row: Pick<Case, "paid_minor" | "requested_minor">): n
   return row.requested_minor === undefined ? row.paid_minor : row.requested_minor;
 }
 
+/** The row to go on with. One that could not be read leaves the last in place, with a doubt that stops the rules. */
+export function nextRow(last: Case, changed: Case): Case {
+  const unread = changed.doubts.filter(({ about }) => about === "unreadable");
+  return unread.length > 0 ? { ...last, doubts: [...unread, ...last.doubts] } : changed;
+}
+
 export const DECISIONS = ["refund", "intercept", "await_return", "refuse", "skip", "escalate"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
@@ -73,7 +81,7 @@ export interface RefundResult {
     decided_by: "rules" | "model" | "clerk";
     payout: "issued" | "paid" | "stop_requested" | "stopped" | null;
     /** Something that staff must see to. */
-    flag: "send_goods_back" | "withdrawn_after_payment" | "changed_after_payment" | null;
+    flag: "send_goods_back" | "withdrawn_after_payment" | "changed_after_payment" | "closed_after_payout" | null;
   };
 }
 

@@ -20,7 +20,10 @@ interface HandDecision {
 const positive = (minor: number | null): number | undefined => (minor !== null && minor > 0 ? minor : undefined);
 
 const money = z.number().positive().refine(isWholeMinor, "must have at most two decimals");
-const decision = z.enum(["refund", "refuse", "handled"]).describe('"handled" means that it was dealt with elsewhere.');
+const decision = z.enum(["refund", "refuse", "handled"]).meta({
+  description: '"handled" means that it was dealt with elsewhere.',
+  words: { zh: { refund: "退款", refuse: "拒绝", handled: "已另行处理" } },
+});
 const AMOUNT = "What to refund, with no fee taken off. Default: all that was requested.";
 
 /** The limit is in the schema, so that the clerk is told at once of an amount above what was paid. */

@@ -1,11 +1,13 @@
 import { LoopwrightError } from "../../index.js";
 import { cleanCell, type Table, type TableRow } from "../../tables.js";
+import { findHeader } from "./header.js";
 import { symbolsOf } from "./money.js";
 import { FIELDS, type Field, type Policy } from "./policy.js";
 
 export const REQUIRED: readonly Field[] = ["refund_id", "order_id", "product", "amount", "order_status"];
 const AMOUNTS: readonly Field[] = ["amount", "refund_amount"];
-const SEARCHED_ROWS = 50;
+const LIKE_REFUND_AMOUNT = /退.*(金额|总额|款额)|refund.*(amount|sum|total|value)|(amount|sum|total).*(refund|request)/;
+const ROW_NUMBER = /^(序号|行号|no|index|row|unnamed\d*|)$/;
 
 /** Text for comparing: width, case, spaces and punctuation do not matter. */
 export const folded = (text: string): string =>
@@ -20,6 +22,8 @@ const nameOf = (cell: string): string => folded(cleanCell(cell).normalize("NFKC"
 export interface Layout {
   /** Each field's place in a row. */
   places: Map<Field, number>;
+  /** The columns that no field reads. `field` is set for a second column of one that has its own. */
+  spare: { name: string; place: number; field?: Field }[];
   width: number;
   /** The rows under the header. */
   body: TableRow[];
@@ -33,9 +37,11 @@ export interface Layout {
 export class Columns {
   readonly #names = new Map<string, { field: Field; rank: number }>();
   readonly #currency: string;
+  readonly #ignored: Set<string>;
 
   constructor(policy: Policy) {
     this.#currency = policy.currency;
+    this.#ignored = new Set(policy.ignored_columns.map(nameOf));
     for (const field of FIELDS) {
       for (const [rank, name] of [field, ...policy.columns[field]].entries()) {
         if (!this.#names.has(folded(name))) this.#names.set(folded(name), { field, rank });
@@ -53,38 +59,46 @@ export class Columns {
     return cells.filter((cell) => this.#lookUp(cell)).length;
   }
 
-  /** Finds the header under any title rows. Gives undefined for a table that has nothing like one. */
+  /** Gives undefined for a table that has nothing like a header. */
   layoutOf({ rows }: Table): Layout | undefined {
-    const scores = rows.slice(0, SEARCHED_ROWS).map((row) => this.#known(row));
-    const best = scores.indexOf(Math.max(...scores));
-    if ((scores[best] ?? 0) < 2) return undefined;
-    // A header may take two rows: a name in one, and in the other its group, its translation or nothing.
-    const partner = [best + 1, best - 1].find(
-      (index) => (scores[index] ?? 0) > 0 && !/\d{2}/.test(rows[index]?.cells.join() ?? ""),
-    );
-    const [upper, lower] = [Math.min(best, partner ?? best), Math.max(best, partner ?? best)].map(
-      (index) => (rows[index] as TableRow).cells,
-    ) as [string[], string[]];
-    const width = Math.max(upper.length, lower.length);
-    const found = Array.from({ length: width }, (_, place) => {
-      const [above = "", below = ""] = [upper[place], lower[place]];
-      return this.#lookUp(below) || !this.#lookUp(above) ? below : above;
-    });
+    const header = findHeader(rows, (name) => this.#lookUp(name) !== undefined);
+    if (!header) return undefined;
+    const { names: found, from, to } = header;
+    const width = found.length;
+    for (const { cells } of rows.slice(0, from)) {
+      const [unit] = /(?:单位|币种|unit|currency)\s*[:：]\s*[^\s,，;；)）]+|in cents/i.exec(cells.join(" ")) ?? [];
+      if (unit && !/公司|部|店/.test(unit)) this.#checkUnit(`amount (${unit})`);
+    }
     const places = this.#placesOf(found);
     const idAt = places.get("refund_id") ?? 0;
-    const body = rows.slice(Math.max(best, partner ?? best) + 1);
+    const body = rows.slice(to);
     // A row of units or hints may come next. It has no digit, which every real row has in its amount.
     const [next] = body;
     if (next && !next.problem && !/\p{Nd}/u.test(next.cells.join()) && cleanCell(next.cells[idAt] ?? "") === "") {
       body.shift();
       for (const field of AMOUNTS) this.#checkUnit(`${field} (${next.cells[places.get(field) ?? -1] ?? ""})`);
     }
+    const used = new Set(places.values());
+    const spare = found
+      .map((name, place) => ({ name: cleanCell(name), place, field: this.#lookUp(name)?.field }))
+      .filter(
+        ({ name, place }) => !used.has(place) && !this.#ignored.has(nameOf(name)) && !ROW_NUMBER.test(nameOf(name)),
+      );
+    const missing = REQUIRED.filter((field) => !places.has(field));
+    // Without its column, the whole of what was paid would be refunded.
+    const stray = spare.find(({ name }) => LIKE_REFUND_AMOUNT.test(folded(name)));
+    if (stray && missing.length === 0 && !places.has("refund_amount")) {
+      const advice =
+        'In the policy, list it under "columns: refund_amount" if it is, or under "ignored_columns" if not.';
+      throw unreadable(`The column "${stray.name}" may be the amount requested. ${advice}`);
+    }
     return {
       places,
+      spare,
       width,
       found: found.map(cleanCell).filter(Boolean),
       body,
-      missing: REQUIRED.filter((field) => !places.has(field)),
+      missing,
       isHeader: (row) => !/\d/.test(row.cells[idAt] ?? "") && this.#known(row) >= 3,
     };
   }

@@ -3,6 +3,7 @@ import type { Case, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
 import { httpGateway } from "./gateway.js";
 import { ROW } from "./lap.js";
+import { releaseCancelled } from "./ledger.js";
 import { parseMoney } from "./money.js";
 import { loadPolicy, type Policy, policyWith } from "./policy.js";
 import { readExport } from "./read.js";
@@ -76,7 +77,10 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
     read: ({ bytes }, { policy }) => readExport(bytes, policy),
     id: (row) => row.refund_id,
     changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
-    prepare: claimFolder,
+    async prepare(pass) {
+      await claimFolder(pass);
+      await releaseCancelled(pass);
+    },
     report(pass, { lang, policy, gateway, model: maker }) {
       const name = maker && ("name" in maker ? maker.name : `${maker.provider}:${maker.modelId}`);
       return report(pass, { lang, currency: policy.currency, hasGateway: gateway !== undefined, model: name });

@@ -52,7 +52,10 @@ export function joinItems(rows: readonly Case[]): Case {
   const amended =
     distinct(rows.map((row) => row.product)).length <
     distinct(rows.map((row) => `${row.product} ${refundable(row)}`)).length;
-  if (couldBeSummed || amended) whole.doubts.push({ about: "items", value: "" });
+  // Rows that differ only in a column which is not read may be two sizes of a product, or one row exported twice.
+  const isSummed = distinct(rows.map((row) => `${row.paid_minor} ${row.requested_minor}`)).length > 1;
+  const hasTwins = distinct(rows.map((row) => JSON.stringify(row))).length < rows.length;
+  if (couldBeSummed || amended || (isSummed && hasTwins)) whole.doubts.push({ about: "items", value: "" });
   return whole;
 }
 

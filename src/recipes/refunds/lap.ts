@@ -1,5 +1,5 @@
 import type { Context, Outcome } from "../../index.js";
-import type { Case, Decision, Memory, RefundResult } from "./case.js";
+import { Case, type Decision, type Memory, nextRow, type RefundResult } from "./case.js";
 import type { Day } from "./dates.js";
 import type { Effects } from "./effects.js";
 import type { Gateway } from "./gateway.js";
@@ -85,8 +85,13 @@ export class CaseLap {
   }
 
   /** Decides the case afresh: on a changed row, or on the same one. */
-  afresh(row: unknown = this.row): Promise<never> {
-    return this.ctx.continueWith({ ...(row as Case), memory: this.memory });
+  afresh(changed?: unknown): Promise<never> {
+    // A clerk who retries has seen the message about the unreadable row.
+    const same = { ...this.row, doubts: this.row.doubts.filter(({ about }) => about !== "unreadable") };
+    return this.ctx.continueWith({
+      ...(changed === undefined ? same : nextRow(this.row, Case.parse(changed))),
+      memory: this.memory,
+    });
   }
 
   /** Gives the outcome of a call, unless a changed row beat it. */

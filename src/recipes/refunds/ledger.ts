@@ -1,5 +1,5 @@
-import type { Context } from "../../index.js";
-import type { Case } from "./case.js";
+import type { Context, Pass } from "../../index.js";
+import type { Case, RefundResult } from "./case.js";
 import { formatMoney } from "./money.js";
 import type { Trouble } from "./troubles.js";
 
@@ -9,6 +9,8 @@ interface Share {
   minor: number;
   /** `open`: it is known only from an export. `promised`: it waits for a carrier or a return. `firm`: it is paid, or about to be. */
   state: "open" | "promised" | "firm";
+  /** It was taken for a payout from here, and not noted from an export or a clerk's word. */
+  claimed?: boolean;
 }
 
 /** An order's refunds over all runs. `refused` says why the last change did not get its share. */
@@ -17,7 +19,7 @@ interface Ledger {
   refused?: Trouble;
 }
 
-const keyOf = (row: Case): string => `refunds/order/${row.order_id}`;
+const keyOf = (row: Pick<Case, "order_id">): string => `refunds/order/${row.order_id}`;
 
 /** The other refunds on the order: what runs have noted, brought up to date by the rows beside this one. */
 function othersOf(ledger: Ledger | undefined, row: Case): Share[] {
@@ -72,7 +74,28 @@ export async function claimShare(ctx: Context, step: string, row: Case, wanted: 
     else if (total > paid)
       refused = { code: "over_paid", value: `${formatMoney(total, currency)} > ${formatMoney(paid, currency)}` };
     // A refund that was refused its share keeps what it had, since that may be money which has already gone.
-    return { shares: refused ? (ledger?.shares ?? []) : withShare(ledger, row, state && { minor, state }), refused };
+    return {
+      shares: refused ? (ledger?.shares ?? []) : withShare(ledger, row, state && { minor, state, claimed: true }),
+      refused,
+    };
   });
   return after.refused;
+}
+
+/** A cancelled run executes no more code, so its share is given up from outside, unless money may have gone. */
+export async function releaseCancelled({ runtime, task }: Pass): Promise<void> {
+  for (const run of await runtime.runs({ task, status: "cancelled" })) {
+    const order = (run.result as RefundResult | null)?.details.order_id;
+    const key = keyOf({ order_id: order ?? "" });
+    const { value: ledger, version } = await runtime.shared.get<Ledger>(key);
+    const own = ledger?.shares.find(({ refund, claimed }) => claimed && `${task}/${refund}` === run.id);
+    if (!own) continue;
+    const began = (await runtime.events(run.id)).some(
+      ({ type, path }) => type === "attempt.started" && path.endsWith(" pay"),
+    );
+    if (!began)
+      await runtime.shared.commit([
+        { key, version, value: { shares: ledger?.shares.filter((share) => share !== own) } },
+      ]);
+  }
 }

@@ -2,7 +2,7 @@
 const MAX_MINOR = 1e12;
 
 const SYMBOLS: Readonly<Record<string, readonly string[]>> = {
-  CNY: ["¥", "元", "RMB", "CN¥"],
+  CNY: ["¥", "元", "RMB", "CN¥", "人民币"],
   USD: ["$", "US$"],
   EUR: ["€"],
   GBP: ["£"],

@@ -43,6 +43,7 @@ export const FIELDS = [
   "reason",
   "refund_status",
   "type",
+  "currency",
 ] as const;
 export type Field = (typeof FIELDS)[number];
 
@@ -68,6 +69,7 @@ const PolicyFile = z.strictObject({
   working_days: z.strictObject({ not_shipped: range, intercepted: range, returned: range }),
   notices: both(z.record(z.enum(TEMPLATES), z.string().min(1))),
   columns: z.record(z.enum(FIELDS), words),
+  ignored_columns: words,
   statuses: z.strictObject({
     order: wordsFor("not_shipped", "shipped", "delivered", "closed"),
     refund: wordsFor("open", "refunded", "withdrawn"),

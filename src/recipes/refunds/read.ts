@@ -1,6 +1,6 @@
 import type { Problem, Reading } from "../../index.js";
 import { cleanCell, readTables, type TableRow } from "../../tables.js";
-import type { Case } from "./case.js";
+import { Case } from "./case.js";
 import { Columns, type Layout, REQUIRED, unreadable } from "./columns.js";
 import { dayOrderOf } from "./dates.js";
 import { joinItems, noteOthers } from "./items.js";
@@ -19,7 +19,8 @@ interface Group {
   row: number;
   orderId: string;
   items: Map<string, Case>;
-  spoilt: boolean;
+  /** Why one of them could not be read. */
+  spoilt?: string;
 }
 
 function sheetsOf(tables: Awaited<ReturnType<typeof readTables>>, columns: Columns, policy: Policy): Sheet[] {
@@ -91,11 +92,10 @@ function readSheet(
     const [id, orderId] = [plainId(cellOf(row, layout, "refund_id")), plainId(cellOf(row, layout, "order_id"))];
     // Under a merged cell, a row without an id is one more item of the refund above, which is then incomplete.
     const continues = id === "" && row.cells.length > 0 && (orderId === "" || orderId === previous?.orderId);
-    const group = (continues ? previous : groups.get(id)) ?? {
+    const group: Group = (continues ? previous : groups.get(id)) ?? {
       row: row.number,
       orderId,
       items: new Map(),
-      spoilt: false,
     };
     if (id !== "") groups.set(id, group);
     previous = group;
@@ -103,10 +103,10 @@ function readSheet(
       if (row.problem) throw new BadRow(row.problem);
       checkWidth(row);
       const item = reader.read(row, layout, order);
-      group.items.set(JSON.stringify(item), item);
+      group.items.set(JSON.stringify([item, layout.spare.map(({ place }) => cleanCell(row.cells[place] ?? ""))]), item);
     } catch (error) {
       if (!(error instanceof BadRow)) throw error;
-      group.spoilt = true;
+      group.spoilt = error.message;
       const held =
         id !== ""
           ? ` ${id.slice(0, 60)} was not taken in.`
@@ -136,5 +136,10 @@ export async function readExport(bytes: Uint8Array, policy: Policy): Promise<Req
     items.map(({ item }) => item),
     unread,
   );
-  return { items, problems };
+  // The row may have said that the refund is over, so a case that is under way must not go on by its older row.
+  const changes = [...groups].flatMap(([refund_id, { orderId, spoilt }]) => {
+    const blank = { refund_id, order_id: orderId || "?", product: "", paid_minor: null, order_status: "unknown" };
+    return spoilt ? [Case.parse({ ...blank, doubts: [{ about: "unreadable", value: spoilt }] })] : [];
+  });
+  return { items, problems, changes };
 }

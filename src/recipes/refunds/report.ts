@@ -29,6 +29,7 @@ const WORDS = {
     flagged: (count: number) => `Cases with a flag in the report, which staff must see to: ${count}.`,
     send_goods_back: "Refused, but the goods came back: send them out again",
     withdrawn_after_payment: "Withdrawn after the money was paid",
+    closed_after_payout: "The order was closed after the payout was issued: check that it is not paid twice",
     changed_after_payment: "The amount changed after the payout",
   },
   zh: {
@@ -45,6 +46,7 @@ const WORDS = {
     flagged: (count: number) => `明细中有 ${count} 笔带有标记，需要工作人员处理。`,
     send_goods_back: "已拒绝退款，但商品已退回：请重新寄给买家",
     withdrawn_after_payment: "退款已支付，之后买家撤销了申请",
+    closed_after_payout: "付款单开出后订单已关闭：请核实是否会重复退款",
     changed_after_payment: "付款后金额发生了变化",
   },
 };

@@ -2,7 +2,7 @@ import { cleanCell, type TableRow } from "../../tables.js";
 import type { Case, Doubt } from "./case.js";
 import { folded, type Layout } from "./columns.js";
 import { type Day, type DayOrder, parseDay } from "./dates.js";
-import { parseMoney } from "./money.js";
+import { parseMoney, symbolsOf } from "./money.js";
 import type { Field, Policy } from "./policy.js";
 
 /** What a spreadsheet makes of a long number: the digits are gone. */
@@ -49,6 +49,22 @@ export class RowReader {
     );
   }
 
+  /** Another column may say that the refund is over. One that the policy knows is believed; any other is a doubt. */
+  #overElsewhere(row: TableRow, layout: Layout, doubts: Doubt[]): Case["refund_status"] | undefined {
+    const isOver = (meaning: unknown): meaning is "refunded" | "withdrawn" =>
+      meaning === "refunded" || meaning === "withdrawn";
+    if (isOver(this.#meaning("refund", cellOf(row, layout, "refund_status")))) return undefined;
+    for (const { name, place, field } of layout.spare) {
+      const text = cleanCell(row.cells[place] ?? "");
+      const meaning = text.length <= 30 && !/\d/.test(text) ? this.#meaning("refund", text) : undefined;
+      if (!isOver(meaning)) continue;
+      if (field === "refund_status") return meaning;
+      doubts.push({ about: "refund_status", value: `${name}: ${text}` });
+      return "unknown";
+    }
+    return undefined;
+  }
+
   read(row: TableRow, layout: Layout, order: DayOrder | undefined): Case {
     const cell = (field: Field): string => cellOf(row, layout, field);
     const text = (field: Field): string =>
@@ -64,15 +80,20 @@ export class RowReader {
       empty?: Meanings<Kind>,
     ): Meanings<Kind> | "unknown" =>
       (cell(field) === "" ? empty : this.#meaning(kind, cell(field))) ?? doubt(field, field, "unknown");
+    const { currency } = this.#policy;
+    const foreign =
+      cell("currency") !== "" && !symbolsOf(currency).includes(cell("currency").normalize("NFKC").toUpperCase());
     const money = (field: Field): number | null =>
-      parseMoney(cell(field), this.#policy.currency) ?? doubt("amount", field, null);
+      foreign ? doubt("amount", "currency", null) : (parseMoney(cell(field), currency) ?? doubt("amount", field, null));
 
     // Some platforms write the refund's fate into the order's status.
     const fate = this.#meaning("order", cell("order_status"))
       ? undefined
       : this.#meaning("refund", cell("order_status"));
     const ended = fate === "refunded" || fate === "withdrawn" ? fate : undefined;
-    const own = status("refund", "refund_status", "open");
+    const own = this.#overElsewhere(row, layout, doubts) ?? status("refund", "refund_status", "open");
+    const closed = this.#meaning("order", cell("order_status")) === "closed";
+    if (closed && own === "open" && cell("refund_status") !== "") doubt("closed_but_open", "refund_status", null);
     return {
       refund_id: idOf("refund_id", cell("refund_id")),
       order_id: idOf("order_id", cell("order_id")),

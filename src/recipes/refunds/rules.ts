@@ -139,6 +139,8 @@ function dueFor(facts: Facts): Ruling {
 export function rule(facts: Facts): Ruling {
   const { row, memory } = facts;
   if (row.refund_status === "refunded") return { skip: "refunded" };
+  const unclear = doubtAbout(row, "unreadable", "closed_but_open");
+  if (unclear) return { trouble: unclear };
   if (row.refund_status === "withdrawn" || row.order_status === "closed") {
     return memory.intercept && !memory.closed
       ? { trouble: { code: "withdrawn_after_intercept" } }

@@ -1,7 +1,7 @@
 import { type Context, type LanguageModel, LoopwrightError, type Model, type Task, task } from "../../index.js";
 import { awaitNews, intercept, notify, refund } from "./actions.js";
 import { afterPayout } from "./aftermath.js";
-import { Case, Lap, type Memory, type RefundInput, type RefundResult, refundable } from "./case.js";
+import { Case, Lap, type Memory, nextRow, type RefundInput, type RefundResult, refundable } from "./case.js";
 import { askClerk } from "./clerk.js";
 import { dayAt, parseDay } from "./dates.js";
 import { effectsOf } from "./effects.js";
@@ -13,6 +13,7 @@ import { type Policy, policyWith } from "./policy.js";
 import { NO_MODELS, proposalLoop, readSkill } from "./proposal.js";
 import { type Due, remember, rule } from "./rules.js";
 import type { Trouble } from "./troubles.js";
+import { findTwin } from "./twins.js";
 
 export interface RefundOptions {
   /** Default: `policyWith()`. */
@@ -98,7 +99,7 @@ async function handle(
   { memory: { resting, ...before } = {}, ...given }: Case & { memory?: Memory },
   ctx: Context,
 ): Promise<never> {
-  const row = resting ? await ctx.waitFor("changed row", { signal: ROW, schema: Case }) : given;
+  const row = resting ? nextRow(given, await ctx.waitFor("changed row", { signal: ROW, schema: Case })) : given;
   const { memory, ...terms } = await ctx.step("assess", () => assess(shop, ctx, row, before));
   const lap = new CaseLap(ctx, shop, row, memory, terms);
   const { ruling } = terms;
@@ -107,7 +108,9 @@ async function handle(
   const sameTrouble = "trouble" in ruling && ruling.trouble.code === memory.refusedOver;
   const refusedAnyway = memory.closed === "refused" && "due" in ruling && ruling.due.decision === "refuse";
   if (memory.result && (memory.closed === "handled" || sameTrouble || refusedAnyway)) return lap.finish(memory.result);
+  const twin = await findTwin(ctx, row);
   if ("skip" in ruling) return skip(lap, ruling.skip);
+  if (twin) return askClerk(lap, twin);
   if ("trouble" in ruling) return askClerk(lap, ruling.trouble);
   return askClerk(lap, memory.closed === "refused" ? { code: "changed_after_refusal" } : await settle(lap, ruling.due));
 }

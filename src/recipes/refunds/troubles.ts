@@ -17,6 +17,15 @@ const TROUBLES = {
     zh: "有多行商品，无法判断各行金额是否应相加",
     en: "it has several rows, and it is unclear whether their amounts add up",
   },
+  closed_but_open: {
+    zh: "订单已关闭，但退款仍为“{value}”",
+    en: 'the order is closed, but the refund is still "{value}"',
+  },
+  unreadable: { zh: "新的导出中这一行无法读取：{value}", en: "its row in a later export could not be read: {value}" },
+  twin: {
+    zh: "可能与 {value} 是同一笔退款，单号被表格改写了",
+    en: "it may be the refund {value} again, with its id changed by a spreadsheet",
+  },
   backwards: {
     zh: "状态比之前的导出倒退了，可能是旧文件",
     en: "its status has moved backwards, so this may be an old export",

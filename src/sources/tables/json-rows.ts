@@ -62,8 +62,18 @@ function listsIn(value: unknown, depth: number): unknown[][] {
   return isObject(value) && depth < 3 ? Object.values(value).flatMap((inner) => listsIn(inner, depth + 1)) : [];
 }
 
-function tableOf(records: readonly JsonRecord[]): Table {
-  checkShape(records.length);
+/** `{ "refund": { "amount": 5 } }` becomes the column `refund.amount`. */
+function flattened(value: Record<string, unknown>, prefix = ""): [string, unknown][] {
+  return Object.entries(value).flatMap(([key, inner]) =>
+    isObject(inner) && prefix.split(".").length < 3 ? flattened(inner, `${prefix}${key}.`) : [[prefix + key, inner]],
+  );
+}
+
+function tableOf(nested: readonly JsonRecord[]): Table {
+  checkShape(nested.length);
+  const records = nested.map((record) =>
+    isObject(record.value) ? { ...record, value: Object.fromEntries(flattened(record.value)) } : record,
+  );
   const keys = [...new Set(records.flatMap(({ value }) => (isObject(value) ? Object.keys(value) : [])))];
   checkShape(0, keys.length);
   const text = (cell: unknown): string =>
