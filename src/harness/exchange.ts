@@ -47,8 +47,9 @@ function optionsFor(
     temperature,
     providerOptions,
   };
-  if (terms.jsonMode) return { ...options, responseFormat: { type: "json", schema: prompt.json } };
-  return prompt.tools.length > 0 ? { ...options, tools: prompt.tools } : options;
+  // The tools stay on offer in JSON mode, since taking them out would change the prompt's cached prefix.
+  const format = terms.jsonMode ? ({ responseFormat: { type: "json", schema: prompt.json } } as const) : {};
+  return { ...options, ...format, ...(prompt.tools.length > 0 ? { tools: prompt.tools } : {}) };
 }
 
 /** Rejects when the stream has been silent, or has gone on, for too long. A budget's time counts too. */

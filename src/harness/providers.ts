@@ -1,4 +1,5 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { codeOf } from "../journal/errors.js";
 
 export interface Connection {
   /** The base URL. Default: the provider's own. */
@@ -28,7 +29,10 @@ export const signsOfLife = new WeakMap<AbortSignal, () => void>();
 
 /** Providers drop keep-alive comments, which are how a queued call differs from a stalled one. */
 export const listeningFetch: typeof fetch = async (url, init) => {
-  const response = await fetch(url, init);
+  // llama.cpp closes a connection after each stream without saying so, and the next call may still be sent on it.
+  const response = await fetch(url, init).catch((error: Error) =>
+    codeOf(error.cause) === "UND_ERR_SOCKET" ? fetch(url, init) : Promise.reject(error),
+  );
   const heard = init?.signal && signsOfLife.get(init.signal);
   if (!heard || !response.ok || !response.body) return response;
   const transform = (chunk: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void => {

@@ -17,7 +17,9 @@ export function outputInstructions(output: Schema | undefined): string {
 }
 
 /** The whole text, or else its only code fence. A broken value is never repaired, and none is picked out of prose. */
-function jsonIn(text: string): Json {
+function jsonIn(written: string): Json {
+  // Small models copy the tags that their chat template puts around a tool's result.
+  const text = /^<(\w+)>([\s\S]*)<\/\1>$/.exec(written)?.[2]?.trim() ?? written;
   const pieces = text.split("```");
   const isWhole = pieces.length < 3 || /^[{["]/.test(text);
   if (isWhole) return JSON.parse(text) as Json;

@@ -16,6 +16,7 @@ const live = model(LIVE_MODEL, {
   temperature: 0,
   maxOutputTokens: Number(process.env.LIVE_MAX_OUTPUT ?? 300),
   idleTimeout: "5m",
+  retry: { attempts: 8 },
 });
 
 async function runtimeFor() {

@@ -57,19 +57,24 @@ const ABSENT: LanguageModel = {
 };
 export const NO_MODELS: Models = { maker: ABSENT, checker: ABSENT, instructions: "" };
 
+function orderOf({ row, memory }: Omit<Facts, "today">): object {
+  const { refund_id, order_id, product, customer, order_status, reason } = row;
+  const state = { intercepted: isIntercepted(row, memory), returned: row.returned === "yes" };
+  return { refund_id, order_id, product, customer, order_status, reason, ...state, refundable_minor: refundable(row) };
+}
+
+/** It holds the order, because a small model that has to ask for it tends to guess. */
+export function goalOf(facts: Omit<Facts, "today">): string {
+  return `Decide this refund request:\n${JSON.stringify(orderOf(facts))}`;
+}
+
 /** The three things that a model may read. They take no arguments, so no text in an order can point them elsewhere. */
 function toolsFor(facts: Omit<Facts, "today">): AnyTask[] {
   const { row, memory, policy } = facts;
   const reading = (name: string, description: string, run: () => object): AnyTask =>
     tool({ name, description, effect: "read", run });
-  const { refund_id, order_id, product, customer, order_status, reason } = row;
   return [
-    reading("read_order", "The order that this refund is about.", () => ({
-      ...{ refund_id, order_id, product, customer, order_status, reason },
-      intercepted: isIntercepted(row, memory),
-      returned: row.returned === "yes",
-      refundable_minor: refundable(row),
-    })),
+    reading("read_order", "The order that this refund is about.", () => orderOf(facts)),
     reading("read_policy", "The shop's refund policy.", () => ({
       currency: policy.currency,
       fee_minor: toMinor(policy.fee),
@@ -102,10 +107,12 @@ export function proposalLoop(
   });
 
   function policyCheck({ work }: Review<string, Proposal>): Verdict {
+    const wording = noticeFixes(policy, row, due, work.notice);
     const fixes = [
       ...(work.decision === due.decision ? [] : [`Set decision to "${due.decision}".`]),
       ...(work.amount_minor === due.amount ? [] : [`Set amount_minor to ${due.amount}.`]),
-      ...noticeFixes(policy, row, due, work.notice),
+      ...wording,
+      ...(wording.length > 0 ? [`This notice would pass: ${byRules().notice}`] : []),
     ];
     return fixes.length === 0 ? pass() : revise(fixes);
   }

@@ -10,7 +10,7 @@ import { CaseLap, ROW, type Shop, type Terms } from "./lap.js";
 import { claimShare, noteShare } from "./ledger.js";
 import { checkTemplates } from "./notices.js";
 import { type Policy, policyWith } from "./policy.js";
-import { NO_MODELS, proposalLoop, readSkill } from "./proposal.js";
+import { goalOf, NO_MODELS, proposalLoop, readSkill } from "./proposal.js";
 import { type Due, remember, rule } from "./rules.js";
 import type { Trouble } from "./troubles.js";
 import { findTwin } from "./twins.js";
@@ -74,9 +74,9 @@ async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
   if (refused) return refused;
 
   const models = terms.maker === "model" ? (shop.models ?? NO_MODELS) : undefined;
-  const proposing = proposalLoop({ row, memory, policy: shop.policy }, due, terms.rounds, models);
-  const goal = `Decide the refund ${row.refund_id} on order ${row.order_id}.`;
-  const outcome = await lap.unlessChanged(await ctx.try("proposal", proposing, goal, { unless: ROW }));
+  const facts = { row, memory, policy: shop.policy };
+  const proposing = proposalLoop(facts, due, terms.rounds, models);
+  const outcome = await lap.unlessChanged(await ctx.try("proposal", proposing, goalOf(facts), { unless: ROW }));
   if (outcome.status !== "done") return { code: "no_proposal", value: outcome.detail };
   if ("impasse" in outcome.output) return { code: "no_proposal", value: outcome.output.impasse };
   const { notice } = outcome.output;

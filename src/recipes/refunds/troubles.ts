@@ -76,5 +76,10 @@ export interface Trouble {
 }
 
 export function explain({ code, value = "" }: Trouble, lang: Language): string {
-  return TROUBLES[code][lang].replace("{value}", () => value.slice(0, 400).toWellFormed());
+  return TROUBLES[code][lang].replace("{value}", () =>
+    value
+      .slice(0, 400)
+      .toWellFormed()
+      .replace(/[.。]$/, ""),
+  );
 }
