@@ -58,3 +58,17 @@ test.each(pages)("in %s, every link leads somewhere and every snippet comes from
   const snippets = [...text.matchAll(/```ts\n([^`]+)```/g)].map(([, code]) => code);
   expect(snippets.filter((code) => !examples.some((example) => example.includes(squeezed(code))))).toEqual([]);
 });
+
+test("the stop-conditions example shows its five endings", async () => {
+  const { stdout, code } = await runExample("stop-conditions.ts", scratch());
+  expect([code, stdout.trim().replace(/ +/g, " ").split("\n")]).toEqual([
+    0,
+    [
+      "approved done turns: 2",
+      "out-of-turns escalated max_turns turns: 3",
+      "out-of-budget escalated budget turns: 2",
+      "rejected rejected approval turns: 1",
+      "stuck escalated stuck turns: 3",
+    ],
+  ]);
+});

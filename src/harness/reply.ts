@@ -43,6 +43,12 @@ function argumentsOf(text: string): Pick<CallPart, "input" | "unreadable"> {
   }
 }
 
+/** The OpenAI-compatible provider files Gemini's signature under its own name, but looks for it under `google`. */
+function withGoogleSignature(metadata: SharedV3ProviderMetadata | undefined): SharedV3ProviderMetadata | undefined {
+  const signed = Object.values(metadata ?? {}).find((fields) => "thoughtSignature" in fields);
+  return signed ? { google: { thoughtSignature: signed.thoughtSignature }, ...metadata } : metadata;
+}
+
 function mergeOpaque(part: Opaque, more: SharedV3ProviderMetadata | undefined): void {
   for (const [provider, fields] of Object.entries(more ?? {})) {
     part.providerMetadata = {
@@ -67,7 +73,8 @@ export async function readReply(
     // Whether a stream with no finish reason is whole is judged at its end.
     if (part.type === "error" && !/without a finish reason/.test(messageOf(part.error))) throw part.error;
     if (part.type === "tool-call") {
-      const { toolCallId: id, toolName: name, providerMetadata } = part;
+      const { toolCallId: id, toolName: name } = part;
+      const providerMetadata = withGoogleSignature(part.providerMetadata);
       content.push({ type: "tool-call", id, name, ...argumentsOf(part.input), providerMetadata });
     } else if (part.type === "finish") {
       const { total: input, cacheRead: cached } = part.usage.inputTokens;

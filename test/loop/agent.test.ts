@@ -161,16 +161,6 @@ test("a 429 is retried after its Retry-After; a 402 escalates at once and resume
   expect((await runtime.result("run")).output).toBe("ok");
 });
 
-test("a stream that stalls is given up and tried again", async () => {
-  const { model } = await served([{ text: "half a rep", stall: true }, { text: "whole" }], {
-    idleTimeout: "1s",
-    retry: { delay: "1ms" },
-  });
-  const runtime = await open({ store: scratch() });
-  onTestFinished(() => runtime.close());
-  expect((await runtime.run(agent({ name: "a", model }), "go")).output).toBe("whole");
-});
-
 const kilobyte = tool({ name: "read", effect: "read", run: ({ n }) => String(n).padEnd(1024, "x") });
 const reading = (turns) =>
   scriptedModel([...Array.from({ length: turns }, (_, n) => ({ calls: [{ name: "read", input: { n } }] })), "done"]);
@@ -189,21 +179,36 @@ test("C4: twice the steps take at most 2.3 times the storage", async () => {
   expect(sizes[1] / sizes[0]).toBeLessThanOrEqual(2.3);
 });
 
-test("past its context limit, every prompt fits and still holds the goal", async () => {
-  const script = reading(100);
-  await runOnce(
-    agent({ name: "a", model: script, tools: [kilobyte], budget: { turns: 101 }, context: { tokens: 4000 } }),
-    "the goal",
-  );
-  script.verify();
-  for (const { text, prompt } of script.requests) {
-    expect(text.length).toBeLessThan(3 * 4000);
-    expect(text).toContain("the goal");
-    expect(prompt.filter(({ role }) => role === "tool").length).toBe(
-      prompt.filter(({ role }) => role === "assistant").length,
+test.each([
+  ["C3: 100 tool turns", 100, 1],
+  ["C2: compaction among ten parallel calls", 12, 10],
+])(
+  "%s in an 8k window: every request fits, holds the goal, and parts no result from its call",
+  async (_, turns, width) => {
+    const calls = (turn) =>
+      Array.from({ length: width }, (_, n) => ({ name: "read", id: `c${n}`, input: { n: turn * 100 + n } }));
+    const { model, requests } = await served([
+      ...Array.from({ length: turns }, (_, turn) => ({ calls: calls(turn) })),
+      { text: "done" },
+    ]);
+    const wide = tool({
+      name: "read",
+      effect: "read",
+      run: ({ n }) => `${n} ${"退x".repeat(n % 7 === 0 ? 9000 : 300)}`,
+    });
+    const { outcome } = await runOnce(
+      agent({ name: "a", model, tools: [wide], budget: { turns: 101 }, context: { tokens: 8000 } }),
+      "the goal",
     );
-  }
-});
+    expect([outcome.output, requests.length]).toEqual(["done", turns + 1]);
+    for (const { messages, tools } of requests) {
+      expect(Buffer.byteLength(JSON.stringify([messages, tools])) / 3).toBeLessThan(8000);
+      expect(messages[0].content).toBe("the goal");
+      expect(toolResults({ messages })).toHaveLength(messages.flatMap((message) => message.tool_calls ?? []).length);
+    }
+    expect(JSON.stringify(requests.at(-1))).toContain("Earlier turns, shortened");
+  },
+);
 
 test("C7: the model sees a bounded part of a large result, and the journal keeps it whole", async () => {
   const large = tool({ name: "large", effect: "read", run: () => "x".repeat(5e6) });

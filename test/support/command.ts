@@ -12,12 +12,12 @@ export const inRepo = (path) => fileURLToPath(new URL(`../../${path}`, import.me
 export const sample = (name) => inRepo(`samples/refunds/${name}`);
 
 /** Starts Node in a child process, with nothing from this machine's environment. */
-export function startNode(args, cwd, env = {}) {
+export function startNode(args, cwd, env = {}, typed = "") {
   const child = spawn(process.execPath, args, {
     cwd,
     env: { LANG: "en_US.UTF-8", ...env },
-    stdio: ["ignore", "pipe", "pipe"],
   });
+  child.stdin.on("error", () => {}).end(typed);
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
@@ -42,7 +42,7 @@ export function startNode(args, cwd, env = {}) {
 /** An empty folder in which the built command is used. */
 export function desk() {
   const cwd = scratch();
-  const start = (args, env = {}) => startNode([inRepo("dist/cli/main.js"), ...args], cwd, env);
+  const start = (args, env = {}, typed = "") => startNode([inRepo("dist/cli/main.js"), ...args], cwd, env, typed);
   const out = join(cwd, "loopwright-out/refunds");
   const csv = (name) => parse(readFileSync(join(out, name)), { bom: true, columns: true });
   return {
