@@ -27,7 +27,7 @@ const SECRET_FIELDS = [
   "private_key",
   "authorization",
 ];
-const REFERENCE = /\[\[secret:(env:[A-Za-z0-9_]+|[0-9a-f]{32})\]\]/g;
+const REFERENCE = /\[\[secret:(env:\w+:[0-9a-f]{16}|[0-9a-f]{32})\]\]/g;
 /** A shorter value is masked in its own field only: searching text for it would mangle innocent words. */
 export const MIN_SEARCHED = 8;
 const MAX_REMEMBERED = 256;
@@ -55,7 +55,7 @@ export class Vault {
     this.#masterKey = masterKey;
     this.#fields = new Set([...SECRET_FIELDS, ...(options.fields ?? [])].map(fieldKey));
     for (const name of options.except ?? []) this.#fields.delete(fieldKey(name));
-    for (const name of options.env ?? []) this.#env.set(`env:${name}`, process.env[name]);
+    for (const name of options.env ?? []) this.#env.set(name, process.env[name]);
   }
 
   /** A value as the journal would hold it: plain data, with references in place of secrets. */
@@ -78,9 +78,9 @@ export class Vault {
     if (this.#env.size + this.#recent.size === 0) return value;
     return mapStrings(value, (original) => {
       let text = original;
-      for (const [id, secret] of this.#env) {
-        if (secret && (secret.length >= MIN_SEARCHED || text === secret))
-          text = text.replaceAll(secret, `[[secret:${id}]]`);
+      for (const [name, secret] of this.#env) {
+        const found = secret && (secret.length >= MIN_SEARCHED ? text.includes(secret) : text === secret);
+        if (found) text = text.replaceAll(secret, `[[secret:${this.#envId(name)}]]`);
       }
       for (const [secret, id] of this.#recent) text = text.replaceAll(secret, `[[secret:${id}]]`);
       return text;
@@ -129,14 +129,13 @@ export class Vault {
     );
   }
 
-  /** Text that merely looks like a reference, or names a variable that was not declared, stays text. */
+  /** Text that merely looks like a reference stays text. */
   async #lookUp(id: string): Promise<string | undefined> {
-    if (id.startsWith("env:")) {
-      if (!this.#env.has(id) || this.#env.get(id)) return this.#env.get(id);
-      throw new LoopwrightError(
-        "SECRET_UNAVAILABLE",
-        `The variable ${id.slice(4)} is not set. Set it and retry the run.`,
-      );
+    const [kind, name = ""] = id.split(":");
+    if (kind === "env") {
+      if (!this.#env.has(name) || id !== this.#envId(name)) return undefined;
+      if (this.#env.get(name)) return this.#env.get(name);
+      throw new LoopwrightError("SECRET_UNAVAILABLE", `The variable ${name} is not set. Set it and retry the run.`);
     }
     if (this.#unsaved.has(id)) return this.#unsaved.get(id);
     const { value } = await this.#store.cell("secrets", id);
@@ -146,9 +145,14 @@ export class Vault {
     return secret;
   }
 
+  /** The tag cannot be guessed, so that text from a customer or a model cannot summon a variable by its name. */
+  #envId(name: string): string {
+    return `env:${name}:${createHmac("sha256", this.#key().naming).update(`env ${name}`).digest("hex").slice(0, 16)}`;
+  }
+
   #reference(secret: string): string {
     if (secret.includes("[[secret:") && secret.search(REFERENCE) >= 0) return secret;
-    for (const [id, value] of this.#env) if (value === secret) return `[[secret:${id}]]`;
+    for (const [name, value] of this.#env) if (value === secret) return `[[secret:${this.#envId(name)}]]`;
     let id = this.#recent.get(secret);
     if (id === undefined) {
       id = createHmac("sha256", this.#key().naming).update(secret).digest("hex").slice(0, 32);

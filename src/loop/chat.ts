@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { EndStatus, JournalEvent, RunStatus } from "../journal/events.js";
+import { ROOT } from "../journal/paths.js";
 import type { Task } from "../runtime/context.js";
 import { checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -88,7 +89,7 @@ export class Chat<Output> {
     const events = await this.#events();
     const answered = new Set(
       events.flatMap((event) =>
-        event.type === "run.reported" ? [(event.payload as { message: string }).message] : [],
+        event.type === "run.reported" && event.path === ROOT ? [(event.payload as { message: string }).message] : [],
       ),
     );
     const asked = events.flatMap((event) =>
@@ -113,7 +114,7 @@ export class Chat<Output> {
   async history(): Promise<Answered<Output>[]> {
     const events = await this.#events();
     return events.flatMap((event) =>
-      event.type === "run.reported" ? [event.payload as unknown as Answered<Output>] : [],
+      event.type === "run.reported" && event.path === ROOT ? [event.payload as unknown as Answered<Output>] : [],
     );
   }
 }

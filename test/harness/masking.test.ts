@@ -45,7 +45,10 @@ test("G4: secrets in input, instructions, arguments, a result, an error and two 
     { id: "run" },
   );
   const streamed = heard.map(({ text }) => text ?? "").join("");
-  expect([got, streamed]).toEqual([[given, issued, declared], `${"x".repeat(30)}[[secret:env:SHOP_KEY]]!`]);
+  expect([got, streamed]).toEqual([
+    [given, issued, declared],
+    expect.stringMatching(/^x{30}\[\[secret:env:SHOP_KEY:\w+\]\]!$/),
+  ]);
   const files = readdirSync(store)
     .filter((name) => name.startsWith("journal"))
     .map((name) => readFileSync(join(store, name), "latin1"));

@@ -50,9 +50,8 @@ test("says so when the key that sealed a secret is gone, and does not call the t
   expect(seen).toEqual([]);
 });
 
-test("a declared variable is masked inside text and errors, and an undeclared one cannot be summoned", async () => {
+test("a declared variable is masked inside text and errors, and text cannot summon it by name", async () => {
   vi.stubEnv("SHOP_KEY", SECRET);
-  vi.stubEnv("OTHER_KEY", "not-for-tools");
   const seen = [];
   const fetchIt = tool({
     name: "fetch",
@@ -63,11 +62,11 @@ test("a declared variable is masked inside text and errors, and an undeclared on
       throw new Error(`refused ${url}`);
     },
   });
-  const { outcome, store } = await runOnce(fetchIt, `/?k=${SECRET}&o=[[secret:env:OTHER_KEY]]`, {
+  const { outcome, store } = await runOnce(fetchIt, `/?k=${SECRET}&o=[[secret:env:SHOP_KEY:0123456789abcdef]]`, {
     secrets: { env: ["SHOP_KEY"] },
   });
-  expect(seen).toEqual([`/?k=${SECRET}&o=[[secret:env:OTHER_KEY]]`]);
-  expect(outcome.detail).toContain("k=[[secret:env:SHOP_KEY]]");
+  expect(seen).toEqual([`/?k=${SECRET}&o=[[secret:env:SHOP_KEY:0123456789abcdef]]`]);
+  expect(outcome.detail).toMatch(/k=\[\[secret:env:SHOP_KEY:\w+\]\]&/);
   expect(stored(store)).not.toContain(SECRET);
 });
 
