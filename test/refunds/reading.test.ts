@@ -9,7 +9,7 @@ import { expect, test } from "vitest";
 import { parseDay } from "../../src/recipes/refunds/dates.js";
 import { formatMoney, parseMoney, plainMoney } from "../../src/recipes/refunds/money.js";
 import { sample } from "../support/command.js";
-import { workbookOf } from "../support/workbook.js";
+import { sheetXml, workbookOf } from "../support/workbook.js";
 
 const policy = policyWith();
 const text = readFileSync(sample("orders.csv"), "utf8").replaceAll("\r\n", "\n");
@@ -192,4 +192,16 @@ test.each([
   [`退款明细（金额单位：分）\n${NAMES},订单金额\nR1,O1,袜子,待发货,1990\n`, /not in whole CNY/],
 ])("a file that would be overpaid as it stands is refused: %s", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);
+});
+
+test("cells that are merged down over a refund's items count for each", async () => {
+  const rows = [
+    [...NAMES.split(","), "订单金额", "退款金额"],
+    ["R1", "O1", "A", "待发货", 300, 100],
+    ["", "", "B", "", "", 50],
+  ];
+  const merged = sheetXml(rows, ["A2:A3", "B2:B3", "D2:D3", "E2:E3"]);
+  expect(await casesIn(workbookOf({ s: [] }, { "xl/worksheets/sheet0.xml": merged }))).toMatchObject([
+    { product: "A、B", paid_minor: 30_000, requested_minor: 15_000, doubts: [] },
+  ]);
 });

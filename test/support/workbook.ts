@@ -10,10 +10,10 @@ function cellXml(value, reference) {
   return value === "" ? "" : `<c r="${reference}" t="inlineStr"><is><t>${text}</t></is></c>`;
 }
 
-function sheetXml(rows) {
+export function sheetXml(rows, merged = []) {
   const rowXml = (cells, row) =>
     `<row r="${row + 1}">${cells.map((value, place) => cellXml(value, String.fromCharCode(65 + place) + (row + 1))).join("")}</row>`;
-  return `<worksheet xmlns="${MAIN}"><sheetData>${rows.map(rowXml).join("")}</sheetData></worksheet>`;
+  return `<worksheet xmlns="${MAIN}"><sheetData>${rows.map(rowXml).join("")}</sheetData><mergeCells>${merged.map((ref) => `<mergeCell ref="${ref}"/>`).join("")}</mergeCells></worksheet>`;
 }
 
 /** An xlsx file with these sheets. Numbers and dates are stored as a spreadsheet stores them. */

@@ -21,16 +21,39 @@ function unpack(bytes: Uint8Array): Record<string, Uint8Array> {
   return unzipSync(bytes, { filter: wanted });
 }
 
+const textOf = (part: Uint8Array | undefined): string =>
+  part ? Buffer.from(part.buffer, part.byteOffset, part.length).toString("latin1") : "";
+const columnOf = (letters: string): number =>
+  [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
+
+/** Each sheet's XML, in the workbook's order. */
+function sheetsOf(parts: Record<string, Uint8Array>): string[] {
+  const relations = textOf(parts["xl/_rels/workbook.xml.rels"]).match(/<(?:\w+:)?Relationship\s[^<>]*>/g) ?? [];
+  return [...textOf(parts["xl/workbook.xml"]).matchAll(/<(?:\w+:)?sheet\s[^<>]*?\w:id="([^"]+)"/g)].map(([, id]) => {
+    const target = /Target="(?:\/?xl\/)?([^"]+)"/.exec(
+      relations.find((each) => each.includes(`Id="${id}"`)) ?? "",
+    )?.[1];
+    return textOf(parts[`xl/${target}`]);
+  });
+}
+
+/** A cell that is merged down over an order's items belongs to each of them, though only the first row stores it. */
+function fillMerged(data: unknown[][], xml: string): unknown[][] {
+  for (const [, letters = "", top, bottom] of xml.matchAll(
+    /<(?:\w+:)?mergeCell\s[^<>]*?ref="([A-Z]+)(\d+):\1(\d+)"/g,
+  )) {
+    const place = columnOf(letters) - 1;
+    for (const cells of data.slice(Number(top), Number(bottom))) cells[place] ??= data[Number(top) - 1]?.[place];
+  }
+  return data;
+}
+
 /** The reader builds a full grid, so one stray cell in a far corner must be caught first. */
-function checkExtent(sheet: Uint8Array): void {
+function checkExtent(xml: string): void {
   let [rows, columns] = [0, 0];
-  const xml = Buffer.from(sheet.buffer, sheet.byteOffset, sheet.length).toString("latin1");
   for (const [, letters = "", row] of xml.matchAll(/<(?:\w+:)?c\s[^<>]*?\br="([A-Z]+)(\d+)"[^<>]*(?<!\/)>/g)) {
     rows = Math.max(rows, Number(row));
-    columns = Math.max(
-      columns,
-      [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0),
-    );
+    columns = Math.max(columns, columnOf(letters));
     checkShape(rows, columns);
   }
   if (rows * columns > MAX_CELLS)
@@ -55,11 +78,12 @@ export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
     const parts = unpack(bytes);
     if (!parts["xl/workbook.xml"])
       throw unreadable("It is a zip archive, and not an xlsx workbook. Unpack it, or save it as xlsx or CSV.");
-    for (const [name, part] of Object.entries(parts)) if (name.includes("worksheets/")) checkExtent(part);
+    const xmls = sheetsOf(parts);
+    for (const xml of xmls) checkExtent(xml);
     const sheets = await readExcelFile(Buffer.from(zipSync(parts, { level: 0 })), { parseNumber: numberText });
-    return sheets.map(({ sheet, data }) => ({
+    return sheets.map(({ sheet, data }, place) => ({
       name: sheet,
-      rows: data
+      rows: fillMerged(data, (xmls.length === sheets.length && xmls[place]) || "")
         .map((cells, index) => ({ number: index + 1, cells: cells.map(cellText) }))
         .filter(({ cells }) => !isBlank(cells)),
     }));
