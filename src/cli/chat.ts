@@ -1,15 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { Chat } from "../loop/chat.js";
-import { type Session, session } from "../loop/session.js";
+import type { Session } from "../loop/session.js";
 import { currentUser } from "../runtime/answers.js";
-import type { Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { interview, lineReader, type ReadLine } from "./interview.js";
 import { describeRequest } from "./listing.js";
-import { importFile } from "./load.js";
+import { importFile, sessionOn } from "./load.js";
 import { openFor } from "./store.js";
 import { oneLine, print, printJson, quoted, safe, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
@@ -17,7 +16,7 @@ import { EXIT, usageError } from "./usage.js";
 async function loadSession(file: string): Promise<Session<unknown>> {
   const exported = await importFile(file);
   if (isTask(exported) && "chat" in exported) return exported as Session<unknown>;
-  if (isTask(exported) && exported.kind === "agent") return session({ agent: exported as Task<string> });
+  if (isTask(exported) && exported.kind === "agent") return sessionOn(exported);
   throw usageError(`The default export of ${file} must be an agent or a session.`);
 }
 

@@ -2,12 +2,10 @@ import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { chainOf, type Model } from "../harness/model.js";
 import { codeOf, messageOf } from "../journal/errors.js";
-import { RECAST, type Recastable } from "../loop/roles.js";
-import { session } from "../loop/session.js";
 import type { Checkup } from "../runtime/checkup.js";
-import type { AnyTask, Task } from "../runtime/context.js";
+import type { AnyTask } from "../runtime/context.js";
 import type { Config } from "./config.js";
-import { loadLoop, prepare } from "./load.js";
+import { loadLoop, prepare, sessionOn } from "./load.js";
 import { type Finding, probeModel } from "./probe.js";
 import { isMissing, openFor } from "./store.js";
 import { oneLine, print, printJson } from "./terminal.js";
@@ -77,19 +75,6 @@ async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Fi
   }
 }
 
-/** An agent's file serves both `run` and `chat`, and its runs have one name either way, so it is tried in both forms. */
-async function checkLoops(config: Config, tasks: readonly AnyTask[]): Promise<Finding[]> {
-  const findings = await checkStore(config, tasks);
-  const asSessions = tasks.map((task) =>
-    RECAST in (task as Recastable) && !task.input ? session({ agent: task as Task<string> }) : task,
-  );
-  if (asSessions.every((task, index) => task === tasks[index]) || !findings.some(({ status }) => status === "fault"))
-    return findings;
-  const other = await checkStore(config, asSessions);
-  const faults = (list: readonly Finding[]): number => list.filter(({ status }) => status === "fault").length;
-  return faults(other) < faults(findings) ? other : findings;
-}
-
 /** Checks the store, the models and the unfinished runs, and says how to mend each fault. It changes nothing. */
 export async function doctor(loops: readonly string[], config: Config): Promise<number> {
   const findings: Finding[] = [];
@@ -111,7 +96,8 @@ export async function doctor(loops: readonly string[], config: Config): Promise<
       tell({ check: `loop ${loop}`, status: "fault", detail: messageOf(error) });
     }
   }
-  tell(checkDisk(config.store), ...(await checkLoops(config, tasks)));
+  const chats = tasks.filter(({ kind, input }) => kind === "agent" && !input).map(sessionOn);
+  tell(checkDisk(config.store), ...(await checkStore(config, [...tasks, ...chats])));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),

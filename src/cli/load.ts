@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import { extname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../journal/errors.js";
-import type { Task } from "../runtime/context.js";
+import { type Session, session } from "../loop/session.js";
+import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
@@ -73,4 +74,9 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
   if (!isTask(task) || task.name !== loaded.name)
     throw usageError(`The recipe "${loaded.name}" must give a task of the same name.`);
   return { recipe: loaded, setup, task, role: config.role };
+}
+
+/** The session that `chat` makes of a bare agent. It has its own name, since `run` may use the same agent. */
+export function sessionOn(agent: AnyTask): Session<unknown> {
+  return session({ agent: agent as Task<string>, name: `${agent.name}-chat` });
 }

@@ -70,7 +70,8 @@ export class Call {
     if (move.do === "take") return this.#done(move.output);
     if (move.do === "fail") {
       const { error, definite } = move;
-      const observed = error.code === "TIMEOUT" ? "timeout" : history.acknowledged ? "partial" : "failure";
+      const observed =
+        error.code === "TIMEOUT" ? "timeout" : this.#isEffect && history.acknowledged ? "partial" : "failure";
       const set = this.#key.become(definite ? "renewed" : "unsure");
       const how = { reason: error.code.toLowerCase(), detail: error.message, error: { ...error, step: step.path } };
       return { status: "failed", ...how, observed, set };

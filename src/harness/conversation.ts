@@ -1,6 +1,7 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
 import { sha256 } from "../journal/json.js";
 import { guidanceText, type Prompt } from "./exchange.js";
+import { cutCleanly } from "./personal.js";
 import type { CallPart, Reply } from "./reply.js";
 
 export interface ToolResult {
@@ -28,6 +29,7 @@ export interface Remembered {
 }
 
 const DIGEST_CHARS = 160;
+const LEAST_ROOM = 1000;
 
 /** A cautious guess, for reserving: three bytes a token, which is a token for each Chinese character. */
 export function estimateTokens(text: string): number {
@@ -35,7 +37,7 @@ export function estimateTokens(text: string): number {
 }
 
 export function clip(text: string, chars = DIGEST_CHARS): string {
-  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
+  return text.length > chars ? `${cutCleanly(text, chars).toWellFormed()}…` : text;
 }
 
 const user = (text: string): LanguageModelV3Message => ({ role: "user", content: [{ type: "text", text }] });
@@ -104,7 +106,8 @@ export class Conversation {
 
   /** The tokens that turns may take up. */
   get room(): number {
-    return Math.max(0, this.#limit - this.#tokens.fixed - this.#tokens.tools);
+    // A goal that fills the limit by itself must not blind the model to its own results.
+    return Math.max(LEAST_ROOM, this.#limit - this.#tokens.fixed - this.#tokens.tools);
   }
 
   get #used(): number {

@@ -87,6 +87,7 @@ function checkWhole({ contextTokens, name }: Model, prompt: Prompt, { usage }: R
 /** Sends one prompt, and streams the reply to whoever is watching. */
 export async function exchange(step: Step, model: Model, prompt: Prompt, terms: Terms): Promise<Reply> {
   const { env, run } = step.slice;
+  for (const key of model.credentials()) env.vault.withhold(key);
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   const dog = watchdog(step, model);
@@ -110,7 +111,7 @@ export async function exchange(step: Step, model: Model, prompt: Prompt, terms: 
     const reply = callsInText(await Promise.race([read(), dog.expired]), prompt.tools);
     shown.end();
     checkWhole(model, prompt, reply);
-    return disguise?.restore(reply) ?? reply;
+    return disguise?.restore(reply, prompt.tools) ?? reply;
   } catch (error) {
     abort();
     throw error;

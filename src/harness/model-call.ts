@@ -10,7 +10,7 @@ import { chainOf, type Model } from "./model.js";
 import type { Tokens } from "./prices.js";
 import type { Reply } from "./reply.js";
 import { backoffMs, retryAfterMs } from "./retry.js";
-import { trafficOf } from "./traffic.js";
+import { type Release, trafficOf } from "./traffic.js";
 
 /** With less room than this for its output, a call is not worth making. */
 const LEAST_OUTPUT = 256;
@@ -111,6 +111,27 @@ async function send(step: Step, model: Model, prompt: Prompt, maxOutputTokens: n
   });
 }
 
+/** Waits for the provider's limits. Gives undefined if a budget's time runs out first. */
+function takePlace(step: Step, model: Model, tokens: number): Promise<Release | undefined> {
+  const leftMs = Math.min(roomFor(step, "timeMs"), roomFor(step, "deadlineMs"));
+  return new Promise((resolve) => {
+    const late = new AbortController();
+    const giveUp = (): void => {
+      late.abort();
+      resolve(undefined);
+    };
+    const callOff = Number.isFinite(leftMs) ? step.timer(leftMs, giveUp) : undefined;
+    const admitted = trafficOf(step.slice.env)
+      .limiter(model.endpoint)
+      .acquire(model.limits, tokens, () => AbortSignal.any([step.signal, late.signal]));
+    void admitted.then((release) => {
+      if (late.signal.aborted) return release(0);
+      callOff?.();
+      return resolve(release);
+    });
+  });
+}
+
 async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promise<Result | undefined> {
   const { model, place } = candidate;
   const traffic = trafficOf(step.slice.env);
@@ -118,7 +139,8 @@ async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promis
     usageOf(model, { input: prompt.tokens, output: outputAllowance(step, model, prompt.tokens) });
   // The budget is asked first and reserved last, so that neither a place in the queue nor a turn is held while waiting.
   const { tokens } = await afford(step, need, (needed) => needed);
-  const release = await traffic.limiter(model.endpoint).acquire(model.limits, tokens, () => step.signal);
+  const release = await takePlace(step, model, tokens);
+  if (!release) return undefined;
   const reserved = need();
   let used: number | undefined = 0;
   step.onLeave(() => release(used));

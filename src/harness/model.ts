@@ -52,6 +52,8 @@ export interface Model extends Pick<ModelOptions, "temperature" | "providerOptio
   readonly mask: readonly PersonalKind[];
   readonly jsonMode?: boolean;
   readonly fallbacks: readonly Model[];
+  /** The keys that it was given in code, which a server may repeat in an error. */
+  credentials(): string[];
   pricing(): Pricing | undefined;
   load(): Promise<LanguageModelV3>;
 }
@@ -110,6 +112,11 @@ function pricingOf({ provider, modelId }: Source, price: Price | undefined, what
   return once(() => fixedPricing(price));
 }
 
+function credentialsIn({ key = "", headers = {} }: Connection): string[] {
+  const signed = Object.entries(headers).filter(([name]) => /auth|key|token|secret/i.test(name));
+  return [key, ...signed.map(([, value]) => value.replace(/^\w+ /, ""))];
+}
+
 function limitsOf(limits: Limits = {}, what: string): Limits {
   checkKeys(limits, ["concurrency", "requestsPerMinute", "tokensPerMinute"], `${what}: limits`);
   const set = Object.entries(limits).filter(([, limit]) => limit !== undefined);
@@ -132,6 +139,7 @@ export function model(which: string | LanguageModel, options: ModelOptions = {})
     // The address is hashed because this goes into the journal, and a URL may hold a key.
     endpoint: url === undefined ? source.provider : `${source.provider}@${sha256(new URL(url).origin).slice(0, 8)}`,
     load: source.load,
+    credentials: () => credentialsIn(options),
     jsonMode: source.jsonMode,
     pricing: pricingOf(source, options.price, what),
     maxOutputTokens: count(options.maxOutputTokens ?? usualOutput, `${what}: maxOutputTokens`),
@@ -146,12 +154,17 @@ export function model(which: string | LanguageModel, options: ModelOptions = {})
     fallbacks: [fallback]
       .flat()
       .flatMap((each) => chainOf(toModel(each)))
-      .map((each) => ({ ...each, mask: [...each.mask, ...kinds] })),
+      .map((each) => masking(each, kinds)),
   };
 }
 
 export function toModel(source: Model | LanguageModel): Model {
   return typeof source === "object" && source !== null && "load" in source ? source : model(source);
+}
+
+/** A model that, with its fallbacks, also masks these kinds. */
+export function masking(base: Model, kinds: readonly PersonalKind[]): Model {
+  return { ...base, mask: [...base.mask, ...kinds], fallbacks: base.fallbacks.map((each) => masking(each, kinds)) };
 }
 
 /** A model and its fallbacks, in the order in which they are tried. */

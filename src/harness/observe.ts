@@ -2,6 +2,7 @@ import { isObject, type Json } from "../journal/json.js";
 import { blameFor, type Outcome } from "../runtime/outcome.js";
 import { PAGING_TOOL } from "../runtime/permissions.js";
 import type { ToolResult } from "./conversation.js";
+import { cutCleanly } from "./personal.js";
 
 /** A call's outcome in words, whole. An error says whose fault it is and what to do. */
 export function resultOf(outcome: Outcome<unknown>): ToolResult {
@@ -40,13 +41,11 @@ function outlineOf(text: string): string {
 
 /** The longest start of a text that fits in so many bytes, which is what tokens are estimated from. */
 export function head(text: string, bytes: number): string {
-  const start = text.slice(0, bytes);
-  return Buffer.byteLength(start) <= bytes
-    ? start
-    : Buffer.from(start)
-        .subarray(0, bytes)
-        .toString()
-        .replace(/\uFFFD$/, "");
+  const fitting = Buffer.from(text.slice(0, bytes))
+    .subarray(0, bytes)
+    .toString()
+    .replace(/\uFFFD$/, "");
+  return cutCleanly(text, fitting.length);
 }
 
 export const isLarge = (text: string, bytes: number): boolean => text.length > bytes || Buffer.byteLength(text) > bytes;
@@ -59,6 +58,6 @@ export function pagingNote(text: string, id: string, offset: number): string {
 export function truncated(text: string, id: string | undefined, bytes: number): string {
   if (!isLarge(text, bytes)) return text.toWellFormed();
   const start = head(text, Math.max(0, Math.floor(bytes * 0.85) - 300));
-  const end = head(text.slice(-Math.max(1, Math.floor(bytes * 0.05))), bytes);
+  const end = head(text.slice(-Math.max(1, Math.floor(bytes * 0.05))), bytes).replace(/^[\w@.+ ()-]{1,80}/, "");
   return `${start}\n${id ? pagingNote(text, id, start.length) : "[Cut off.]"}\n…${end}`.toWellFormed();
 }

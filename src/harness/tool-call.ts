@@ -13,9 +13,12 @@ function checkPermission(step: Step, contract: Contract, input: unknown): void {
   // An effect that has begun is seen through, whatever the policy has become.
   if (step.unsettled) return;
   if (contract.effect !== "read") checkMayWrite(step, `call ${contract.name}, which has an outside effect`);
-  const refusal =
-    whyNotAllowed(step.frame, contract) ?? whyOutOfScope(step.frame, contract.name, () => contract.scope?.(input));
-  if (refusal) throw new LoopwrightError("FORBIDDEN", refusal);
+  for (const name of new Set([contract.name, step.standsFor ?? contract.name])) {
+    const refusal =
+      whyNotAllowed(step.frame, { ...contract, name }) ??
+      whyOutOfScope(step.frame, name, () => contract.scope?.(input));
+    if (refusal) throw new LoopwrightError("FORBIDDEN", refusal);
+  }
 }
 
 /** Validate input, permission, approval; then record the intent, run, validate the output and record the result. */

@@ -80,8 +80,8 @@ export interface ToolOptions<Given, Input, Returned, Output> {
   poll?: Duration;
   /** Pending work finishes by a signal, `{ output }` or `{ error }`. If none comes in time, it counts as a lost reply. */
   callback?: { timeout: Duration };
-  /** An agent switches to this, with the same arguments, once this tool's output has been malformed twice. */
-  fallback?: Task<NoInfer<Given>>;
+  /** An agent switches to this, with the same arguments, once this tool's output has been malformed twice. This tool's permissions bind it too. */
+  fallback?: Tool<NoInfer<Given>>;
   /** What a result claims, by name. An agent whose tools disagree about a fact diagnoses that, and does not retry. */
   facts?: (output: NoInfer<Output>, input: NoInfer<Given>) => Readonly<Record<string, unknown>>;
   /** The data that a call touches, by kind, for `permissions` to limit: `{ region: "north" }`. */
@@ -104,6 +104,8 @@ export interface Tool<Input = unknown, Output = unknown>
       "effect" | "production" | "cost" | "category" | "version" | "metadata"
     > {
   readonly kind: "tool";
+  /** Which of `approval` and `scope` it has. */
+  readonly guards: readonly string[];
   readonly fallback?: AnyTask;
   readonly facts?: (output: never, input: never) => Readonly<Record<string, unknown>>;
 }

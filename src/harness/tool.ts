@@ -11,6 +11,9 @@ const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "e
 const RECOVERY = ["confirm", "detachable", "poll", "callback", "fallback", "preview"];
 const METADATA = ["facts", "scope", "production", "cost", "category", "version", "metadata"];
 
+const guardsOf = (options: { approval?: unknown; scope?: unknown }): string[] =>
+  (["approval", "scope"] as const).filter((name) => options[name]);
+
 function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): Contract {
   const what = checkDefinition("tool", options, [...BEHAVIOUR, ...RECOVERY, ...METADATA]);
   const { effect, approval, timeout = "60s", retry, cost, ...rest } = options;
@@ -23,6 +26,9 @@ function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): C
   if (effect === "read" && (key || preview)) throw misuse(`${what} only reads, so it has no use for key or preview.`);
   if (callback !== undefined) checkKeys(callback, ["timeout"], `${what}: callback`);
   if (fallback !== undefined) checkTask(fallback, `${what}: fallback`);
+  if (fallback && fallback.kind !== "tool") throw misuse(`${what}: fallback must be a tool.`);
+  const guard = fallback && guardsOf(options).find((name) => !fallback.guards.includes(name));
+  if (guard) throw misuse(`${what} has ${guard}, so its fallback needs that too.`);
   if (options.detachable && !(options.key && options.confirm))
     throw misuse(`${what} needs key and confirm to be detachable.`);
   if (approval !== undefined && typeof approval !== "boolean") checkFunction(approval, `${what}: approval`);
@@ -72,6 +78,7 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
   return {
     kind: "tool",
     ...about,
+    guards: guardsOf(options),
     writes: [...(isEffect ? [name] : []), ...(fallback?.writes ?? [])],
     [IMPLEMENTATION]: implementation,
   };

@@ -78,7 +78,7 @@ export class Toolbox {
     const allowed = [...this.#entries.values()].filter(
       ({ task }) => task.kind !== "tool" || whyNotAllowed(scope, task as Tool) === undefined,
     );
-    return allowed.map(({ offer }) => offer);
+    return allowed.map(({ offer }) => scope.slice.env.vault.scrub(offer as Json) as LanguageModelV3FunctionTool);
   }
 
   /** The arguments as the task gets them. */
@@ -102,6 +102,6 @@ export class Toolbox {
       return turnedDown("INVALID_INPUT", `The arguments are not JSON: ${call.unreadable}`);
     if (index >= MAX_CALLS_PER_TURN)
       return turnedDown("TOO_MANY_CALLS", `A turn may make ${MAX_CALLS_PER_TURN} calls.`);
-    return scope.call(step, task, this.argumentsOf(call), {});
+    return scope.call(step, task, this.argumentsOf(call), { standsFor: call.name });
   }
 }

@@ -47,6 +47,7 @@ export class Vault {
   readonly #env = new Map<string, string | undefined>();
   /** Recent secrets and their ids, so that one repeated in an error message is caught too. */
   readonly #recent = new Map<string, string>();
+  readonly #withheld = new Set<string>();
   readonly #unsaved = new Map<string, string>();
   #keys: { naming: Buffer; sealing: Buffer } | undefined;
 
@@ -73,15 +74,21 @@ export class Vault {
     );
   }
 
+  /** Has a value blanked from now on. It is never stored, so no tool can get it back. */
+  withhold(secret: string): void {
+    if (secret.length >= MIN_SEARCHED) this.#withheld.add(secret);
+  }
+
   /** Replaces every known secret inside the value's text. */
   scrub<T extends Json>(value: T): T {
-    if (this.#env.size + this.#recent.size === 0) return value;
+    if (this.#env.size + this.#recent.size + this.#withheld.size === 0) return value;
     return mapStrings(value, (original) => {
       let text = original;
       for (const [name, secret] of this.#env) {
         const found = secret && (secret.length >= MIN_SEARCHED ? text.includes(secret) : text === secret);
         if (found) text = text.replaceAll(secret, `[[secret:${this.#envId(name)}]]`);
       }
+      for (const secret of this.#withheld) text = text.replaceAll(secret, "[[secret]]");
       for (const [secret, id] of this.#recent) text = text.replaceAll(secret, `[[secret:${id}]]`);
       return text;
     }) as T;
@@ -96,7 +103,9 @@ export class Vault {
     };
     const write = (piece: string): void => {
       held = this.scrub(held + piece);
-      const secrets = [...this.#env.values(), ...this.#recent.keys()].filter((secret) => secret !== undefined);
+      const secrets = [...this.#env.values(), ...this.#recent.keys(), ...this.#withheld].filter(
+        (secret) => secret !== undefined,
+      );
       let safe = Math.max(0, held.length - Math.max(0, ...secrets.map(({ length }) => length)));
       while (safe < held.length && !secrets.some((secret) => secret.startsWith(held.slice(safe)))) safe++;
       release(safe);

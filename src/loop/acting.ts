@@ -11,6 +11,7 @@ import { decided } from "../runtime/ctx.js";
 import { blameFor, type Outcome } from "../runtime/outcome.js";
 import { PAGING_TOOL } from "../runtime/permissions.js";
 import type { Scope } from "../runtime/scope.js";
+import { never } from "../runtime/step.js";
 import { type Consult, SUMMARISER } from "./advisers.js";
 import { shape } from "./shapes.js";
 import type { Action, Disagreement, Trail } from "./trail.js";
@@ -28,13 +29,21 @@ export interface Acted {
 }
 
 /** What Observe records of each call. The result itself is in the call's own step. */
-interface Seen {
+export interface Seen {
   tool: string;
   status: Action["status"];
   chars: number;
   cause?: string;
+  /** For a call that was turned down, and so has no step. */
+  code?: string;
+  detail?: string;
   shown?: "truncated" | "summarised";
 }
+
+export const notRun = ({
+  code = "CANCELLED",
+  detail = "This call did not finish.",
+}: Partial<Seen> = {}): Outcome<never> => turnedDown(code, detail);
 
 /** The most of a result that a summariser is given. */
 const SUMMARISED_BYTES = 60_000;
@@ -117,10 +126,21 @@ export class Hands {
     const { scope, trail, conversation } = this.#around;
     const calls = reply.content.filter((part) => part.type === "tool-call");
     this.#lastCalls = calls;
-    const run = async (call: CallPart, index: number): Promise<Outcome<unknown>> =>
-      trail.isStale(call.name, this.#toolbox.argumentsOf(call))
-        ? turnedDown("REPEATED", "This call was not run: it has been made already, and nothing has changed since.")
-        : this.#toolbox.run(scope, `act ${turn}.${index + 1}`, call, index);
+    const observed = scope.recordOf(`observe ${turn}`)?.ended?.payload as Seen[] | undefined;
+    // What the journal says of a call stands, whatever tools and limits a deploy has brought since.
+    const run = async (call: CallPart, index: number): Promise<Outcome<unknown>> => {
+      const step = `act ${turn}.${index + 1}`;
+      const record = scope.recordOf(step);
+      if (record?.ended) return scope.step(step, { kind: record.kind, perform: never });
+      if (observed) return notRun(observed[index]);
+      const isRepeat = !record && trail.isStale(call.name, this.#toolbox.argumentsOf(call));
+      if (isRepeat)
+        return turnedDown(
+          "REPEATED",
+          "This call was not run: it has been made already, and nothing has changed since.",
+        );
+      return this.#toolbox.run(scope, step, call, index);
+    };
     const outcomes = await Promise.all(calls.map(run));
     const actions = calls.map((call, index) =>
       trail.add(
@@ -164,10 +184,17 @@ export class Hands {
     const bytes = this.#bytesEach(actions.length);
     const results = outcomes.map((outcome, index) => ({ ...resultOf(outcome), id: actions[index]?.id as string }));
     const seen = await decided(scope, `observe ${turn}`, "observe", () =>
-      actions.map(({ tool, status, code }, index): Seen => {
+      actions.map(({ tool, status, code, detail }, index): Seen => {
         const { text, isError } = results[index] as ToolResult;
         const shown = !isLarge(text, bytes) ? undefined : summarise && !isError ? "summarised" : "truncated";
-        return { tool, status, chars: text.length, cause: code && blameFor(code, undefined).cause, shown };
+        return {
+          tool,
+          status,
+          chars: text.length,
+          cause: code && blameFor(code, undefined).cause,
+          shown,
+          ...(scope.recordOf(`act ${turn}.${index + 1}`) ? {} : { code, detail }),
+        };
       }),
     );
     for (const { id, text } of results) this.#whole.set(id, text);
@@ -190,10 +217,14 @@ export class Hands {
     return Promise.all(results.map(show));
   }
 
-  /** Switches the tools whose output was malformed in this turn. A read is then made again; an effect has happened. */
-  async switchToFallbacks(turn: number, actions: readonly Action[]): Promise<string[]> {
+  /** Switches the broken tools; for a rule that names none, those that failed by their own fault. A read is then made again; an effect has happened. */
+  async switchToFallbacks(turn: number, actions: readonly Action[], broken: readonly string[]): Promise<string[]> {
     const { scope, trail } = this.#around;
-    const failed = actions.filter(({ tool, status }) => status === "failure" && this.#toolbox.get(tool)?.fallback);
+    const isAtFault = ({ tool, code = "" }: Action): boolean =>
+      blameFor(code, undefined).cause === "system" && (broken.length === 0 || broken.includes(tool));
+    const failed = actions.filter(
+      (action) => action.status === "failure" && isAtFault(action) && this.#toolbox.get(action.tool)?.fallback,
+    );
     const reads = failed.filter(({ tool }) => this.#toolbox.get(tool)?.effect === "read");
     for (const name of new Set(failed.map(({ tool }) => tool))) this.#toolbox = this.#toolbox.switched(name);
     const again = async (action: Action): Promise<[Action, Outcome<unknown>]> => {

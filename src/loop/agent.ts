@@ -1,4 +1,4 @@
-import { chainOf, type LanguageModel, type Model, toModel } from "../harness/model.js";
+import { chainOf, type LanguageModel, type Model, masking, toModel } from "../harness/model.js";
 import { checkPriced } from "../harness/model-call.js";
 import { Toolbox } from "../harness/toolbox.js";
 import { type Budget, toLimits } from "../runtime/budget.js";
@@ -78,7 +78,13 @@ const GIVES_UP: Recovery = {
 function consultant(name: string, own: Model): (scope: Scope) => Consult {
   return (scope) =>
     async (step, { role, instructions, output }, question, model = own) => {
-      const adviser = build({ name: `${name}.${role}`, model, instructions, output, recovery: GIVES_UP });
+      const adviser = build({
+        name: `${name}.${role}`,
+        model: masking(model, own.mask),
+        instructions,
+        output,
+        recovery: GIVES_UP,
+      });
       const outcome = await scope.call(step, adviser, question, {});
       if (outcome.status === "done") return outcome.output as never;
       return outcome.status === "failed" && outcome.reason === "stuck" ? undefined : endAs(scope, outcome);
@@ -166,6 +172,7 @@ function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
     writes: tools.flatMap((tool) => tool.writes),
     models: [model, ...advisers, ...tools.flatMap((tool) => tool.models ?? [])],
     [IMPLEMENTATION]: { limits, body: (value, ctx) => new Episode(agent, value, ctx).run() },
+    contextTokens: agent.context.tokens,
     [RECAST]: (next) => build({ ...options, model }, next),
   };
 }

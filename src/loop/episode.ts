@@ -228,7 +228,7 @@ export class Episode {
   async #recover(
     turn: number,
     { rule, problem, remedy, times }: Trouble,
-    { actions = [], unusable }: TurnResult,
+    { actions = [], broken = [], unusable }: TurnResult,
   ): Promise<void> {
     const conversation = this.#conversation;
     if (remedy === "stop")
@@ -248,7 +248,7 @@ export class Episode {
       await this.#ctx.sleep(`backoff ${turn}`, `${Math.min(30_000, FIRST_BACKOFF_MS * 2 ** (times - 1))}ms`);
     if (remedy === "replan") await this.#replan(`new plan ${turn}`, problem);
     if (remedy === "fallback")
-      for (const told of await this.#hands.switchToFallbacks(turn, actions)) conversation.tell(told);
+      for (const told of await this.#hands.switchToFallbacks(turn, actions, broken)) conversation.tell(told);
     if (remedy === "summarise") await this.#summarise(turn);
     if (remedy === "diagnose") {
       const found = await this.#consult(`diagnose ${turn}`, DIAGNOSER, this.#briefing(problem));

@@ -33,7 +33,7 @@ export interface Casting {
 }
 
 export const RECAST: unique symbol = Symbol.for("loopwright.recast");
-export type Recastable = { [RECAST]?: (casting: Casting) => AnyTask };
+export type Recastable = { [RECAST]?: (casting: Casting) => AnyTask; contextTokens?: number };
 
 export const asText = (value: unknown): string =>
   typeof value === "string" ? value : JSON.stringify(value ?? null, null, 1);

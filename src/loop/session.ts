@@ -1,7 +1,6 @@
 import { Conversation, type Remembered } from "../harness/conversation.js";
 import { resultOf, truncated } from "../harness/observe.js";
 import type { Reply } from "../harness/reply.js";
-import { turnedDown } from "../harness/toolbox.js";
 import type { Json } from "../journal/json.js";
 import { childPath } from "../journal/paths.js";
 import type { Context, Task } from "../runtime/context.js";
@@ -11,6 +10,7 @@ import { type Outcome, outcomeOf } from "../runtime/outcome.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Scope } from "../runtime/scope.js";
 import { task } from "../runtime/task.js";
+import { notRun, type Seen } from "./acting.js";
 import { type Answered, Chat, type ChatOptions, interruption, MESSAGE } from "./chat.js";
 import { type Memories, memoryTools } from "./memory.js";
 import { RECAST, type Recastable } from "./roles.js";
@@ -53,9 +53,13 @@ function recall(history: Conversation, { slice }: Scope, path: string, text: str
   for (let turn = 1, step = ended("turn 1"); step?.status === "done"; step = ended(`turn ${++turn}`)) {
     last = step.output as Reply;
     const calls = last.content.filter(({ type }) => type === "tool-call");
-    const unfinished = turnedDown("CANCELLED", "This call did not finish.");
+    const observed = ended(`observe ${turn}`) as { output?: Seen[] } | undefined;
     const results = calls.map((_, index) =>
-      resultOf(ended(`act ${turn}.${index + 1} again`) ?? ended(`act ${turn}.${index + 1}`) ?? unfinished),
+      resultOf(
+        ended(`act ${turn}.${index + 1} again`) ??
+          ended(`act ${turn}.${index + 1}`) ??
+          notRun(observed?.output?.[index]),
+      ),
     );
     if (calls.length > 0)
       history.addCalls(
@@ -87,17 +91,19 @@ async function converse(
   const key =
     options.memory && `memory/${JSON.stringify([name, options.memory, options.memory === "user" ? user : ctx.run.id])}`;
   const tools = key ? memoryTools(key) : [];
-  const history = new Conversation("", CONTEXT_TOKENS, earlier);
+  const history = new Conversation("", (options.agent as Recastable).contextTokens ?? CONTEXT_TOKENS, earlier);
   for (let count = 1; count <= MESSAGES_PER_LAP; count++) {
     const { id, text } = await ctx.waitFor(`message ${count}`, { signal: MESSAGE, schema: Message });
-    const memories = key ? (await ctx.shared.get<Memories>(`memory ${count}`, key)).value : undefined;
+    const step = `reply ${count} to ${id}`;
+    // A deploy may have added or removed the memory since this message came.
+    const reads = scope.recordOf(`memory ${count}`) || (key && !scope.recordOf(step));
+    const memories = reads ? (await ctx.shared.get<Memories>(`memory ${count}`, key ?? "memory")).value : undefined;
     const speaker = recast({
       earlier: history.remembered,
       tools,
       contextTokens: CONTEXT_TOKENS,
       render: () => withMemories(text, memories),
     });
-    const step = `reply ${count} to ${id}`;
     const outcome = await scope.call(step, speaker, text, { unless: interruption(id), aborts: true });
     recall(history, scope, childPath(scope.path, step), text, outcome);
     const how =

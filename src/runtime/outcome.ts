@@ -55,8 +55,9 @@ const BLAME: readonly [codes: RegExp, Cause, hint: string][] = [
   ],
   [/^KEY_CONFLICT$/, "arguments", "It was already done with other arguments, and cannot be done twice."],
   [/^REPEATED$/, "arguments", "Use the result that you have, or do something else."],
+  [/^CANCELLED$/, "system", "It was interrupted. Find out how things stand before calling it again."],
   [
-    /^(FORBIDDEN|REJECTED|CANCELLED)$/,
+    /^(FORBIDDEN|REJECTED)$/,
     "permission",
     "Do not try it again or work around it. Go on without it, or say that you cannot.",
   ],

@@ -1,5 +1,6 @@
 import { LoopwrightError, messageOf } from "../journal/errors.js";
 import type { StepKind } from "../journal/events.js";
+import type { StepRecord } from "../journal/fold.js";
 import { fingerprint, type Json } from "../journal/json.js";
 import { childPath, isWithin, ROOT } from "../journal/paths.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
@@ -13,6 +14,7 @@ import { parseRecorded } from "./waits.js";
 export interface Placement {
   unless?: string;
   aborts?: boolean;
+  standsFor?: string;
   limits?: Limits;
   /** Forbids outside effects, and says who is forbidden: `The checker "audit"`. */
   readOnly?: string;
@@ -117,6 +119,11 @@ export class Scope implements Frame {
     });
   }
 
+  /** What the journal holds of one of its steps. */
+  recordOf(name: string): StepRecord | undefined {
+    return this.slice.state.steps.get(childPath(this.path, name));
+  }
+
   /** Gives a nested task's recorded outcome, or executes it. */
   call(name: string, task: AnyTask, given: unknown, placement: Placement): Promise<Outcome<unknown>> {
     const { slice } = this;
@@ -124,7 +131,8 @@ export class Scope implements Frame {
     const masked = slice.env.vault.mask(given, `The input of ${task.name}`);
     const hash = fingerprint([task.name, masked ?? null]);
     const input = masked === undefined ? undefined : slice.env.vault.scrub(masked);
-    if ("step" in how) return this.step(name, { ...how.step(input, hash), unless: placement.unless });
+    if ("step" in how)
+      return this.step(name, { ...how.step(input, hash), unless: placement.unless, standsFor: placement.standsFor });
     const { round } = placement;
     const kind: StepKind = round === undefined ? task.kind : "verdict";
     const path = this.#pathOf(name);

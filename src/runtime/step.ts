@@ -51,6 +51,8 @@ export interface StepSpec {
   /** Resuming compares its `hash`. */
   isEffect?: boolean;
   unless?: string;
+  /** The tool that this call is a fallback for. */
+  standsFor?: string;
   /** Carries the step out, or carries on from what its record shows. It never runs for a step that has ended. */
   perform(step: Step): Promise<Result>;
 }
@@ -120,6 +122,10 @@ export class Step implements Branch {
 
   get record(): StepRecord | undefined {
     return this.slice.state.steps.get(this.path);
+  }
+
+  get standsFor(): string | undefined {
+    return this.#spec.standsFor;
   }
 
   get now(): number {

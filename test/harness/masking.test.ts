@@ -6,6 +6,7 @@ import { scriptedModel } from "loopwright/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { Vault } from "../../src/journal/secrets.js";
+import { sendJson, serve } from "../support/http.js";
 import { modelServer } from "../support/model-server.js";
 import { rig, runOnce } from "../support/rig.js";
 
@@ -110,4 +111,44 @@ test("personal data reaches a model and its fallback only as placeholders, and t
     expect(text).toContain("订单35153131473293579，¥1,899.00，2026-06-16");
   }
   expect(second.requests[1].prompt[0]).toEqual(second.requests[0].prompt[0]);
+});
+
+test("masking holds after a line break, beside other digits, in a number, at a cut, and for a reflector", async () => {
+  const found = { note: "Contact:\nalice@example.com", phone: 13_812_345_678, cards: "2026 4111 1111 1111 1111 123" };
+  const find = tool({
+    name: "find",
+    effect: "read",
+    run: ({ pad }) => (pad ? `${"x".repeat(105)} 4111111111111111` : found),
+  });
+  const sent = [];
+  const send = tool({
+    name: "send",
+    effect: "read",
+    input: z.object({ to: z.string(), phone: z.number() }),
+    run: (input) => sent.push(input),
+  });
+  const sending = ({ text }) => ({
+    calls: [{ name: "send", input: { to: /<EMAIL_\w+>/.exec(text)[0], phone: /<PHONE_\w+>/.exec(text)[0] } }],
+  });
+  const script = scriptedModel([{ calls: [{ name: "find" }, { name: "find", input: { pad: true } }] }, sending, "ok"]);
+  const critic = scriptedModel(Array(2).fill({ json: { decision: "continue" } }));
+  await runOnce(
+    agent({ name: "a", model: model(script, { mask: true }), tools: [find, send], reflect: { model: critic } }),
+    "go",
+  );
+  expect(sent).toEqual([{ to: "alice@example.com", phone: 13_812_345_678 }]);
+  for (const { text } of [...script.requests, ...critic.requests]) expect(text).not.toMatch(/alice|4111|1111|138123/);
+});
+
+test("a model's own key is not stored when the server repeats it", async () => {
+  const key = "sk-in-code-0123456789";
+  const url = await serve((request, _, response) =>
+    sendJson(response, 401, { error: { message: `bad ${request.headers.authorization}` } }),
+  );
+  const { runtime, outcome } = await runOnce(
+    agent({ name: "a", model: model("openai-compatible:m", { url, key }) }),
+    "go",
+  );
+  expect(outcome.detail).toContain("bad Bearer [[secret]]");
+  expect(JSON.stringify(await runtime.events("run"))).not.toContain(key);
 });

@@ -334,3 +334,16 @@ test("a model of specification v4 is accepted, and a dollar budget needs a price
     "scripted:script has no known price",
   );
 });
+
+test("a deadline that passes in the provider's queue escalates then, and the call is not made", async () => {
+  const script = scriptedModel(["ok"]);
+  const asker = agent({
+    name: "a",
+    model: model(script, { limits: { requestsPerMinute: 1 } }),
+    budget: { deadline: "1s" },
+  });
+  const runtime = await realTime();
+  await runtime.run(agent({ name: "first", model: model(script, { limits: { requestsPerMinute: 1 } }) }), "go");
+  const { reason, createdAt, updatedAt } = await runtime.run(asker, "go");
+  expect([reason, script.requests.length, updatedAt - createdAt < 59_000]).toEqual(["deadline", 1, true]);
+});

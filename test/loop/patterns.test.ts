@@ -287,3 +287,49 @@ test("when the shortened turns no longer fit, a model summarises them", async ()
   expect(summariser.requests[0].text).toContain('[1.1] big({"n":0}) gave 0x');
   expect(script.requests.at(-1).text).not.toContain("left out");
 });
+
+test("a fallback is no way around approval or scope, and only the broken tool is switched", async () => {
+  const spare = (name, more = {}) => reading(name, () => ({ from: name }), more);
+  const scope = ({ region }) => ({ region });
+  const output = z.object({ from: z.string() });
+  const orders = reading("orders", () => "malformed", { output, scope, fallback: spare("replica", { scope }) });
+  const other = reading("other", () => Promise.reject(new Error("down")), { fallback: spare("unused") });
+  const both = { calls: [{ name: "orders", input: { region: "north" } }, { name: "other" }] };
+  const script = scriptedModel([
+    both,
+    both,
+    { ...call("orders", { region: "south" }), expect: "replica" },
+    { expect: "FORBIDDEN", text: "ok" },
+  ]);
+  const permissions = { roles: { default: { tools: ["*"], scope: { orders: { region: ["north"] } } } } };
+  expect(
+    (await runOnce(agent({ name: "a", model: script, tools: [orders, other] }), "go", { permissions })).outcome.output,
+  ).toBe("ok");
+  expect(script.requests[3].text).not.toMatch(/unused|did happen/);
+  expect(() => payments({ approval: true, fallback: spare("free") })).toThrow("its fallback needs that too");
+});
+
+test("a deploy may add a tool that was guessed, drop one that was used, and change the context, while a run waits", async () => {
+  const { pay, paid } = payments({ approval: true });
+  const page = reading("page", ({ n }) => String(n).padEnd(1500, "x"));
+  const replies = [
+    call("echo"),
+    ...[1, 2, 3, 4].map((n) => call("page", { n })),
+    call("read_more", { result: "2.1" }),
+    call("pay", { id: "A", cents: 1 }),
+    "ok",
+  ];
+  const { outcome, deploy, script } = await play(replies, { tools: [page, pay], context: { tokens: 2000 } });
+  const next = agent({ name: "a", model: script, tools: [echo, pay], context: { tokens: 32_000 } });
+  const runtime = await deploy([next]);
+  await runtime.approve(outcome.requests[0].id);
+  expect([(await runtime.result("run")).output, paid.length]).toEqual(["ok", 1]);
+});
+
+test("a goal that fills the context does not hide the results", async () => {
+  const script = scriptedModel([call("echo", { n: 1 }), { expect: "echo 1", text: "ok" }]);
+  expect(
+    (await runOnce(agent({ name: "a", model: script, tools: [echo], context: { tokens: 2000 } }), "x".repeat(9000)))
+      .outcome.output,
+  ).toBe("ok");
+});

@@ -127,3 +127,14 @@ test.each([
   await expect(ask("1", "u2")).rejects.toMatchObject({ code: "RUN_CONFLICT" });
   await expect(defined.chat(runtime, "1", { user: "u2" }).history()).rejects.toMatchObject({ code: "RUN_CONFLICT" });
 });
+
+test("memory can be added to and removed from a conversation that is under way", async () => {
+  const speaker = agent({ name: "a", model: scriptedModel(["one", "two", "three"]) });
+  const { deploy } = rig();
+  const outputs = [];
+  for (const memory of [undefined, "session", undefined]) {
+    const defined = session({ agent: speaker, memory });
+    outputs.push((await defined.chat(await deploy([defined]), "c").send("hello")).output);
+  }
+  expect(outputs).toEqual(["one", "two", "three"]);
+});
