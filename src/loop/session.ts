@@ -40,6 +40,7 @@ const MESSAGES_PER_LAP = 20;
 /** For an agent that has no `context` of its own. */
 const CONTEXT_TOKENS = 64_000;
 const EARLIER_RESULT_BYTES = 4000;
+const CANCELLED = { reason: "cancelled", detail: "The reply was cancelled." };
 const Message = texts({ id: "", text: "" });
 
 /** Adds one exchange from the steps that it recorded, so that a reply which was cut short keeps what it had finished. */
@@ -109,7 +110,9 @@ async function converse(
     const how =
       outcome.status === "done"
         ? { output: outcome.output as Json }
-        : { reason: outcome.reason, detail: outcome.detail };
+        : outcome.signal
+          ? CANCELLED
+          : { reason: outcome.reason, detail: outcome.detail };
     ctx.report({ message: id, text, status: outcome.status, ...how } satisfies Answered<Json>);
   }
   return ctx.continueWith({ user, earlier: history.remembered });
