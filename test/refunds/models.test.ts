@@ -88,3 +88,9 @@ test("a case whose model is down waits for it, and can be decided by rules inste
   await it.runtime.retry("refunds/R1");
   expect(await it.pass()).toMatchObject({ status: "done", details: { decided_by: "rules" } });
 });
+
+test("a case whose maker is stuck goes to a clerk, who can decide it by hand", async () => {
+  const it = shop({ model: scriptedModel(Array(3).fill({ text: '{"decision":', truncated: true })) });
+  expect(await it.pass([{}])).toMatchObject({ trouble: "no_proposal", details: { order_id: "O-R1" } });
+  expect((await it.answer({ decision: "refund" })).amount_minor).toBe(10_000);
+});

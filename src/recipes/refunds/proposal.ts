@@ -8,6 +8,7 @@ import {
   loop,
   type Model,
   pass,
+  type Recovery,
   type Review,
   revise,
   type Task,
@@ -92,6 +93,16 @@ function toolsFor(facts: Omit<Facts, "today">): AnyTask[] {
   ];
 }
 
+/** An agent that is stuck gives up, so that the clerk is asked to decide the case and not to coach a model. */
+const GIVE_UP: Recovery = {
+  empty_reply: ["regenerate", "stop"],
+  refusal: ["stop"],
+  unusable_reply: ["feedback", "feedback", "stop"],
+  repeated_action: ["feedback", "stop"],
+  failure: ["backoff", "backoff", "stop"],
+  no_progress: ["feedback", "stop"],
+};
+
 /** The maker-checker loop for one case. The code checker is always first, so no model can pass a wrong amount. */
 export function proposalLoop(
   facts: Omit<Facts, "today">,
@@ -119,7 +130,12 @@ export function proposalLoop(
 
   const common = { name: "proposal", rounds, onImpasse: ({ summary }: { summary: string }) => ({ impasse: summary }) };
   if (!models) return loop<string, Proposal, Proposed>({ ...common, maker: byRules, checkers: [policyCheck] });
-  const shared = { instructions: models.instructions, tools: toolsFor(facts), budget: { turns: 10 } };
+  const shared = {
+    instructions: models.instructions,
+    tools: toolsFor(facts),
+    budget: { turns: 10 },
+    recovery: GIVE_UP,
+  };
   const maker = agent({ name: "maker", model: models.maker, output: Proposal, ...shared });
   const checker = agent({
     name: "checker",
