@@ -32,6 +32,11 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
+/** Whether the store failed, and not the work that was using it. */
+export function isStoreFault(error: unknown): boolean {
+  return /^(SQLITE|STORE)_/.test(codeOf(error) ?? "");
+}
+
 /** The message of anything thrown, with its cause, which is where `fetch` keeps the facts. */
 export function messageOf(error: unknown): string {
   const { message, cause } = (error ?? {}) as { message?: unknown; cause?: { message?: unknown } };

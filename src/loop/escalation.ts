@@ -1,4 +1,5 @@
 import type { Context } from "../runtime/context.js";
+import { rejection } from "../runtime/step.js";
 import type { Wording } from "../runtime/wording.js";
 
 /** What a person gave a loop that could not go on. */
@@ -16,12 +17,6 @@ export async function askForHelp(
 ): Promise<Help> {
   const { reason, summary } = trouble;
   const reply = await ctx.ask(step, { kind: "escalation", reason, priority: "high", summary, data, retry: true });
-  if (reply.status === "rejected") {
-    return ctx.end({
-      status: "rejected",
-      reason,
-      detail: `Rejected by ${reply.by}${reply.note ? `: ${reply.note}` : "."}`,
-    });
-  }
+  if (reply.status === "rejected") return ctx.end(rejection(reply, reason));
   return { guidance: "note" in reply ? reply.note : undefined, rounds: "rounds" in reply ? reply.rounds : undefined };
 }

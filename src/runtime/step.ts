@@ -1,4 +1,4 @@
-import { codeOf } from "../journal/errors.js";
+import { isStoreFault } from "../journal/errors.js";
 import type { Asked, CarriedSignal, Ended, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
 import type { StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
@@ -73,7 +73,10 @@ export class Unwind {
 /** A promise that never settles. A new one each time, so that what awaits it can be collected. */
 export const never = (): Promise<never> => new Promise(() => {});
 
-export function rejection(answer: Answer, reason: string): Ended {
+export function rejection(
+  answer: Pick<Answer, "by" | "note">,
+  reason: string,
+): Ended & { status: "rejected"; reason: string } {
   return { status: "rejected", reason, detail: `Rejected by ${answer.by}${answer.note ? `: ${answer.note}` : "."}` };
 }
 
@@ -180,7 +183,7 @@ export class Step implements Branch {
     } catch (thrown) {
       if (thrown instanceof Unwind && thrown.frame === this) return thrown.result;
       if (thrown instanceof Unwind) (thrown.frame as Frame).end(thrown.result);
-      else if (/^(SQLITE|STORE)_/.test(codeOf(thrown) ?? "")) this.slice.fail(thrown);
+      else if (isStoreFault(thrown)) this.slice.fail(thrown);
       else return failure(thrown, this.path);
       return this.halt();
     }

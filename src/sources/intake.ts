@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { codeOf, messageOf } from "../journal/errors.js";
+import { codeOf, isStoreFault, messageOf } from "../journal/errors.js";
 import { hasEnded, type Origin } from "../journal/events.js";
 import { fingerprint, isObject, plain } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
@@ -77,7 +77,7 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
     );
     for (const [index, result] of results.entries()) {
       if (result.status === "fulfilled") taken.runs.push(result.value);
-      else if (/^(STORE_|SQLITE_|CLOSED)/.test(codeOf(result.reason) ?? "")) throw result.reason;
+      else if (isStoreFault(result.reason) || codeOf(result.reason) === "CLOSED") throw result.reason;
       else taken.problems.push({ file, row: chunk[index]?.row, message: messageOf(result.reason) });
     }
   }

@@ -1,5 +1,6 @@
 import type { Outcome } from "../../index.js";
 import type { RefundResult } from "./case.js";
+import { DAY_MS } from "./dates.js";
 import { type CaseLap, ROW } from "./lap.js";
 import { noteShare } from "./ledger.js";
 import { plainMoney } from "./money.js";
@@ -7,8 +8,6 @@ import { writeNotice } from "./notices.js";
 import { queueLine } from "./outbox.js";
 import type { Due } from "./rules.js";
 import type { Trouble } from "./troubles.js";
-
-const DAY_MS = 86_400_000;
 
 function troubleOf(outcome: Outcome<unknown>): Trouble | undefined {
   return outcome.status === "done" ? undefined : { code: "gateway_failed", value: outcome.detail };

@@ -62,8 +62,7 @@ export function nextRow(last: Case, changed: Case): Case {
   return unread.length > 0 ? { ...last, doubts: [...unread, ...last.doubts] } : changed;
 }
 
-export const DECISIONS = ["refund", "intercept", "await_return", "refuse", "skip", "escalate"] as const;
-export type Decision = (typeof DECISIONS)[number];
+export type Decision = "refund" | "intercept" | "await_return" | "refuse" | "skip" | "escalate";
 
 /** What a run gives, or has reported so far. */
 export interface RefundResult {

@@ -4,7 +4,7 @@ export type Day = string;
 /** Which of the first two numbers in `03/04/2026` is the day. */
 export type DayOrder = "day first" | "month first";
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const TIME = String.raw`(?:[\sT,]*(?:[上下]午\s*)?\d{1,2}[:时]\d{1,2}分?(?::?\d{1,2}(?:\.\d+)?秒?)?\s*(?:[AP]M)?)?`;
 const YEAR_FIRST = new RegExp(String.raw`^(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})\s*[日号]?${TIME}$`, "i");
 const YEAR_LAST = new RegExp(String.raw`^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})${TIME}$`, "i");
