@@ -30,7 +30,7 @@ export type { Grant } from "./runtime/answers.js";
 export type { Budget } from "./runtime/budget.js";
 export type { Checkup } from "./runtime/checkup.js";
 export type { Clock } from "./runtime/clock.js";
-export type { AnyTask, CallOptions, Context, Question, Reply, Task } from "./runtime/context.js";
+export type { AnyTask, CallOptions, Context, Files, Question, Reply, Task } from "./runtime/context.js";
 export type { Duration } from "./runtime/definition.js";
 export type { Activity, Allowance, Permissions } from "./runtime/environment.js";
 export { type OpenOptions, open } from "./runtime/open.js";
@@ -42,6 +42,7 @@ export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
 export type { Language, Wording } from "./runtime/wording.js";
 export {
   type InputFile,
+  type Intake,
   type Pass,
   type Problem,
   type Reading,

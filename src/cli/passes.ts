@@ -5,7 +5,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Run } from "../runtime/views.js";
 import type { Scan } from "../sources/folder.js";
 import { type FileProblem, type Prepared, takeFile } from "../sources/intake.js";
-import type { Pass } from "../sources/recipe.js";
+import type { Intake, Pass } from "../sources/recipe.js";
 import type { Config } from "./config.js";
 import { runLine } from "./listing.js";
 import type { Progress } from "./progress.js";
@@ -23,9 +23,12 @@ export class Passes {
   readonly #progress: Progress;
   /** The items in this pass's inputs, and every other run that it moved. */
   #runs = new Set<string>();
+  #taken: Intake[] = [];
   #problems = 0;
+  readonly #watched: readonly string[];
 
-  constructor(runtime: Runtime, prepared: Prepared, config: Config, progress: Progress) {
+  constructor(runtime: Runtime, prepared: Prepared, config: Config, progress: Progress, watched: readonly string[]) {
+    this.#watched = watched;
     this.#runtime = runtime;
     this.#prepared = prepared;
     this.#config = config;
@@ -38,7 +41,9 @@ export class Passes {
 
   get #pass(): Pass {
     const { name } = this.#prepared.recipe;
-    return { runtime: this.#runtime, task: name, folder: join(this.#config.out, name), dryRun: this.#config.dryRun };
+    const { out, dryRun } = this.#config;
+    const seen = { watched: this.#watched, taken: this.#taken, runs: [...this.#runs] };
+    return { runtime: this.#runtime, task: name, folder: join(out, name), dryRun, ...seen };
   }
 
   /** Whether anything has happened since the last summary. */
@@ -73,6 +78,7 @@ export class Passes {
     for (const file of files) {
       const taken = await takeFile(this.#runtime, this.#prepared, file);
       this.#complain(taken.problems);
+      if (taken.hash) this.#taken.push({ path: file, hash: taken.hash, runs: taken.runs.map(({ id }) => id) });
       for (const { id, as } of taken.runs) {
         this.#runs.add(id);
         if (as === "closed") this.#progress.say(words.closed(id));
@@ -84,15 +90,15 @@ export class Passes {
   async close(resumesOnly = false): Promise<number> {
     const [runtime, config] = [this.#runtime, this.#config];
     const { recipe, setup } = this.#prepared;
-    const [ids, problems] = [this.#runs, this.#problems];
-    [this.#runs, this.#problems] = [new Set(), 0];
-    const report = await (async () => recipe.report?.(this.#pass, setup))().catch((error) => ({
+    const [pass, problems] = [this.#pass, this.#problems];
+    [this.#runs, this.#taken, this.#problems] = [new Set(), [], 0];
+    const report = await (async () => recipe.report?.(pass, setup))().catch((error) => ({
       errors: [messageOf(error)],
     }));
     const requests = await runtime.requests({ task: recipe.name });
     const summary = new Summary(config);
     this.#progress.reset();
-    for (const id of ids) {
+    for (const id of pass.runs) {
       const run = (await runtime.get(id)) as Run;
       summary.add(run);
       if (config.json) printJson(runLine(run));

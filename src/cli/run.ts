@@ -102,13 +102,15 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const recipe = await loadLoop(loop);
   const { inputs, flags } = parseOwn(loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
+  if (watch && recipe.take && inputs.length > 0)
+    throw usageError(`${loop} reads no folder, so --watch takes no inputs.`);
   const prepared = await prepare(recipe, flags, config);
   const { words } = config;
   const runtime = await openFor(config, [prepared.task], recipe.secrets);
   const progress = new Progress(config);
   try {
     const signal = onInterrupt(runtime, progress, config);
-    const passes = new Passes(runtime, prepared, config, progress);
+    const passes = new Passes(runtime, prepared, config, progress, watch ? inputs : []);
     const source = new FolderSource(inputs, recipe);
     await passes.prepare();
     const own = Object.entries(flags).flatMap(([name, value]) => [
@@ -121,7 +123,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
       if (!config.quiet) progress.say(words.watching(inputs.join(", ")));
       await keepWatching(runtime, passes, source, progress, config, signal);
     } else {
-      await passes.takeIn(await source.scan(false));
+      await passes.takeIn(recipe.take ? { files: inputs, problems: [], ignored: [] } : await source.scan(false));
       await runtime.drain();
     }
     await runtime.stop();

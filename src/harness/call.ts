@@ -5,6 +5,7 @@ import type { Json } from "../journal/json.js";
 import { afford, proceed } from "../runtime/budget.js";
 import { parse } from "../runtime/schema.js";
 import { type Result, rejection, type Step } from "../runtime/step.js";
+import { filesOf } from "../runtime/storage.js";
 import { pause, sleepUntil } from "../runtime/waiting.js";
 import { callbackName, takeCallback } from "./callback.js";
 import { askWhetherItHappened } from "./doubt.js";
@@ -222,6 +223,7 @@ export class Call {
   #callFor(key: string, signal: () => AbortSignal): ToolCall {
     return {
       key,
+      files: filesOf(() => this.#step.slice.env),
       get signal() {
         return signal();
       },

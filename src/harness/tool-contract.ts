@@ -1,4 +1,4 @@
-import type { AnyTask, Task } from "../runtime/context.js";
+import type { AnyTask, Files, Task } from "../runtime/context.js";
 import { type Duration, toMs } from "../runtime/definition.js";
 import type { Touched } from "../runtime/permissions.js";
 import type { Schema } from "../runtime/schema.js";
@@ -31,6 +31,7 @@ export interface ToolCall extends Lookup {
   run: string;
   /** Adds a number to the observation. */
   metric(name: string, value: number): void;
+  files: Files;
   /** The name of the signal to this run that finishes the call, for a tool with `callback`. */
   callback: string;
   /** Return this when the outside system has accepted the work and not finished it. The wait then holds no worker. */

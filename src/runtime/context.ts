@@ -75,6 +75,19 @@ export type Reply<Value> =
   | { status: "timeout" }
   | { status: "signal"; signal: Signal };
 
+/** Files kept in the store. The journal holds only their hashes. */
+export interface Files {
+  /** Keeps bytes once, and gives their SHA-256. */
+  put(bytes: Uint8Array): Promise<string>;
+  get(hash: string): Promise<Uint8Array | undefined>;
+}
+
+/** What the work of a step is given. */
+export interface StepTools {
+  signal: AbortSignal;
+  files: Files;
+}
+
 export interface Versioned<Value> {
   value: Value | undefined;
   /** 0 if the key was never set. */
@@ -103,7 +116,7 @@ export interface Context {
    * Records a computation or a read, and gives it back as plain data. It may run again after a crash, so writes to the
    * outside belong in tools. If it throws, the same error is thrown on every replay.
    */
-  step<Value>(name: string, work: (step: { signal: AbortSignal }) => Value | Promise<Value>): Promise<Value>;
+  step<Value>(name: string, work: (step: StepTools) => Value | Promise<Value>): Promise<Value>;
 
   /** Runs a nested task and gives its output. If that ends any other way, the caller ends the same way. */
   call<Input, Output>(

@@ -2,12 +2,20 @@ import { LoopwrightError } from "../journal/errors.js";
 import type { StepKind } from "../journal/events.js";
 import { ROOT } from "../journal/paths.js";
 import { proceed, toLimits } from "./budget.js";
-import { type AnyTask, type CallOptions, type Context, IMPLEMENTATION, type Shared } from "./context.js";
+import {
+  type AnyTask,
+  type CallOptions,
+  type Context,
+  IMPLEMENTATION,
+  type Shared,
+  type StepTools,
+} from "./context.js";
 import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./definition.js";
 import { failure, type Outcome, type Stopped } from "./outcome.js";
 import type { Placement, Scope } from "./scope.js";
 import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
 import { never, type Result, type Step, type StepSpec } from "./step.js";
+import { filesOf } from "./storage.js";
 import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
 
 const SCOPE = Symbol.for("loopwright.scope");
@@ -52,7 +60,7 @@ function unwrap<Value>(step: Promise<Outcome<unknown>>, onSignal?: (outcome: Sto
   return value;
 }
 
-export function computation(work: (step: { signal: AbortSignal }) => unknown): StepSpec {
+export function computation(work: (step: StepTools) => unknown): StepSpec {
   return {
     kind: "step",
     async perform(step) {
@@ -61,6 +69,7 @@ export function computation(work: (step: { signal: AbortSignal }) => unknown): S
       await proceed(step);
       try {
         const given = {
+          files: filesOf(() => step.slice.env),
           get signal() {
             return step.signal;
           },

@@ -1,5 +1,5 @@
 import type { Json } from "../journal/json.js";
-import type { Versioned } from "./context.js";
+import type { Files, Versioned } from "./context.js";
 import { checkName } from "./definition.js";
 import type { Environment } from "./environment.js";
 
@@ -12,12 +12,6 @@ export interface SharedValues {
   ): Promise<{ key: string; value: Value; version: number }[]>;
   /** Makes all of the changes if every version still holds, or else none. `undefined` empties a key. */
   commit(changes: readonly { key: string; value: unknown; version: number }[]): Promise<boolean>;
-}
-
-export interface Files {
-  /** Keeps bytes once, and gives their SHA-256. */
-  put(bytes: Uint8Array): Promise<string>;
-  get(hash: string): Promise<Uint8Array | undefined>;
 }
 
 export function sharedValuesOf(env: () => Environment): SharedValues {

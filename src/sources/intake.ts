@@ -2,11 +2,11 @@ import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { codeOf, isStoreFault, messageOf } from "../journal/errors.js";
 import { hasEnded, type Origin } from "../journal/events.js";
-import { fingerprint, isObject, plain } from "../journal/json.js";
+import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime, Started } from "../runtime/runtime.js";
 import { readJsonItems } from "./json-items.js";
-import type { AnyRecipe, Problem, Reading } from "./recipe.js";
+import type { AnyRecipe, InputFile, Problem, Reading } from "./recipe.js";
 import { checkSize } from "./tables/table.js";
 
 /** A recipe that has been set up. */
@@ -22,6 +22,7 @@ export interface FileProblem extends Problem {
 }
 
 export interface Taken {
+  hash?: string;
   runs: Started[];
   problems: FileProblem[];
 }
@@ -56,20 +57,29 @@ function start(runtime: Runtime, prepared: Prepared, item: unknown, origin: Orig
 
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
 export async function takeFile(runtime: Runtime, prepared: Prepared, file: string): Promise<Taken> {
-  const { read = readJsonItems } = prepared.recipe;
+  const { read = readJsonItems, take } = prepared.recipe;
   const name = basename(file);
-  let bytes: Uint8Array;
+  let input: InputFile | undefined;
   let reading: Reading<unknown>;
   try {
-    checkSize((await stat(file)).size);
-    bytes = await readFile(file);
-    reading = await read({ name, bytes }, prepared.setup);
+    if (take) reading = await take(file, prepared.setup);
+    else {
+      checkSize((await stat(file)).size);
+      const bytes = await readFile(file);
+      input = { name, bytes, hash: sha256(bytes) };
+      reading = await read(input, prepared.setup);
+    }
   } catch (error) {
     return { runs: [], problems: [fileProblem(file, error)] };
   }
-  const taken: Taken = { runs: [], problems: (reading.problems ?? []).map((problem) => ({ file, ...problem })) };
+  const taken: Taken = {
+    hash: input?.hash,
+    runs: [],
+    problems: (reading.problems ?? []).map((problem) => ({ file, ...problem })),
+  };
   // A JSON item is its own record, with its secrets masked, which a copy of the file would undo.
-  const blob = prepared.recipe.read && reading.items.length > 0 ? await runtime.files.put(bytes) : undefined;
+  const blob =
+    input && prepared.recipe.read && reading.items.length > 0 ? await runtime.files.put(input.bytes) : undefined;
   for (let from = 0; from < reading.items.length; from += CHUNK) {
     const chunk = reading.items.slice(from, from + CHUNK);
     const results = await Promise.allSettled(

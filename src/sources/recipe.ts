@@ -16,6 +16,8 @@ export interface RecipeOption {
 /** What a door tells a recipe. */
 export interface Settings<Option extends string = string> {
   options: Partial<Record<Option, string>>;
+  /** This recipe's own folder under `--out`. */
+  folder: string;
   /** Absent when the recipe must work by rules alone. */
   model?: Model;
   checkerModel?: Model;
@@ -26,6 +28,15 @@ export interface Settings<Option extends string = string> {
 export interface InputFile {
   name: string;
   bytes: Uint8Array;
+  /** Its SHA-256, by which a step or tool gets it from `files`. */
+  hash: string;
+}
+
+/** A file that was taken in, with the runs of its items. */
+export interface Intake {
+  path: string;
+  hash: string;
+  runs: string[];
 }
 
 /** Something in a file that could not be taken in. */
@@ -49,6 +60,12 @@ export interface Pass {
   /** This recipe's own folder under `--out`. In a dry run nothing may be written there. */
   folder: string;
   dryRun: boolean;
+  /** The folders that are being watched. */
+  watched: readonly string[];
+  /** The files that this pass took in. */
+  taken: readonly Intake[];
+  /** The items of those files, and every other run that this pass moved. */
+  runs: readonly string[];
 }
 
 export interface Report {
@@ -86,6 +103,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   extensions?: readonly string[];
   /** Default: a `.json` file is one item, and a `.jsonl` file one per line. Throw to refuse the whole file. */
   read?: (file: InputFile, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
+  /** In place of `read`, for inputs that are not files to read: turns each argument, such as a repository, into items. */
+  take?: (input: string, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
   /** Default: the item's `id` field, or else a hash of it. Its run is `<name>/<id>`. */
   id?: (item: Item) => string;
   /** Makes a changed item a signal to its run, not an error. `version` picks what counts; default: the whole item. */
@@ -117,7 +136,7 @@ export function isRecipe(value: unknown): value is AnyRecipe {
 export function recipe<Item, Option extends string = never, Setup = Settings<Option>>(
   options: RecipeOptions<Item, Option, Setup>,
 ): Recipe<Item, Option, Setup> {
-  const hooks = ["setup", "read", "id", "prepare", "report"] as const;
+  const hooks = ["setup", "read", "take", "id", "prepare", "report"] as const;
   checkKeys(
     options,
     ["name", "description", "options", "task", "extensions", "changes", "views", "secrets", ...hooks],
@@ -129,5 +148,6 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   const name = options.name ?? (isTask(task) ? task.name : undefined);
   checkName(name, "A recipe's name");
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
+  if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);
   return { ...options, kind: "recipe", name };
 }
