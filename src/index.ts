@@ -20,7 +20,7 @@ export type { SecretOptions } from "./journal/secrets.js";
 export type { Plan, Reflection } from "./loop/advisers.js";
 export { type AgentOptions, agent } from "./loop/agent.js";
 export type { Answered, Chat, ChatOptions, Unanswered } from "./loop/chat.js";
-export { type Impasse, type LoopOptions, loop } from "./loop/maker-checker.js";
+export { type Ending, type Impasse, type LoopOptions, loop } from "./loop/maker-checker.js";
 export type { Recovery, RecoveryRule, Remedy, Situation } from "./loop/recovery-table.js";
 export type { Brief, Checker, Review } from "./loop/roles.js";
 export { type Session, type SessionOptions, session } from "./loop/session.js";

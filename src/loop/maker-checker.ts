@@ -9,8 +9,14 @@ import { askForHelp } from "./escalation.js";
 import { type Brief, type Checker, cast, type Player, type Review, verdictOf } from "./roles.js";
 import { type Finding, listFindings, type Verdict } from "./verdict.js";
 
+/** The last work of a loop. */
+export interface Ending<Input, Work> extends Review<Input, Work> {
+  /** For each round, the `notes` of its verdicts. */
+  notes: unknown[][];
+}
+
 /** Why a loop cannot go on. */
-export interface Impasse<Input, Work> extends Review<Input, Work> {
+export interface Impasse<Input, Work> extends Ending<Input, Work> {
   reason: "max_rounds" | "stuck" | "needs_input";
   summary: string;
   findings: Finding[];
@@ -32,13 +38,18 @@ export interface LoopOptions<Given, Input, Work, Output> {
   rounds?: number;
   budget?: Budget;
   /** Gets exactly the work that passed, and is the only place for effects. Default: the loop's output is that work. */
-  act?: (passed: Review<Input, NoInfer<Work>>, ctx: Context) => Output | Promise<Output>;
+  act?: (passed: Ending<Input, NoInfer<Work>>, ctx: Context) => Output | Promise<Output>;
   /** Takes over in place of the usual request to a person. What it returns is the loop's output. */
   onImpasse?: (impasse: Impasse<Input, NoInfer<Work>>, ctx: Context) => NoInfer<Output> | Promise<NoInfer<Output>>;
 }
 
 /** A round's verdict, bound to the work that it is about. */
-type Ruling = (Verdict | { verdict: "unchanged" }) & { work: string; checker?: string; unreadable?: true };
+type Ruling = (Verdict | { verdict: "unchanged" }) & {
+  work: string;
+  checker?: string;
+  unreadable?: true;
+  notes?: unknown[];
+};
 
 interface Loop extends Pick<LoopOptions<unknown, unknown, unknown, unknown>, "name" | "act" | "onImpasse"> {
   maker: Player;
@@ -59,11 +70,13 @@ function rule(
     name: "checks",
     async run(_, inner): Promise<Ruling> {
       if (work === lastWork) return { verdict: "unchanged", work };
+      let notes: unknown[] | undefined;
       for (const [index, checker] of loop.checkers.entries()) {
         const verdict = await verdictOf(checker, inner, `checker ${index + 1}`, review);
-        if (verdict.verdict !== "pass") return { ...verdict, work, checker: checker.name };
+        if (verdict.notes !== undefined) notes = [...(notes ?? []), verdict.notes];
+        if (verdict.verdict !== "pass") return { ...verdict, work, checker: checker.name, notes };
       }
-      return { verdict: "pass", work };
+      return { verdict: "pass", work, notes };
     },
   });
   return outputOf(scopeOf(ctx), scopeOf(ctx).call(`check ${round}`, checks, undefined, { round }));
@@ -90,15 +103,18 @@ async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknow
   let previous: unknown;
   let findings: Finding[] = [];
   let lastWork: string | undefined;
+  const notes: unknown[][] = [];
   for (let round = 1, lastRound = loop.rounds; ; round++) {
-    const work = await loop.maker.play(ctx, `make ${round}`, { input, previous, findings });
+    const noted = notes.at(-1)?.length ? { notes: notes.at(-1) } : {};
+    const work = await loop.maker.play(ctx, `make ${round}`, { input, previous, findings, ...noted });
     const ruling = await rule(loop, ctx, round, { input, work }, lastWork);
-    if (ruling.verdict === "pass") return loop.act ? loop.act({ input, work }, ctx) : work;
+    notes.push(ruling.notes ?? []);
+    if (ruling.verdict === "pass") return loop.act ? loop.act({ input, work, notes }, ctx) : work;
     if (ruling.verdict === "revise") findings = ruling.findings;
     [previous, lastWork] = [work, ruling.work];
     const trouble = troubleWith(loop, ruling, findings, round, lastRound);
     if (!trouble) continue;
-    if (loop.onImpasse) return loop.onImpasse({ input, work, findings, ...trouble }, ctx);
+    if (loop.onImpasse) return loop.onImpasse({ input, work, notes, findings, ...trouble }, ctx);
     const { guidance, rounds = loop.rounds } = await askForHelp(ctx, `help ${round}`, trouble, { work, findings });
     if (guidance) findings = [...findings, { number: findings.length + 1, fix: guidance }];
     // The person may have mended the cause outside, so the same work is worth checking again.

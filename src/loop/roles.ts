@@ -10,6 +10,8 @@ export interface Brief<Input, Work> {
   /** The last round's work. */
   previous: Work | undefined;
   findings: Finding[];
+  /** The `notes` of the last round's verdicts, if any had some. */
+  notes?: unknown[];
 }
 
 export interface Review<Input, Work> {
@@ -88,7 +90,8 @@ export async function verdictOf(
   step: string,
   review: Review<unknown, unknown>,
 ): Promise<Verdict & { unreadable?: true }> {
-  const verdict = readVerdict(await checker.play(ctx, step, review));
-  if (typeof verdict !== "string") return verdict;
+  const given = await checker.play(ctx, step, review);
+  const verdict = readVerdict(given);
+  if (typeof verdict !== "string") return { ...verdict, notes: (given as Verdict).notes };
   return { ...escalate(`The checker "${checker.name}" gave no readable verdict. ${verdict}`), unreadable: true };
 }

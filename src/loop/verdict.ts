@@ -11,8 +11,14 @@ export interface Finding {
   problem?: string;
 }
 
-export type Verdict =
-  { verdict: "pass" } | { verdict: "revise"; findings: Finding[] } | { verdict: "escalate"; reason: string };
+export type Verdict = (
+  | { verdict: "pass" }
+  | { verdict: "revise"; findings: Finding[] }
+  | { verdict: "escalate"; reason: string }
+) & {
+  /** Plain data for the loop's own code, such as what a report needs. No model is shown it. */
+  notes?: unknown;
+};
 
 type Fix = string | Omit<Finding, "number">;
 

@@ -115,3 +115,19 @@ test.each(["call", "shared", "start"])("a hidden effect by %s is refused on the 
   expect(outcome).toMatchObject({ status: "failed", reason: "forbidden" });
   expect([paid, (await runtime.runs()).length, (await runtime.shared.get("k")).version]).toEqual([[], 1, 0]);
 });
+
+test("what checkers note reaches the next maker and the act, round by round", async () => {
+  const briefs = [];
+  const counting = loop({
+    name: "counting",
+    maker: ({ previous = 0, notes }) => briefs.push(notes) && previous + 1,
+    checkers: [
+      ({ work }) => ({ ...pass(), notes: { saw: work } }),
+      ({ work }) => (work < 2 ? { ...revise("More."), notes: "low" } : pass()),
+    ],
+    act: ({ notes }) => notes,
+  });
+  const { outcome } = await runOnce(counting);
+  expect(outcome.output).toEqual([[{ saw: 1 }, "low"], [{ saw: 2 }]]);
+  expect(briefs).toEqual([undefined, [{ saw: 1 }, "low"]]);
+});
