@@ -1,9 +1,7 @@
+import { startsWith } from "../../documents/limits.js";
 import { decodeText } from "./decode.js";
 import { readJsonTables } from "./json-rows.js";
 import { checkSize, type Table, unreadable } from "./table.js";
-
-const startsWith = (bytes: Uint8Array, magic: string): boolean =>
-  Buffer.from(bytes.subarray(0, magic.length)).toString("latin1") === magic;
 
 /** Reads CSV, TSV, xlsx, JSON or JSON Lines, by what the bytes are and whatever the file is called. */
 export async function readTables(bytes: Uint8Array): Promise<Table[]> {

@@ -1,4 +1,6 @@
-import { LoopwrightError } from "../../journal/errors.js";
+import { checkBytes, unreadable } from "../../documents/limits.js";
+
+export { unreadable };
 
 export interface TableRow {
   /** As a spreadsheet or editor counts it, from 1. */
@@ -22,13 +24,8 @@ export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 export const MAX_ROWS = 250_000;
 export const MAX_COLUMNS = 1000;
 
-export function unreadable(message: string): LoopwrightError {
-  return new LoopwrightError("UNREADABLE_INPUT", message);
-}
-
 export function checkSize(bytes: number): void {
-  if (bytes > MAX_FILE_BYTES)
-    throw unreadable(`It has ${Math.ceil(bytes / 2 ** 20)} MB, and the limit is 64 MB. Split it.`);
+  checkBytes("has", bytes, MAX_FILE_BYTES);
 }
 
 export function checkShape(rows: number, columns = 0): void {

@@ -1,25 +1,11 @@
-import { unzipSync, zipSync } from "fflate";
+import { zipSync } from "fflate";
 import readExcelFile from "read-excel-file/node";
-import { codeOf, messageOf } from "../../journal/errors.js";
+import { damaged } from "../../documents/limits.js";
+import { unpack } from "../../documents/zip.js";
 import { checkShape, isBlank, shownNumber, type Table, unreadable } from "./table.js";
 
 const MAX_UNPACKED_BYTES = 400 * 1024 * 1024;
 const MAX_CELLS = 20_000_000;
-
-/** Unpacks no more than the archive declares, and refuses one that declares too much. */
-function unpack(bytes: Uint8Array): Record<string, Uint8Array> {
-  let size = 0;
-  const wanted = ({ name }: { name: string }): boolean => /\.(xml|rels)$/i.test(name);
-  unzipSync(bytes, {
-    filter(file) {
-      if (wanted(file)) size += file.originalSize;
-      return false;
-    },
-  });
-  if (size > MAX_UNPACKED_BYTES)
-    throw unreadable(`It unpacks to ${Math.ceil(size / 2 ** 20)} MB, and the limit is 400 MB. Split it.`);
-  return unzipSync(bytes, { filter: wanted });
-}
 
 const textOf = (part: Uint8Array | undefined): string =>
   part ? Buffer.from(part.buffer, part.byteOffset, part.length).toString("latin1") : "";
@@ -75,7 +61,7 @@ function cellText(value: unknown): string {
 /** Reads every sheet of an xlsx file. A formula gives the value that was saved with it. */
 export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
   try {
-    const parts = unpack(bytes);
+    const parts = unpack(bytes, MAX_UNPACKED_BYTES, (name) => /\.(xml|rels)$/i.test(name));
     if (!parts["xl/workbook.xml"])
       throw unreadable("It is a zip archive, and not an xlsx workbook. Unpack it, or save it as xlsx or CSV.");
     const xmls = sheetsOf(parts);
@@ -88,7 +74,6 @@ export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
         .filter(({ cells }) => !isBlank(cells)),
     }));
   } catch (error) {
-    if (codeOf(error) === "UNREADABLE_INPUT") throw error;
-    throw unreadable(`It is a damaged or incomplete workbook (${messageOf(error)}). Save or copy it again.`);
+    throw damaged("workbook", error);
   }
 }

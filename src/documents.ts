@@ -1,0 +1,15 @@
+export { applyChanges } from "./documents/changes.js";
+export type {
+  Addition,
+  Block,
+  Cell,
+  Change,
+  Document,
+  DocumentFile,
+  Edit,
+  Format,
+  Remark,
+} from "./documents/document.js";
+export { DOCUMENT_LIMITS } from "./documents/limits.js";
+export { readDocument } from "./documents/read.js";
+export { textOf } from "./documents/text-of.js";
