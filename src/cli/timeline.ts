@@ -28,6 +28,7 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
           ? join(`${event.kind} begins`, event.source, data)
           : undefined;
     case "step.ended": {
+      if (!all && event.source === "equipment" && event.status === "done" && !data) return undefined;
       const head = event.kind === "verdict" ? `round ${event.round}` : join(event.kind, event.source);
       return join(
         head,

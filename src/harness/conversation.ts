@@ -1,5 +1,5 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
-import { sha256 } from "../journal/json.js";
+import { type JsonObject, sha256 } from "../journal/json.js";
 import { guidanceText, type Prompt } from "./exchange.js";
 import { cutCleanly } from "./personal.js";
 import type { CallPart, Reply } from "./reply.js";
@@ -26,6 +26,8 @@ export interface Remembered {
   summary: string;
   digests: string[];
   turns: Turn[];
+  /** What its agent last saw of its skills and servers. */
+  equipment?: JsonObject;
 }
 
 const DIGEST_CHARS = 160;
@@ -72,7 +74,7 @@ function withoutOpaque(message: LanguageModelV3Message): LanguageModelV3Message 
 
 /** What a model is sent, built from what the journal holds. It only grows at the end, so that its prefix stays cached. */
 export class Conversation {
-  readonly #system: string;
+  #system: string;
   readonly #limit: number;
   readonly #callIds = new Set<string>();
   /** The goal is never compacted. Turns before it belong to a session's earlier messages. */
@@ -124,6 +126,12 @@ export class Conversation {
 
   get remembered(): Remembered {
     return { summary: this.#summary, digests: [...this.#digests], turns: [...this.#turns] };
+  }
+
+  instruct(system: string): void {
+    this.#tokens.fixed += estimateTokens(system) - estimateTokens(this.#system);
+    this.#system = system;
+    this.#hash = sha256(this.#hash + system).slice(0, 32);
   }
 
   offer(tools: LanguageModelV3FunctionTool[]): void {

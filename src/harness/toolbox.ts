@@ -7,6 +7,7 @@ import type { Outcome } from "../runtime/outcome.js";
 import { whyNotAllowed } from "../runtime/permissions.js";
 import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Scope } from "../runtime/scope.js";
+import type { Frame } from "../runtime/step.js";
 import type { CallPart } from "./reply.js";
 import type { Tool } from "./tool-contract.js";
 
@@ -22,6 +23,14 @@ interface Entry {
 /** A call that code turned down without running it. */
 export function turnedDown(code: string, detail: string): Outcome<never> {
   return { status: "failed", reason: code.toLowerCase(), detail, error: { code, message: detail } };
+}
+
+/** Why a model is not told of a task here, if it is not. */
+export function whyNotOffered(frame: Frame, task: AnyTask): string | undefined {
+  if (task.kind !== "tool") return undefined;
+  if (frame.readOnly && task.writes.includes(task.name))
+    return `${frame.readOnly} may not call ${task.name}, which has an outside effect.`;
+  return whyNotAllowed(frame, task as Tool);
 }
 
 function entryOf(task: unknown, what: string): Entry {
@@ -62,6 +71,10 @@ export class Toolbox {
     return new Toolbox(entries);
   }
 
+  without(names: ReadonlySet<string>): Toolbox {
+    return new Toolbox(new Map([...this.#entries].filter(([name]) => !names.has(name))));
+  }
+
   /** With a tool's fallback answering to that tool's name, so that the model need not know. */
   switched(name: string): Toolbox {
     const entry = this.#entries.get(name);
@@ -75,9 +88,7 @@ export class Toolbox {
 
   /** A tool that the run may not call is not mentioned. */
   offeredIn(scope: Scope): LanguageModelV3FunctionTool[] {
-    const allowed = [...this.#entries.values()].filter(
-      ({ task }) => task.kind !== "tool" || whyNotAllowed(scope, task as Tool) === undefined,
-    );
+    const allowed = [...this.#entries.values()].filter(({ task }) => whyNotOffered(scope, task) === undefined);
     return allowed.map(({ offer }) => scope.slice.env.vault.scrub(offer as Json) as LanguageModelV3FunctionTool);
   }
 

@@ -1,6 +1,8 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Jiti } from "jiti";
 
 const own = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -24,10 +26,21 @@ function aliasesFor(file: string): Record<string, string> {
   return aliases;
 }
 
+async function loaderFor(file: string): Promise<Jiti> {
+  const { createJiti } = await import("jiti");
+  return createJiti(file, { alias: aliasesFor(file), fsCache: false, sourceMaps: true });
+}
+
 /** The default export of a user's .ts or .js file, given by its absolute path. */
 export async function importUserFile(file: string): Promise<unknown> {
-  const { createJiti } = await import("jiti");
-  return createJiti(file, { alias: aliasesFor(file), fsCache: false, sourceMaps: true }).import(file, {
-    default: true,
-  });
+  return (await loaderFor(file)).import(file, { default: true });
+}
+
+/** The same, with the file and what it imports from this folder read again. Node itself never forgets an ES module. */
+export async function importAfresh(file: string, folder: string): Promise<unknown> {
+  const loader = await loaderFor(file);
+  for (const known of Object.keys(loader.cache)) if (known.startsWith(folder + sep)) delete loader.cache[known];
+  const source = readFileSync(file, "utf8");
+  const exported = await loader.evalModule(source, { filename: file, async: true, forceTranspile: true });
+  return (exported as { default?: unknown }).default ?? exported;
 }

@@ -1,4 +1,5 @@
 import type { Conversation, ToolResult } from "../harness/conversation.js";
+import { warnOnce } from "../harness/equipment.js";
 import type { Model } from "../harness/model.js";
 import { head, isLarge, pagingNote, resultOf, truncated } from "../harness/observe.js";
 import type { CallPart, Reply } from "../harness/reply.js";
@@ -74,6 +75,8 @@ export class Hands {
   #toolbox: Toolbox;
   /** Every result in full, by its id. A replay fills it again from the journal. */
   readonly #whole = new Map<string, string>();
+  /** The tools that came from skills and servers. */
+  readonly #lent = new Set<string>();
   #lastCalls: readonly CallPart[] = [];
 
   constructor(around: Surroundings, toolbox: Toolbox, observing: Observing) {
@@ -88,6 +91,20 @@ export class Hands {
       .offeredIn(this.#around.scope)
       .map(({ name, description = "" }) => `${name}: ${description}`)
       .join("\n");
+  }
+
+  /** Replaces the tools that skills and servers have lent. One of the agent's own keeps its name. */
+  borrow(tasks: readonly AnyTask[]): void {
+    const { scope, conversation } = this.#around;
+    const own = this.#toolbox.without(this.#lent);
+    this.#lent.clear();
+    const taken = tasks.filter(({ name }) => {
+      if (!own.get(name) && !this.#lent.has(name)) return this.#lent.add(name);
+      warnOnce(`${scope.name} already has a tool named ${name}, so the one from a skill or server is left out.`);
+      return false;
+    });
+    this.#toolbox = own.with(taken, scope.name);
+    conversation.offer(this.#toolbox.offeredIn(scope));
   }
 
   /** All of a turn's results together take at most half of the context, so that they always fit. */

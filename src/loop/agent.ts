@@ -1,3 +1,4 @@
+import { type Equipment, isEquipment, SUPPLIES, type Supply } from "../harness/equipment.js";
 import { chainOf, type LanguageModel, type Model, masking, toModel } from "../harness/model.js";
 import { checkPriced } from "../harness/model-call.js";
 import { Toolbox } from "../harness/toolbox.js";
@@ -14,6 +15,7 @@ import { outputInstructions } from "./final-answer.js";
 import { type Recovery, type Situation, toTable } from "./recovery-table.js";
 import { asText, type Casting, type Checker, cast, RECAST, type Recastable } from "./roles.js";
 import type { Action } from "./trail.js";
+import { VERDICT } from "./verdict.js";
 
 type AnyModel = Model | LanguageModel;
 
@@ -23,7 +25,10 @@ export interface AgentOptions<Given, Input, Output> {
   description?: string;
   model: AnyModel;
   instructions?: string;
-  tools?: readonly AnyTask[];
+  /** Tasks, and the servers that `mcp()` gives. */
+  tools?: readonly (AnyTask | Equipment<"mcp">)[];
+  /** What `skills()` gives. They are read before each turn, and the journal keeps what was seen. */
+  skills?: Equipment<"skills">;
   /** Default: text. */
   input?: Schema<Given, Input>;
   /** Default: text. A reply that does not fit is sent back with the reason. */
@@ -57,6 +62,7 @@ const KEYS = [
   "model",
   "instructions",
   "tools",
+  "skills",
   "budget",
   "context",
   "observe",
@@ -139,17 +145,33 @@ function partsOf(
   };
 }
 
+/** Tells the tools that are fixed from what is looked at as a run goes on. */
+function equipmentOf({ tools = [], skills }: Options, what: string): { tools: AnyTask[]; supplies: Supply[] } {
+  if (!Array.isArray(tools)) throw misuse(`${what}: tools must be a list.`);
+  if (skills !== undefined && !isEquipment(skills, "skills"))
+    throw misuse(`${what}: skills must be what skills() from "loopwright/skills" gives.`);
+  const servers = tools.filter((tool) => isEquipment(tool, "mcp"));
+  const supplies = [...servers, ...(skills ? [skills] : [])].flatMap((each) => each[SUPPLIES]);
+  const twice = supplies.find(({ key }, index) => supplies.findIndex((other) => other.key === key) < index);
+  if (twice) throw misuse(`${what} has ${twice.key} twice.`);
+  return { tools: tools.filter((tool) => !isEquipment(tool, "mcp")), supplies };
+}
+
 function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
   const what = checkDefinition("agent", options, KEYS);
-  const { name, description, input, output = casting.output, instructions = "", tools = [] } = options;
+  const { name, description, input, output = casting.output, instructions = "" } = options;
+  const { tools, supplies } = equipmentOf(options, what);
   if (typeof instructions !== "string") throw misuse(`${what}: instructions must be text.`);
   const model = toModel(options.model);
   const limits = { turns: options.plan ? 40 : 20, ...toLimits(options.budget, `The budget of ${what}`) };
+  const closing = outputInstructions(output);
   const agent: Agent = {
     name,
     model,
-    system: [instructions, outputInstructions(output)].filter(Boolean).join("\n\n"),
+    system: (lent) => [instructions, ...lent, closing].filter(Boolean).join("\n\n"),
     toolbox: Toolbox.of(tools, what).with(casting.tools ?? [], what),
+    supplies,
+    isChecker: casting.output === VERDICT,
     output,
     ...partsOf(options, model, what),
     check: options.check && cast("checker", options.check, what),

@@ -1,4 +1,5 @@
 import { Conversation, type Remembered } from "../harness/conversation.js";
+import type { Gear, Supply } from "../harness/equipment.js";
 import { guidanceText } from "../harness/exchange.js";
 import type { Model } from "../harness/model.js";
 import { modelStep } from "../harness/model-call.js";
@@ -10,6 +11,7 @@ import { decided, outputOf, scopeOf } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import { jsonSchemaOf, type Schema } from "../runtime/schema.js";
 import type { Scope } from "../runtime/scope.js";
+import type { StepSpec } from "../runtime/step.js";
 import { type Acted, Hands, type Observing } from "./acting.js";
 import {
   type Consult,
@@ -23,6 +25,7 @@ import {
 } from "./advisers.js";
 import { askForHelp } from "./escalation.js";
 import { readAnswer } from "./final-answer.js";
+import { Kit } from "./kit.js";
 import { Itinerary, listSteps } from "./planning.js";
 import { advance, diagnose, type RecoveryTable, type Situation, type Trouble } from "./recovery-table.js";
 import { type Player, verdictOf } from "./roles.js";
@@ -33,8 +36,12 @@ import { listFindings } from "./verdict.js";
 export interface Agent {
   name: string;
   model: Model;
-  system: string;
+  /** The system prompt, around what skills and servers add to it. */
+  system(lent: readonly string[]): string;
   toolbox: Toolbox;
+  supplies: readonly Supply[];
+  /** Its output is a verdict on another's work, so no skill's rules are about it. */
+  isChecker: boolean;
   output: Schema | undefined;
   context: { tokens: number | undefined; model: Model | undefined };
   observing: Observing;
@@ -77,6 +84,9 @@ export class Episode {
   readonly #streaks = new Map<string, number>();
   readonly #consult: Consult;
   readonly #hands: Hands;
+  readonly #kit: Kit;
+  /** What its skills and servers say. */
+  #lent: string[] = [];
   /** The next reply should be the final answer; with `only`, calls are not accepted in its place. */
   #wantsAnswer: "only" | "again" | undefined;
 
@@ -85,7 +95,7 @@ export class Episode {
     const { vault } = scope.slice.env;
     [this.#agent, this.#input, this.#ctx, this.#scope] = [agent, input, ctx, scope];
     this.#goal = agent.render(input);
-    this.#conversation = new Conversation(vault.scrub(agent.system), agent.context.tokens, agent.earlier);
+    this.#conversation = new Conversation(vault.scrub(agent.system([])), agent.context.tokens, agent.earlier);
     this.#conversation.setGoal(this.#goal);
     this.#consult = agent.consultIn(scope);
     const around = {
@@ -96,7 +106,22 @@ export class Episode {
       goal: this.#goal,
     };
     this.#hands = new Hands(around, agent.toolbox, agent.observing);
+    this.#kit = new Kit(agent.supplies, {
+      scope,
+      goal: this.#goal,
+      toolbox: agent.toolbox,
+      calls: this.#trail.actions,
+      carried: agent.earlier?.equipment,
+      wear: (gear) => this.#wear(gear),
+    });
     scope.tried = () => this.#trail.tried();
+  }
+
+  #wear(gear: readonly Gear[]): void {
+    this.#lent = gear.flatMap(({ instructions }) => instructions || []);
+    this.#conversation.instruct(this.#scope.slice.env.vault.scrub(this.#agent.system(this.#lent)));
+    this.#hands.borrow(gear.flatMap(({ tools }) => tools));
+    this.#trail.forget();
   }
 
   /** The one agent loop. It ends by code alone: an output that fits and passes its check, a budget, or a person. */
@@ -122,17 +147,20 @@ export class Episode {
     }
   }
 
-  async #think(turn: number): Promise<Reply> {
+  #modelStep(): StepSpec {
     const conversation = this.#conversation;
     const { model, output, table } = this.#agent;
     // A turn with some other trouble has not been compacted yet, and the prompt must fit all the same.
     if (conversation.isFull && table.get("context_full")?.remedies.includes("summarise")) this.#compact();
     const json = this.#wantsAnswer && jsonSchemaOf(output)?.type === "object" ? jsonSchemaOf(output) : undefined;
-    const reply = await outputOf<Reply>(
-      this.#scope,
-      this.#scope.step(`turn ${turn}`, modelStep(model, { ...conversation.prompt(), json })),
-    );
-    conversation.hear(reply);
+    return modelStep(model, { ...conversation.prompt(), json });
+  }
+
+  async #think(turn: number): Promise<Reply> {
+    const due = await this.#kit.refresh(turn, `turn ${turn}`);
+    const spec = due ? this.#kit.afterLook(due, () => this.#modelStep()) : this.#modelStep();
+    const reply = await outputOf<Reply>(this.#scope, this.#scope.step(`turn ${turn}`, spec));
+    this.#conversation.hear(reply);
     return reply;
   }
 
@@ -146,7 +174,7 @@ export class Episode {
 
   /** A reply without calls reports on a step of the plan, or else offers the output. */
   async #judge(turn: number, reply: Reply): Promise<TurnResult | { output: Json }> {
-    const { output, check } = this.#agent;
+    const { output, check, isChecker } = this.#agent;
     const conversation = this.#conversation;
     const answer = await readAnswer(this.#scope.slice, reply, this.#itinerary.underWay ? undefined : output);
     if ("problem" in answer) {
@@ -161,8 +189,10 @@ export class Episode {
       else conversation.tell(this.#itinerary.instruction);
       return { score: 1 };
     }
-    const verdict =
-      check && (await verdictOf(check, this.#ctx, `check ${turn}`, { input: this.#input, work: answer.value }));
+    const review = { input: this.#input, work: answer.value };
+    const ruled = await this.#kit.judge(turn, review, !isChecker);
+    const verdict: Awaited<ReturnType<typeof verdictOf>> | undefined =
+      ruled && ruled.verdict !== "pass" ? ruled : check && (await verdictOf(check, this.#ctx, `check ${turn}`, review));
     if (!verdict || verdict.verdict === "pass") return { output: answer.given };
     conversation.tell(
       `You have not finished. The check found:\n${verdict.verdict === "revise" ? listFindings(verdict.findings) : verdict.reason}`,
@@ -281,6 +311,7 @@ export class Episode {
   #briefing(occasion: string): string {
     const parts = {
       "The goal": this.#goal,
+      "The agent's skills": this.#lent.join("\n\n"),
       "The tools": this.#hands.toolList,
       "Steps finished": this.#itinerary.reports.join("\n"),
       "The latest calls": this.#trail.tried(12).join("\n"),
@@ -296,6 +327,7 @@ export class Episode {
   }
 
   async #firstPlan(): Promise<void> {
+    await this.#kit.refresh(0, "plan");
     for (let take = 0, guidance = ""; ; take++) {
       const plan = await this.#consult(
         take === 0 ? "plan" : `plan again ${take}`,

@@ -12,6 +12,7 @@ import type { Scope } from "../runtime/scope.js";
 import { task } from "../runtime/task.js";
 import { notRun, type Seen } from "./acting.js";
 import { type Answered, Chat, type ChatOptions, interruption, MESSAGE } from "./chat.js";
+import { seenAt } from "./kit.js";
 import { type Memories, memoryTools } from "./memory.js";
 import { RECAST, type Recastable } from "./roles.js";
 import { texts } from "./shapes.js";
@@ -93,6 +94,7 @@ async function converse(
     options.memory && `memory/${JSON.stringify([name, options.memory, options.memory === "user" ? user : ctx.run.id])}`;
   const tools = key ? memoryTools(key) : [];
   const history = new Conversation("", (options.agent as Recastable).contextTokens ?? CONTEXT_TOKENS, earlier);
+  const equipment = { ...earlier?.equipment };
   for (let count = 1; count <= MESSAGES_PER_LAP; count++) {
     const { id, text } = await ctx.waitFor(`message ${count}`, { signal: MESSAGE, schema: Message });
     const step = `reply ${count} to ${id}`;
@@ -100,13 +102,14 @@ async function converse(
     const reads = scope.recordOf(`memory ${count}`) || (key && !scope.recordOf(step));
     const memories = reads ? (await ctx.shared.get<Memories>(`memory ${count}`, key ?? "memory")).value : undefined;
     const speaker = recast({
-      earlier: history.remembered,
+      earlier: { ...history.remembered, equipment },
       tools,
       contextTokens: CONTEXT_TOKENS,
       render: () => withMemories(text, memories),
     });
     const outcome = await scope.call(step, speaker, text, { unless: interruption(id), aborts: true });
     recall(history, scope, childPath(scope.path, step), text, outcome);
+    Object.assign(equipment, seenAt(scope, childPath(scope.path, step)));
     const how =
       outcome.status === "done"
         ? { output: outcome.output as Json }
@@ -115,7 +118,7 @@ async function converse(
           : { reason: outcome.reason, detail: outcome.detail };
     ctx.report({ message: id, text, status: outcome.status, ...how } satisfies Answered<Json>);
   }
-  return ctx.continueWith({ user, earlier: history.remembered });
+  return ctx.continueWith({ user, earlier: { ...history.remembered, equipment } });
 }
 
 /** Defines conversations on an agent. Each is isolated and durable, and its messages are answered one at a time. */

@@ -1,0 +1,118 @@
+import { channel } from "node:diagnostics_channel";
+import { LoopwrightError } from "../journal/errors.js";
+import { type Json, sha256 } from "../journal/json.js";
+import type { AnyTask } from "../runtime/context.js";
+import type { Environment } from "../runtime/environment.js";
+import type { Step } from "../runtime/step.js";
+import type { Toolbox } from "./toolbox.js";
+
+/** One line of what `doctor` says. */
+export interface Diagnosis {
+  check: string;
+  status: "ok" | "warning" | "fault";
+  detail: string;
+  /** How to mend it. */
+  mend?: string;
+}
+
+/** A judge of an agent's output. It should give a verdict. */
+export interface Rule {
+  name: string;
+  judge(review: { agent: string; input: unknown; work: unknown }): unknown;
+}
+
+/** What an agent has for its next turn, besides what it was defined with. */
+export interface Gear {
+  instructions?: string;
+  tools: readonly AnyTask[];
+  rules?: readonly Rule[];
+}
+
+export interface Occasion<Seen> {
+  step: Step;
+  archive: Archive;
+  /** What the last look gave, in this agent or earlier in its session. */
+  earlier: Seen | undefined;
+  /** False if the step must not wait, because a model's call waits for it. */
+  mayWait: boolean;
+  goal: string;
+  /** The agent's own tools, and the calls that it has made. */
+  toolbox: Toolbox;
+  calls: readonly { tool: string; input: Json | undefined; status: string }[];
+}
+
+/** Something outside the code that equips an agent, and that may change while a run goes on. */
+export interface Supply<Seen = unknown> {
+  /** Its name in the journal. */
+  readonly key: string;
+  /** Looks at the world, before each turn. What it gives is journaled, so anything large goes in the archive. */
+  look(occasion: Occasion<Seen>): Promise<Seen | undefined>;
+  /** Makes gear of what was seen, live and on replay. */
+  unpack(seen: Seen, archive: Archive, env: Environment): Promise<Gear>;
+  examine(): Promise<Diagnosis[]>;
+}
+
+export const SUPPLIES: unique symbol = Symbol.for("loopwright.supplies");
+
+export interface Equipment<Kind extends string = string> {
+  readonly kind: Kind;
+  readonly [SUPPLIES]: readonly Supply[];
+}
+
+export function isEquipment(value: unknown, kind: string): value is Equipment {
+  return typeof value === "object" && value !== null && SUPPLIES in value && (value as Equipment).kind === kind;
+}
+
+// A channel is known by its name, so it also reaches another copy of this module that a user's file has loaded.
+const definitions = channel("loopwright:supply");
+
+export function equipment<Kind extends string>(kind: Kind, supplies: readonly Supply[]): Equipment<Kind> {
+  for (const supply of supplies) definitions.publish(supply);
+  return { kind, [SUPPLIES]: supplies };
+}
+
+/** The supplies that are defined while `load` runs. */
+export async function suppliesDefinedBy(load: () => Promise<void>): Promise<Supply[]> {
+  const supplies: Supply[] = [];
+  const hear = (supply: unknown): void => void supplies.push(supply as Supply);
+  definitions.subscribe(hear);
+  await load().finally(() => definitions.unsubscribe(hear));
+  return supplies;
+}
+
+/** Values that many runs see alike. The store holds each once, and a journal only its hash. */
+export class Archive {
+  readonly #env: Environment;
+  readonly #texts = new Map<string, string>();
+
+  constructor(env: Environment) {
+    this.#env = env;
+  }
+
+  async keep(value: object): Promise<string> {
+    const { store, vault } = this.#env;
+    const text = JSON.stringify(vault.scrub(value as Json));
+    const hash = sha256(text);
+    // Writing waits for the disk, and reading does not.
+    if (!this.#texts.has(hash) && !(await store.blob(hash))) await store.putBlob(Buffer.from(text));
+    this.#texts.set(hash, text);
+    return hash;
+  }
+
+  async fetch<Value>(hash: string): Promise<Value> {
+    const text = this.#texts.get(hash) ?? (await this.#env.store.blob(hash));
+    if (text === undefined)
+      throw new LoopwrightError("STORE_DAMAGED", `The blob ${hash} is missing. Restore the store from a backup.`);
+    return JSON.parse(typeof text === "string" ? text : Buffer.from(text).toString()) as Value;
+  }
+}
+
+const warned = new Set<string>();
+const MAX_WARNINGS = 1000;
+
+/** Tells whoever runs this process, once, however many runs meet the same thing. */
+export function warnOnce(message: string): void {
+  if (warned.has(message) || warned.size >= MAX_WARNINGS) return;
+  warned.add(message);
+  process.emitWarning(message.replace(/[\p{Cc}\p{Cf}]+/gu, " "), "LoopwrightWarning");
+}
