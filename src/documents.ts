@@ -10,6 +10,8 @@ export type {
   Format,
   Remark,
 } from "./documents/document.js";
+export type { RedlineOptions } from "./documents/docx/pen.js";
 export { DOCUMENT_LIMITS } from "./documents/limits.js";
 export { readDocument } from "./documents/read.js";
 export { textOf } from "./documents/text-of.js";
+export { writeClean, writeRedline } from "./documents/write.js";

@@ -115,8 +115,9 @@ export class BodyReader {
     block.text = atoms.map(({ text }) => text).join("");
     const heading = this.#styles.heading(properties);
     const underlined = blanksOf(atoms, block.text);
-    const removed = site.gone || (block.text === "" && has(markOf(site.paragraph), DELETIONS));
-    if (!removed) Object.assign(block, this.#numbering.next(properties));
+    // An empty paragraph takes a number, unless it was deleted or is only a section break.
+    const bare = block.text === "" && (has(markOf(site.paragraph), DELETIONS) || has(properties, ["w:sectPr"]));
+    if (!site.gone && !bare) Object.assign(block, this.#numbering.next(properties));
     Object.assign(
       block,
       heading && { heading },
