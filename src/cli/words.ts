@@ -108,6 +108,7 @@ const zh: Words = {
     needs_input: "需要人工判断",
     changed_code: "代码已变更",
     model_unavailable: "模型不可用",
+    server_unavailable: "MCP 服务不可用",
     cancelled: "已取消",
     dry_run: "试运行",
   },

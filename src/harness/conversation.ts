@@ -1,6 +1,7 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
 import { type JsonObject, sha256 } from "../journal/json.js";
 import { guidanceText, type Prompt } from "./exchange.js";
+import { type Attachment, IMAGE_TOKENS, imageMessage, isViewable, MAX_IMAGES } from "./images.js";
 import { cutCleanly } from "./personal.js";
 import type { CallPart, Reply } from "./reply.js";
 
@@ -9,6 +10,7 @@ export interface ToolResult {
   isError: boolean;
   /** What the whole result can be read back by. */
   id?: string;
+  files?: readonly Attachment[];
 }
 
 /** Messages that stay or go together: a call is never parted from its result. */
@@ -195,7 +197,11 @@ export class Conversation {
       const output = isError ? ({ type: "error-text", value } as const) : ({ type: "text", value } as const);
       return { type: "tool-result", toolCallId: ids.get(call) as string, toolName: call.name, output } as const;
     });
-    this.#add([...assistant(reply, ids), { role: "tool", content: answers }], digests.join("\n"), reply.from);
+    const most = Math.min(MAX_IMAGES, Math.floor(this.room / 3 / IMAGE_TOKENS));
+    const images = results.flatMap(({ files = [] }) => files.filter(isViewable)).slice(0, most);
+    const messages: LanguageModelV3Message[] = [...assistant(reply, ids), { role: "tool", content: answers }];
+    if (images.length > 0) messages.push(imageMessage(images));
+    this.#add(messages, digests.join("\n"), reply.from, images.length * IMAGE_TOKENS);
   }
 
   /** Some servers give every call the same id, or none, and others refuse a prompt in which one repeats. */
@@ -206,10 +212,10 @@ export class Conversation {
     return id;
   }
 
-  #add(messages: LanguageModelV3Message[], digest: string, from?: string): Turn {
+  #add(messages: LanguageModelV3Message[], digest: string, from?: string, moreTokens = 0): Turn {
     const text = JSON.stringify(messages);
     this.#hash = sha256(this.#hash + text).slice(0, 32);
-    return this.#push({ messages, tokens: estimateTokens(text), digest, from });
+    return this.#push({ messages, tokens: estimateTokens(text) + moreTokens, digest, from });
   }
 
   #push(turn: Turn): Turn {

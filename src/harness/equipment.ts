@@ -1,9 +1,10 @@
 import { channel } from "node:diagnostics_channel";
-import { LoopwrightError } from "../journal/errors.js";
+import { isStoreFault, LoopwrightError } from "../journal/errors.js";
 import { type Json, sha256 } from "../journal/json.js";
 import type { AnyTask } from "../runtime/context.js";
 import type { Environment } from "../runtime/environment.js";
-import type { Step } from "../runtime/step.js";
+import type { Slice } from "../runtime/slice.js";
+import { never, type Step } from "../runtime/step.js";
 import type { Toolbox } from "./toolbox.js";
 
 /** One line of what `doctor` says. */
@@ -45,6 +46,8 @@ export interface Occasion<Seen> {
 export interface Supply<Seen = unknown> {
   /** Its name in the journal. */
   readonly key: string;
+  /** Supplies may share a key only if they are parts of the same thing. */
+  readonly origin?: string;
   /** Looks at the world, before each turn. What it gives is journaled, so anything large goes in the archive. */
   look(occasion: Occasion<Seen>): Promise<Seen | undefined>;
   /** Makes gear of what was seen, live and on replay. */
@@ -59,8 +62,8 @@ export interface Equipment<Kind extends string = string> {
   readonly [SUPPLIES]: readonly Supply[];
 }
 
-export function isEquipment(value: unknown, kind: string): value is Equipment {
-  return typeof value === "object" && value !== null && SUPPLIES in value && (value as Equipment).kind === kind;
+export function isEquipment(value: unknown): value is Equipment {
+  return typeof value === "object" && value !== null && SUPPLIES in value;
 }
 
 // A channel is known by its name, so it also reaches another copy of this module that a user's file has loaded.
@@ -104,6 +107,17 @@ export class Archive {
     if (text === undefined)
       throw new LoopwrightError("STORE_DAMAGED", `The blob ${hash} is missing. Restore the store from a backup.`);
     return JSON.parse(typeof text === "string" ? text : Buffer.from(text).toString()) as Value;
+  }
+}
+
+/** Lets task code await a read of the archive. A fault of the store ends the slice, as anywhere, and not the run. */
+export async function outOfStore<T>(slice: Slice, reading: Promise<T>): Promise<T> {
+  try {
+    return await slice.hold(reading);
+  } catch (error) {
+    if (!isStoreFault(error)) throw error;
+    slice.fail(error);
+    return never();
   }
 }
 

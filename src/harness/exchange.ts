@@ -3,6 +3,7 @@ import { LoopwrightError } from "../journal/errors.js";
 import type { JsonObject } from "../journal/json.js";
 import { roomFor } from "../runtime/budget.js";
 import type { Step } from "../runtime/step.js";
+import { sendWithImages } from "./images.js";
 import type { Model } from "./model.js";
 import { Disguise } from "./personal.js";
 import { signsOfLife } from "./providers.js";
@@ -98,10 +99,10 @@ export async function exchange(step: Step, model: Model, prompt: Prompt, terms: 
   step.signal.addEventListener("abort", abort);
   signsOfLife.set(controller.signal, dog.heard);
   const read = async (): Promise<Reply> => {
-    const { stream } = await (await model.load()).doStream({
-      ...optionsFor(model, prompt, terms, disguise),
-      abortSignal: controller.signal,
-    });
+    const [loaded, options] = [await model.load(), optionsFor(model, prompt, terms, disguise)];
+    const { stream } = await sendWithImages(options.prompt, model, env.store, (messages) =>
+      loaded.doStream({ ...options, prompt: messages, abortSignal: controller.signal }),
+    );
     return readReply(stream, terms.maxOutputTokens, (text) => {
       dog.heard();
       if (text) shown.write(text);

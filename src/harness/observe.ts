@@ -2,10 +2,22 @@ import { isObject, type Json } from "../journal/json.js";
 import { blameFor, type Outcome } from "../runtime/outcome.js";
 import { PAGING_TOOL } from "../runtime/permissions.js";
 import type { ToolResult } from "./conversation.js";
+import type { Attachment } from "./images.js";
 import { cutCleanly } from "./personal.js";
 
+/** An output as a model should see it, where that is not its JSON. */
+export interface Shown {
+  text: string;
+  files?: readonly Attachment[];
+}
+export type Presenter = (output: never) => Shown;
+
+const asJson = (output: unknown): Shown => ({
+  text: typeof output === "string" ? output : JSON.stringify(output ?? null),
+});
+
 /** A call's outcome in words, whole. An error says whose fault it is and what to do. */
-export function resultOf(outcome: Outcome<unknown>): ToolResult {
+export function resultOf(outcome: Outcome<unknown>, present: Presenter = asJson): ToolResult {
   const { edited, reused, status } = outcome.observation ?? {};
   const notes = [
     edited === undefined ? "" : `A person changed the arguments to ${JSON.stringify(edited)} before approving.\n`,
@@ -13,8 +25,8 @@ export function resultOf(outcome: Outcome<unknown>): ToolResult {
     status === "partial" && outcome.status === "done" ? "This result is incomplete.\n" : "",
   ].join("");
   if (outcome.status === "done") {
-    const { output } = outcome;
-    return { text: notes + (typeof output === "string" ? output : JSON.stringify(output ?? null)), isError: false };
+    const { text, files } = present(outcome.output as never);
+    return { text: notes + text, files, isError: false };
   }
   const code = outcome.error?.code ?? outcome.status.toUpperCase();
   const { cause, hint } = blameFor(code, status);

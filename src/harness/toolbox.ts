@@ -8,6 +8,7 @@ import { whyNotAllowed } from "../runtime/permissions.js";
 import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Scope } from "../runtime/scope.js";
 import type { Frame } from "../runtime/step.js";
+import type { Presenter } from "./observe.js";
 import type { CallPart } from "./reply.js";
 import type { Tool } from "./tool-contract.js";
 
@@ -82,7 +83,9 @@ export class Toolbox {
     return entry && fallback ? new Toolbox(new Map(this.#entries).set(name, { ...entry, task: fallback })) : this;
   }
 
-  get(name: string): (AnyTask & Partial<Pick<Tool, "effect" | "fallback" | "facts">>) | undefined {
+  get(
+    name: string,
+  ): (AnyTask & Partial<Pick<Tool, "effect" | "fallback" | "facts"> & { present: Presenter }>) | undefined {
     return this.#entries.get(name)?.task;
   }
 

@@ -199,7 +199,10 @@ export class Hands {
     const { scope, consult, goal } = this.#around;
     const { summarise, model } = this.#observing;
     const bytes = this.#bytesEach(actions.length);
-    const results = outcomes.map((outcome, index) => ({ ...resultOf(outcome), id: actions[index]?.id as string }));
+    const results = actions.map(({ id, tool }, index) => ({
+      ...resultOf(outcomes[index] as Outcome<unknown>, this.#toolbox.get(tool)?.present),
+      id,
+    }));
     const seen = await decided(scope, `observe ${turn}`, "observe", () =>
       actions.map(({ tool, status, code, detail }, index): Seen => {
         const { text, isError } = results[index] as ToolResult;

@@ -148,13 +148,14 @@ function partsOf(
 /** Tells the tools that are fixed from what is looked at as a run goes on. */
 function equipmentOf({ tools = [], skills }: Options, what: string): { tools: AnyTask[]; supplies: Supply[] } {
   if (!Array.isArray(tools)) throw misuse(`${what}: tools must be a list.`);
-  if (skills !== undefined && !isEquipment(skills, "skills"))
+  if (skills !== undefined && !(isEquipment(skills) && skills.kind === "skills"))
     throw misuse(`${what}: skills must be what skills() from "loopwright/skills" gives.`);
-  const servers = tools.filter((tool) => isEquipment(tool, "mcp"));
-  const supplies = [...servers, ...(skills ? [skills] : [])].flatMap((each) => each[SUPPLIES]);
-  const twice = supplies.find(({ key }, index) => supplies.findIndex((other) => other.key === key) < index);
+  const supplies = [...tools, skills].filter(isEquipment).flatMap((each) => each[SUPPLIES]);
+  const clashes = (one: Supply): boolean =>
+    supplies.some((other) => other !== one && other.key === one.key && (!one.origin || other.origin !== one.origin));
+  const twice = supplies.find(clashes);
   if (twice) throw misuse(`${what} has ${twice.key} twice.`);
-  return { tools: tools.filter((tool) => !isEquipment(tool, "mcp")), supplies };
+  return { tools: tools.filter((tool) => !isEquipment(tool)), supplies };
 }
 
 function build(options: Options, casting: Casting = {}): AnyTask & Recastable {

@@ -118,7 +118,7 @@ export class Episode {
   }
 
   #wear(gear: readonly Gear[]): void {
-    this.#lent = gear.flatMap(({ instructions }) => instructions || []);
+    this.#lent = [...new Set(gear.flatMap(({ instructions }) => instructions || []))];
     this.#conversation.instruct(this.#scope.slice.env.vault.scrub(this.#agent.system(this.#lent)));
     this.#hands.borrow(gear.flatMap(({ tools }) => tools));
     this.#trail.forget();

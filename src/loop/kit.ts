@@ -1,10 +1,10 @@
-import { Archive, type Gear, type Occasion, type Rule, type Supply } from "../harness/equipment.js";
-import { isStoreFault, messageOf } from "../journal/errors.js";
+import { Archive, type Gear, type Occasion, outOfStore, type Rule, type Supply } from "../harness/equipment.js";
+import { messageOf } from "../journal/errors.js";
 import { canonical, type JsonObject } from "../journal/json.js";
 import { childPath } from "../journal/paths.js";
 import { computation, outputOf } from "../runtime/ctx.js";
 import type { Scope } from "../runtime/scope.js";
-import { never, type Result, type Step, type StepSpec } from "../runtime/step.js";
+import type { Result, Step, StepSpec } from "../runtime/step.js";
 import type { Review } from "./roles.js";
 import { escalate, pass, readVerdict, revise, type Verdict } from "./verdict.js";
 
@@ -46,7 +46,7 @@ export class Kit {
   readonly #wearer: Wearer;
   readonly #archive: Archive;
   readonly #seen: JsonObject = {};
-  readonly #gear = new Map<string, Gear>();
+  readonly #gear = new Map<Supply, Gear>();
 
   constructor(supplies: readonly Supply[], wearer: Wearer) {
     this.#supplies = supplies;
@@ -55,7 +55,7 @@ export class Kit {
   }
 
   get #worn(): Gear[] {
-    return this.#supplies.flatMap(({ key }) => this.#gear.get(key) ?? []);
+    return this.#supplies.flatMap((supply) => this.#gear.get(supply) ?? []);
   }
 
   /** Gets ready for the step `next`. If that began in an earlier slice and has not ended, gives the look that is due. */
@@ -110,13 +110,9 @@ export class Kit {
     Object.assign(this.#seen, changes);
     const unpack = async (supply: Supply): Promise<void> => {
       if (supply.key in changes)
-        this.#gear.set(supply.key, await supply.unpack(changes[supply.key], this.#archive, scope.slice.env));
+        this.#gear.set(supply, await supply.unpack(changes[supply.key], this.#archive, scope.slice.env));
     };
-    await scope.slice.hold(Promise.all(this.#supplies.map(unpack))).catch((error) => {
-      if (!isStoreFault(error)) throw error;
-      scope.slice.fail(error);
-      return never();
-    });
+    await outOfStore(scope.slice, Promise.all(this.#supplies.map(unpack)));
     wear(this.#worn);
   }
 

@@ -9,6 +9,7 @@ import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
 import type { Activity, Environment } from "./environment.js";
+import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
@@ -360,12 +361,13 @@ export class Runtime {
     return this.#worker.stop();
   }
 
-  /** Stops executing, and closes the store. */
+  /** Stops executing, ends the MCP servers that it started, and closes the store. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
       await this.stop();
       await Promise.allSettled(this.#waiting);
       this.#closed = true;
+      await releaseHeld(this.#env);
       await this.#env.store.close();
       this.#parts.cleanUp?.();
     })();

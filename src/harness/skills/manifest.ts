@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import semver from "semver";
 import { isObject } from "../../journal/json.js";
+import { VERSION } from "../version.js";
 import { type Field, readFrontMatter } from "./front-matter.js";
 import { SkillError } from "./trouble.js";
 
@@ -28,10 +28,6 @@ const OWN_KEYS = ["version", "requires", "permissions", "triggers", "read-only-s
 const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
 
-const { version: RUNNING } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8")) as {
-  version: string;
-};
-
 /** A list of text, or text with commas. */
 function listOf(value: unknown): string[] | undefined {
   const items: unknown = typeof value === "string" ? value.split(/[,，、\n]/) : (value ?? []);
@@ -53,8 +49,8 @@ function ownBlock(fields: ReadonlyMap<string, Field>): Record<string, unknown> {
   if (!isObject(block)) throw new SkillError("parse", `The loopwright block must hold keys: ${OWN_KEYS.join(", ")}.`);
   // First, since a skill for a later version may well have keys that this one does not know.
   const range = rangeOf(block.version ?? "*", "loopwright.version");
-  if (!semver.satisfies(RUNNING, range, { includePrerelease: true }))
-    throw new SkillError("version", `It needs Loopwright ${range}, and this is ${RUNNING}.`);
+  if (!semver.satisfies(VERSION, range, { includePrerelease: true }))
+    throw new SkillError("version", `It needs Loopwright ${range}, and this is ${VERSION}.`);
   const stranger = Object.keys(block).find((key) => !OWN_KEYS.includes(key));
   if (stranger === undefined) return block;
   throw new SkillError("parse", `The loopwright block has no key "${stranger}". It takes: ${OWN_KEYS.join(", ")}.`);

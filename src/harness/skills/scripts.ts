@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
 import { extname } from "node:path";
+import { startGroup } from "../process-group.js";
 import { ToolFailure } from "../tool-contract.js";
 
 export interface ScriptResult {
@@ -23,17 +23,12 @@ export function runScript(
   file: string,
   { args, stdin, cwd, signal }: { args: readonly string[]; stdin: string; cwd: string; signal: AbortSignal },
 ): Promise<ScriptResult> {
+  if (signal.aborted) throw new ToolFailure("It was cancelled before it began.");
   const interpreter = INTERPRETERS[extname(file)];
   const env = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
-  const detached = process.platform !== "win32";
-  const child = spawn(interpreter ?? file, interpreter ? [file, ...args] : args, { cwd, env, detached });
-  const end = (): void => {
-    try {
-      if (child.pid) process.kill(detached ? -child.pid : child.pid, "SIGKILL");
-    } catch {
-      // It has ended already.
-    }
-  };
+  const group = startGroup(interpreter ?? file, interpreter ? [file, ...args] : args, { cwd, env });
+  const { child } = group;
+  const end = (): void => group.signal("SIGKILL");
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text: string) => {
@@ -42,17 +37,12 @@ export function runScript(
       if (output[name].length > MAX_OUTPUT) output[name] = `${output[name].slice(0, MAX_OUTPUT)}\n[Cut off.]`;
     });
   }
-  child.stdin.on("error", () => {}).end(stdin);
+  child.stdin.end(stdin);
   signal.addEventListener("abort", end);
-  process.once("exit", end);
   return new Promise<ScriptResult>((resolve, reject) => {
     child.on("error", (cause) => reject(new ToolFailure("The script could not be started", { cause })));
-    child.on("exit", end);
     child.on("close", (code, killed) =>
       signal.aborted ? reject(signal.reason) : resolve({ exit: code ?? String(killed), ...output }),
     );
-  }).finally(() => {
-    signal.removeEventListener("abort", end);
-    process.off("exit", end);
-  });
+  }).finally(() => signal.removeEventListener("abort", end));
 }
