@@ -3,20 +3,29 @@ import { planChanges } from "./changes.js";
 import type { Change, DocumentFile } from "./document.js";
 import type { RedlineOptions } from "./docx/pen.js";
 import type { WordFile } from "./docx/read.js";
-import { startsWith } from "./limits.js";
+import { startsWith, unreadable } from "./limits.js";
 import { type Opened, openDocument } from "./read.js";
 import { rewrite, spellPlain } from "./text/rewrite.js";
 
 async function asWordFile({ word, blocks, layout }: Opened): Promise<WordFile> {
   if (word) return word;
   const [{ compose }, { readWordFile }] = await Promise.all([import("./docx/compose.js"), import("./docx/read.js")]);
-  return readWordFile(compose(layout?.places ?? blocks.map((block) => ({ block }))));
+  const items = layout?.places ?? blocks.map((block) => ({ block }));
+  const composed = readWordFile(compose(items));
+  // A change to the wrong paragraph would be worse than none.
+  const stray = blocks.findIndex(({ text }, index) => composed.sites[index]?.block.text !== text);
+  if (stray >= 0) throw unreadable(`Its paragraph ${stray + 1} cannot be put into a Word file. Save it as .docx.`);
+  return composed;
 }
 
 async function writeWord(opened: Opened, changes: readonly Change[], options?: RedlineOptions): Promise<Uint8Array> {
-  const plan = planChanges(opened.blocks, changes);
+  const word = await asWordFile(opened);
+  const plan = planChanges(
+    word.sites.map(({ block }) => block),
+    changes,
+  );
   const { reviseWordFile } = await import("./docx/revise.js");
-  return reviseWordFile(await asWordFile(opened), plan, options);
+  return reviseWordFile(word, plan, options);
 }
 
 /** A .docx with the changes tracked: the user's own file if it is one, and otherwise a new one with its text. */

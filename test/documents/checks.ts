@@ -117,7 +117,8 @@ export async function expectRoundTrip(file, changes) {
   const redline = await writeRedline(file, changes, OPTIONS);
   expectSound(redline);
   const rejected = await blocksOf(resolveChanges(redline, "reject", OPTIONS.author));
-  expect(rejected).toEqual(blocks);
+  const unheaded = (all) => all.map((block) => (format === "docx" ? block : { ...block, heading: undefined }));
+  expect(unheaded(rejected)).toEqual(unheaded(blocks));
   expect(words(await blocksOf(resolveChanges(redline, "accept", OPTIONS.author)))).toEqual(words(result));
   const { extension, bytes } = await writeClean(file, changes);
   const clean = await blocksOf({ name: `clean.${extension}`, bytes });

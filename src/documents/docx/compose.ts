@@ -104,8 +104,24 @@ function tableXml(items: readonly Styled[], lists: Lists): string {
   return `<w:tbl>${properties}${grid}${rowsXml.join("")}</w:tbl><w:p><w:pPr><w:spacing w:after="0"/></w:pPr></w:p>`;
 }
 
+const TITLE =
+  /^[^，。；：:,;.]{0,30}(?:合同|协议|協議|契約|书|書)(?:[（(].{1,12}[)）])?$|^[^，。；：:,;.]{0,50}\b(?:agreement|contract|terms|lease)$/i;
+const SECTION =
+  /^(?:第\S{1,6}[条條章]|[一二三四五六七八九十]+、)[^，。；：]{1,24}$|^(?:(?:Article|Section|ARTICLE|SECTION) [\dIVX]+|\d{1,2})\.? +[A-Z][^.:;,]{2,45}$/;
+
+/** Where the format marks no headings, lines that read like them are set as such. */
+function withHeadings(items: readonly Styled[]): readonly Styled[] {
+  if (items.some(({ block }) => block.heading)) return items;
+  const title = items.slice(0, 6).findIndex(({ block }) => TITLE.test(block.text.trim()));
+  return items.map((item, index) => {
+    const heading = index === title ? 1 : SECTION.test(item.block.text.trim()) ? 3 : undefined;
+    return heading && !item.block.cell && !item.block.label ? { ...item, block: { ...item.block, heading } } : item;
+  });
+}
+
 /** A new Word file that reads as the same blocks, so that changes to them can be made in it. */
-export function compose(items: readonly Styled[]): Archive {
+export function compose(given: readonly Styled[]): Archive {
+  const items = withHeadings(given);
   const lists = new Lists();
   const titled = items.filter(({ block }) => block.heading === 1).length === 1;
   const parts: string[] = [];

@@ -52,7 +52,9 @@ class Rewriter {
       ({ pair }) => pair !== undefined && tokens.filter((each) => each.pair === pair).length < 2,
     );
     if (!removed || !alone || place.block.cell || unpaired.length > 0) {
-      this.#patch(place, this.#withBreaks(spell(tokens, place.block), place.prefix));
+      const text = this.#withBreaks(spell(tokens, place.block), place.prefix);
+      const padding = place.block.cell && /^ \|/.test(this.#source.slice(place.from - 1, place.from + 1)) ? " " : "";
+      this.#patch(place, text + padding);
       return;
     }
     let to = this.#nextLine(place.end);

@@ -35,7 +35,9 @@ export const spellMarkdown: Speller = (tokens, block) => {
   for (const arrange of [tidied, withoutTouchedMarks]) {
     for (const escaping of [false, true]) {
       const markdown = joined(arrange(spelled(tokens, block, escaping)));
-      if (squeezed(shown(markdown, block)) === squeezed(text)) return markdown;
+      // A backslash at the end would escape whatever follows.
+      if (squeezed(shown(markdown, block)) === squeezed(text) && (escaping || !markdown.endsWith("\\")))
+        return markdown;
     }
   }
   return joined(spelled([{ raw: text, text, fresh: true }], block, true));
