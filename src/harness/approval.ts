@@ -5,7 +5,7 @@ import { jsonSchemaOf, parse } from "../runtime/schema.js";
 import { type Result, rejection, type Step } from "../runtime/step.js";
 import { request } from "../runtime/waiting.js";
 import { isWording, type Wording, worded } from "../runtime/wording.js";
-import type { Contract } from "./tool-contract.js";
+import { actsOutside, type Contract } from "./tool-contract.js";
 
 /** The arguments that will run: as the tool gets them, and, where a person edited them, as the journal holds them. */
 export interface Approved {
@@ -29,10 +29,14 @@ export function wasAsked(step: Step): boolean {
   return step.slice.state.requests.size > 0 && step.slice.inbox.find(step.path, keyOf(0)).request !== undefined;
 }
 
-async function isNeeded(step: Step, { approval = false }: Contract, input: unknown): Promise<boolean | Wording> {
+async function isNeeded(
+  step: Step,
+  { approval = false, effect }: Contract,
+  input: unknown,
+): Promise<boolean | Wording> {
   // A request that was put stands even if a deploy has relaxed the rule, and an effect that began is past asking.
   if (wasAsked(step)) return true;
-  if (step.record?.attempts.length) return false;
+  if (actsOutside(effect) && step.record?.attempts.length) return false;
   return typeof approval === "function" ? approval(input) : approval;
 }
 

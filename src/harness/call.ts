@@ -1,8 +1,9 @@
-import { errorInfo, LoopwrightError } from "../journal/errors.js";
+import { codeOf, errorInfo, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { AttemptChecked, AttemptEnded } from "../journal/events.js";
 import { NO_USAGE, type StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import { afford, proceed } from "../runtime/budget.js";
+import { misuse } from "../runtime/definition.js";
 import { parse } from "../runtime/schema.js";
 import { type Result, rejection, type Step } from "../runtime/step.js";
 import { filesOf } from "../runtime/storage.js";
@@ -13,7 +14,16 @@ import { EffectKey, pollDelayMs } from "./effect-key.js";
 import { type History, historyOf, type Move, nextMove } from "./recovery.js";
 import { backoffMs } from "./retry.js";
 import { withTimeout } from "./timeout.js";
-import { asToolFailure, type Confirmation, type Contract, MARK, type Marked, type ToolCall } from "./tool-contract.js";
+import {
+  actsOutside,
+  asToolFailure,
+  type Confirmation,
+  type Contract,
+  MARK,
+  type Marked,
+  type ToolCall,
+} from "./tool-contract.js";
+import type { Lease } from "./workspace/lease.js";
 
 /** An effect that stays pending for longer than this goes to a person. */
 const MAX_PENDING_MS = 14 * 86_400_000;
@@ -31,15 +41,17 @@ export class Call {
   readonly #key: EffectKey;
   readonly #isEffect: boolean;
   readonly #metrics: Record<string, number> = {};
+  readonly #place: number;
   #charged = false;
 
-  constructor(step: Step, contract: Contract, args: Json | undefined, input: unknown) {
+  constructor(step: Step, contract: Contract, args: Json | undefined, input: unknown, place: number) {
+    this.#place = place;
     this.#step = step;
     this.#contract = contract;
     this.#args = args;
     this.#input = input;
     this.#key = new EffectKey(step, contract, input);
-    this.#isEffect = contract.effect !== "read";
+    this.#isEffect = actsOutside(contract.effect);
   }
 
   get #history(): History {
@@ -134,7 +146,11 @@ export class Call {
     const { name, preview } = this.#contract;
     await proceed(this.#step);
     if (preview) return this.#done(await this.#encodeOutput(preview(this.#input)));
-    const detail = `Would call ${name} with ${JSON.stringify(this.#args)}`;
+    return this.#stopDryRun(`Would call ${name} with ${JSON.stringify(this.#args)}`);
+  }
+
+  async #stopDryRun(detail: string): Promise<never> {
+    this.#step.onLeave(undefined);
     for (;;) {
       await this.#step.park({ status: "waiting", reason: "dry_run", detail });
       await this.#step.checkpoint();
@@ -143,6 +159,7 @@ export class Call {
 
   async #run(history: History): Promise<Result | undefined> {
     const step = this.#step;
+    const { effect, workspace } = this.#contract;
     const cost = { ...NO_USAGE, microUsd: history.started === 0 && !this.#charged ? this.#contract.costMicroUsd : 0 };
     const key = this.#key.value(history.refusals);
     const work = await afford(
@@ -151,20 +168,34 @@ export class Call {
       () => {
         if (cost.microUsd > 0) step.write({ type: "budget.charged", spent: cost });
         this.#charged = true;
-        return { going: this.#isEffect ? step.inFlight(() => this.#runEffect(key)) : this.#runRead(key) };
+        const go = (lease?: Lease): Promise<Result | undefined> =>
+          this.#isEffect ? step.inFlight(() => this.#runEffect(key, lease)) : this.#runRead(key, lease);
+        return { going: effect === "workspace" || workspace ? this.#withWorkspace(go) : go() };
       },
     );
     return work.going;
   }
 
-  async #runRead(key: string): Promise<Result | undefined> {
+  /** The wait for the workspace comes before the intent and the timeout. It is kept until a new checkpoint is recorded. */
+  async #withWorkspace(go: (lease: Lease) => Promise<Result | undefined>): Promise<Result | undefined> {
+    const step = this.#step;
+    const { borrow } = await import("./workspace/site.js");
+    const lease = await borrow(step, this.#contract.workspace ?? (step.checking ? "copy" : "write"), this.#place);
+    await step.checkpoint();
+    let result = await go(lease);
+    if (result?.status === "done") result = { ...result, checkpoint: await lease.keep() };
+    if (!result?.checkpoint) step.onLeave(undefined);
+    return result;
+  }
+
+  async #runRead(key: string, lease: Lease | undefined): Promise<Result | undefined> {
     this.#step.write({ type: "attempt.started" });
     await this.#step.slice.flush();
     await this.#step.checkpoint();
-    return this.#attempt(key);
+    return this.#attempt(key, lease);
   }
 
-  async #runEffect(key: string): Promise<Result | undefined> {
+  async #runEffect(key: string, lease: Lease | undefined): Promise<Result | undefined> {
     const step = this.#step;
     const { inherited } = this.#key;
     const set = this.#key.become("held");
@@ -174,21 +205,19 @@ export class Call {
     if (!(await step.commit({ type: "attempt.started", key }, { quiet: true, set }, true))) return undefined;
     this.#key.became(set);
     // With only the intent on record, the next move is to find out what became of the earlier call.
-    return inherited ? undefined : this.#attempt(key);
+    return inherited ? undefined : this.#attempt(key, lease);
   }
 
-  async #attempt(key: string): Promise<Result | undefined> {
+  async #attempt(key: string, lease: Lease | undefined): Promise<Result | undefined> {
     const { run, confirm, callback, pollMs = pollDelayMs(0), name } = this.#contract;
     let returned: unknown;
     try {
       const late = (value: unknown): Promise<void> => this.#fileLate(key, value);
-      returned = await withTimeout(
-        this.#step,
-        this.#contract,
-        (signal) => run(this.#input, this.#callFor(key, signal)),
-        late,
-      );
+      const work = (signal: () => AbortSignal): unknown => run(this.#input, this.#callFor(key, signal, lease));
+      const watched = lease ? (signal: () => AbortSignal) => lease.during(() => work(signal)) : work;
+      returned = await withTimeout(this.#step, this.#contract, watched, late);
     } catch (thrown) {
+      if (this.#step.slice.env.dryRun && codeOf(thrown) === "DRY_RUN") return this.#stopDryRun(messageOf(thrown));
       const refusal = asToolFailure(thrown);
       const definite = refusal !== undefined && !refusal.uncertain;
       const verdict = definite
@@ -220,8 +249,9 @@ export class Call {
     });
   }
 
-  #callFor(key: string, signal: () => AbortSignal): ToolCall {
-    return {
+  #callFor(key: string, signal: () => AbortSignal, lease: Lease | undefined): ToolCall {
+    const { name } = this.#contract;
+    const call: Omit<ToolCall, "workspace"> = {
       key,
       files: filesOf(() => this.#step.slice.env),
       get signal() {
@@ -236,6 +266,11 @@ export class Call {
       pending: (ticket) => ({ [MARK]: "pending", ticket: ticket === undefined ? undefined : String(ticket) }),
       partial: (output) => ({ [MARK]: "partial", output }),
     };
+    const get = (): Lease => {
+      if (lease) return lease;
+      throw misuse(`${name} has no workspace. Give it effect: "workspace", or the option workspace.`);
+    };
+    return Object.defineProperty(call, "workspace", { get, enumerable: lease !== undefined }) as ToolCall;
   }
 
   async #fileLate(key: string, returned: unknown): Promise<void> {

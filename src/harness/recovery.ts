@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "../journal/errors.js";
 import type { AttemptEvent, StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
-import type { Effect } from "./tool-contract.js";
+import { actsOutside, type Effect } from "./tool-contract.js";
 
 export type Move =
   | { do: "run" | "confirm"; notBefore?: number }
@@ -128,7 +128,7 @@ export function nextMove(history: History, { effect, canConfirm, awaitsCallback,
   ) {
     return { do: "confirm", notBefore };
   }
-  if (effect === "read") return spent ? fail : { do: "run", notBefore };
+  if (!actsOutside(effect)) return spent ? fail : { do: "run", notBefore };
   if (said === "failed" && !history.open) return spent ? fail : { do: "run", notBefore };
   if (last.type === "attempt.checked") {
     if (said === "unknown") return doubt;

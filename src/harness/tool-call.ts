@@ -7,12 +7,15 @@ import { approve, parseArguments, wasAsked } from "./approval.js";
 import { Call, reuse } from "./call.js";
 import { EffectKey } from "./effect-key.js";
 import { historyOf } from "./recovery.js";
-import type { Contract } from "./tool-contract.js";
+import { actsOutside, type Contract } from "./tool-contract.js";
+
+/** Calls take their turns at the workspace in the order in which they were made. */
+let callsMade = 0;
 
 function checkPermission(step: Step, contract: Contract, input: unknown): void {
   // An effect that has begun is seen through, whatever the policy has become.
   if (step.unsettled) return;
-  if (contract.effect !== "read") checkMayWrite(step, `call ${contract.name}, which has an outside effect`);
+  if (actsOutside(contract.effect)) checkMayWrite(step, `call ${contract.name}, which has an outside effect`);
   for (const name of new Set([contract.name, step.standsFor ?? contract.name])) {
     const refusal =
       whyNotAllowed(step.frame, { ...contract, name }) ??
@@ -24,7 +27,8 @@ function checkPermission(step: Step, contract: Contract, input: unknown): void {
 /** Validate input, permission, approval; then record the intent, run, validate the output and record the result. */
 export async function callTool(step: Step, contract: Contract, args: Json | undefined): Promise<Result> {
   const record = step.begin(args);
-  step.unsettled = contract.effect !== "read" && historyOf(record).open;
+  const place = ++callsMade;
+  step.unsettled = actsOutside(contract.effect) && historyOf(record).open;
   const input = await parseArguments(step, contract, args);
   checkPermission(step, contract, input);
   if (contract.key && contract.approval && record.attempts.length === 0 && !wasAsked(step)) {
@@ -36,7 +40,7 @@ export async function callTool(step: Step, contract: Contract, args: Json | unde
   if ("status" in approved) return approved;
   if (approved.edited !== undefined) checkPermission(step, contract, approved.input);
   try {
-    const result = await new Call(step, contract, approved.edited ?? args, approved.input).complete();
+    const result = await new Call(step, contract, approved.edited ?? args, approved.input, place).complete();
     return { ...result, edited: approved.edited };
   } catch (thrown) {
     // A call that a signal ended still says whether it had begun.

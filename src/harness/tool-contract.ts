@@ -6,11 +6,22 @@ import type { Wording } from "../runtime/wording.js";
 import { type Retry, type RetryPolicy, retryAfterMs } from "./retry.js";
 
 /**
- * What happens after a crash, a timeout or a lost reply. `read` runs again. `idempotent` runs again with the same key;
- * where it has `confirm`, only once that says the effect is absent. `unrepeatable` takes the result if `confirm` finds
- * one, and otherwise escalates as `in_doubt`.
+ * What happens after a crash, a timeout or a lost reply. `read` runs again. `workspace` changes only the run's private
+ * files, which are put back as they were before it runs again. `idempotent` runs again with the same key; where it has
+ * `confirm`, only once that says the effect is absent. `unrepeatable` takes the result if `confirm` finds one, and
+ * otherwise escalates as `in_doubt`.
  */
-export type Effect = "read" | "idempotent" | "unrepeatable";
+export type Effect = "read" | "workspace" | "idempotent" | "unrepeatable";
+
+export const actsOutside = (effect: Effect): boolean => effect === "idempotent" || effect === "unrepeatable";
+
+/** A run's private files, for the length of one call. No other call uses them meanwhile. */
+export interface Workspace {
+  /** The absolute path from which relative paths start. */
+  readonly folder: string;
+  /** The absolute path for a relative one, with links followed. It throws `FORBIDDEN` for one that leads outside. */
+  resolve(path: string): string;
+}
 
 export const MARK: unique symbol = Symbol.for("loopwright.result");
 export type Marked<Output> = { [MARK]: "pending"; ticket?: string } | { [MARK]: "partial"; output: Output };
@@ -32,6 +43,8 @@ export interface ToolCall extends Lookup {
   /** Adds a number to the observation. */
   metric(name: string, value: number): void;
   files: Files;
+  /** For a tool with `effect: "workspace"`, or with the option `workspace`. */
+  readonly workspace: Workspace;
   /** The name of the signal to this run that finishes the call, for a tool with `callback`. */
   callback: string;
   /** Return this when the outside system has accepted the work and not finished it. The wait then holds no worker. */
@@ -56,6 +69,8 @@ export interface ToolOptions<Given, Input, Returned, Output> {
   output?: Schema<Returned, Output>;
   /** Required, because it decides recovery. */
   effect: Effect;
+  /** Gives the run's files to a tool with another effect: to `read` and not change, or as a `copy` that is thrown away. */
+  workspace?: "read" | "copy";
   /** For this tool, the same key in any run is the same effect. Default: each call is its own. */
   key?: (input: Input) => string | number;
   /** For each attempt. Default: `"60s"`. An effect that times out is unknown, not failed. */

@@ -5,11 +5,12 @@ import { checkFunction, checkKeys, checkOneOf, misuse, positiveMs } from "../run
 import { checkDefinition } from "../runtime/task.js";
 import { toRetryPolicy } from "./retry.js";
 import { callTool } from "./tool-call.js";
-import type { Contract, Tool, ToolOptions } from "./tool-contract.js";
+import { actsOutside, type Contract, type Tool, type ToolOptions } from "./tool-contract.js";
 
-const BEHAVIOUR = ["output", "effect", "key", "timeout", "retry", "approval", "editable", "run"];
+const BEHAVIOUR = ["output", "effect", "workspace", "key", "timeout", "retry", "approval", "editable", "run"];
 const RECOVERY = ["confirm", "detachable", "poll", "callback", "fallback", "preview"];
 const METADATA = ["facts", "scope", "production", "cost", "category", "version", "metadata"];
+const NOT_FOR_FILES = ["workspace", "key", "preview", "confirm", "poll", "callback"] as const;
 
 const guardsOf = (options: { approval?: unknown; scope?: unknown }): string[] =>
   (["approval", "scope"] as const).filter((name) => options[name]);
@@ -17,13 +18,16 @@ const guardsOf = (options: { approval?: unknown; scope?: unknown }): string[] =>
 function toContract(options: ToolOptions<unknown, unknown, unknown, unknown>): Contract {
   const what = checkDefinition("tool", options, [...BEHAVIOUR, ...RECOVERY, ...METADATA]);
   const { effect, approval, timeout = "60s", retry, cost, ...rest } = options;
-  checkOneOf(effect, ["read", "idempotent", "unrepeatable"], `${what}: effect, which decides recovery,`);
+  checkOneOf(effect, ["read", "workspace", "idempotent", "unrepeatable"], `${what}: effect, which decides recovery,`);
   checkFunction(options.run, `${what}: run`);
   for (const hook of ["key", "confirm", "preview", "facts", "scope"] as const) {
     if (options[hook] !== undefined) checkFunction(options[hook], `${what}: ${hook}`);
   }
   const { key, preview, poll, callback, fallback } = options;
   if (effect === "read" && (key || preview)) throw misuse(`${what} only reads, so it has no use for key or preview.`);
+  if (options.workspace !== undefined) checkOneOf(options.workspace, ["read", "copy"], `${what}: workspace`);
+  const needless = effect === "workspace" && NOT_FOR_FILES.find((name) => options[name] !== undefined);
+  if (needless) throw misuse(`${what} changes only the run's files, so it has no use for ${needless}.`);
   if (callback !== undefined) checkKeys(callback, ["timeout"], `${what}: callback`);
   if (fallback !== undefined) checkTask(fallback, `${what}: fallback`);
   if (fallback && fallback.kind !== "tool") throw misuse(`${what}: fallback must be a tool.`);
@@ -51,7 +55,7 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
   const contract = toContract(options as ToolOptions<unknown, unknown, unknown, unknown>);
   const { name, description, input, output, effect, production, fallback, facts, cost, category, version, metadata } =
     options;
-  const isEffect = effect !== "read";
+  const isEffect = actsOutside(effect);
   const implementation: Implementation = {
     step: (args, hash) => ({
       kind: "tool",

@@ -127,6 +127,8 @@ export interface StepEnded extends Ended {
   edited?: Json;
   round?: number;
   spent?: Usage;
+  /** The step changed the run's files. This is the hash of the blob that says what they now are. */
+  checkpoint?: string;
 }
 
 export interface AttemptEnded {
@@ -166,7 +168,7 @@ export type EventBody =
       wakeAt?: number;
     }
   | { type: "run.reported" }
-  | { type: "run.continued"; lap: number; role?: string; signals: CarriedSignal[] }
+  | { type: "run.continued"; lap: number; role?: string; signals: CarriedSignal[]; checkpoint?: string }
   | ({ type: "run.ended"; reopenOn?: string } & Ended)
   | { type: "run.retried"; by: string }
   | { type: "run.cancelling"; by: string; note?: string }

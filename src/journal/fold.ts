@@ -46,6 +46,8 @@ export interface RunState {
   grants: Map<string, (Granted & { at: number; note?: string })[]>;
   reports: Map<string, number>;
   patches: Set<string>;
+  /** What the run's workspace holds. It is carried from lap to lap. */
+  checkpoint?: string;
   /** Time spent executing, up to `activeAt`. */
   workedMs: number;
   activeAt: number;
@@ -86,7 +88,8 @@ export function fold(events: readonly JournalEvent[]): RunState {
   let state = newLap(0, undefined, []);
   for (const event of events) {
     if (event.type === "run.created") state = newLap(0, event.payload, []);
-    else if (event.type === "run.continued") state = newLap(event.lap, event.payload, event.signals);
+    else if (event.type === "run.continued")
+      state = { ...newLap(event.lap, event.payload, event.signals), checkpoint: event.checkpoint };
     else apply(state, event);
     if ("role" in event) state.role = event.role;
   }
@@ -126,6 +129,7 @@ function applyToSteps(state: RunState, event: NewEvent): void {
   else if (event.type === "step.ended") {
     recordOf(state, event).ended = event;
     state.order.push(event.path);
+    state.checkpoint = event.checkpoint ?? state.checkpoint;
     if (event.signal) useSignal(state, event.signal.seq);
   } else if (event.type.startsWith("attempt.")) state.steps.get(event.path)?.attempts.push(event as AttemptEvent);
 }

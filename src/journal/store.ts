@@ -104,6 +104,8 @@ export type Delivery = "delivered" | "duplicate" | "closed" | "unknown";
 export interface Store {
   /** Made when the store is, and never changed. */
   readonly id: string;
+  /** A folder on this machine for the runs' workspaces. What is in it can be made again from the store. */
+  readonly workspaces: string;
 
   /** Creates a run. If the id is taken, changes nothing and gives that run's first event. */
   create(run: string, event: EventOf<"run.created">, dedupe?: string): Promise<EventOf<"run.created"> | undefined>;

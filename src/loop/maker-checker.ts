@@ -65,10 +65,12 @@ function rule(
   review: Review<unknown, unknown>,
   lastWork: string | undefined,
 ): Promise<Ruling> {
-  const work = fingerprint(review.work as Json);
   const checks = task({
     name: "checks",
     async run(_, inner): Promise<Ruling> {
+      // The files that the maker left are part of its work.
+      const { checkpoint } = scopeOf(inner).slice.state;
+      const work = fingerprint((checkpoint ? [review.work, checkpoint] : review.work) as Json);
       if (work === lastWork) return { verdict: "unchanged", work };
       let notes: unknown[] | undefined;
       for (const [index, checker] of loop.checkers.entries()) {

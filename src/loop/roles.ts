@@ -76,10 +76,11 @@ export function cast(role: "maker" | "checker", player: unknown, what: string): 
       `${what}: ${readOnly} can call ${player.writes.join(", ")}, which has an outside effect. Effects belong in act.`,
     );
   }
+  const placement = { readOnly, checking: role === "checker" };
   const task = (player as Recastable)[RECAST]?.(CASTINGS[role]) ?? player;
   return {
     name: player.name,
-    play: (ctx, step, input) => outputOf(scopeOf(ctx), scopeOf(ctx).call(step, task, input, { readOnly })),
+    play: (ctx, step, input) => outputOf(scopeOf(ctx), scopeOf(ctx).call(step, task, input, placement)),
   };
 }
 

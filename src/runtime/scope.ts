@@ -18,6 +18,7 @@ export interface Placement {
   limits?: Limits;
   /** Forbids outside effects, and says who is forbidden: `The checker "audit"`. */
   readOnly?: string;
+  checking?: boolean;
   /** Records the task as the verdict of this round. */
   round?: number;
 }
@@ -33,6 +34,7 @@ export class Scope implements Frame {
   readonly limits: Limits | undefined;
   readonly unless: string | undefined;
   readonly readOnly: string | undefined;
+  readonly checking: boolean;
   readonly aborts: boolean;
   tried: Frame["tried"];
   reserving = 0;
@@ -59,6 +61,7 @@ export class Scope implements Frame {
     this.unless = placement.unless;
     this.aborts = placement.aborts ?? false;
     this.readOnly = parent?.readOnly ?? placement.readOnly;
+    this.checking = parent?.checking || (placement.checking ?? false);
     this.#contextOf = contextOf;
   }
 
@@ -131,9 +134,8 @@ export class Scope implements Frame {
     const masked = slice.env.vault.mask(given, `The input of ${task.name}`);
     const hash = fingerprint([task.name, masked ?? null]);
     const input = masked === undefined ? undefined : slice.env.vault.scrub(masked);
-    if ("step" in how)
-      return this.step(name, { ...how.step(input, hash), unless: placement.unless, standsFor: placement.standsFor });
-    const { round } = placement;
+    const { round, unless, standsFor, checking } = placement;
+    if ("step" in how) return this.step(name, { ...how.step(input, hash), unless, standsFor, checking });
     const kind: StepKind = round === undefined ? task.kind : "verdict";
     const path = this.#pathOf(name);
     if (placement.unless !== undefined) checkName(placement.unless, "unless");

@@ -11,6 +11,7 @@ import { Inbox } from "./inbox.js";
 import { failure } from "./outcome.js";
 import { Parking, type Wait } from "./parking.js";
 import { Playback } from "./playback.js";
+import { removeRunFolder } from "./run-folder.js";
 import { Writer } from "./writer.js";
 
 /** A step that is being carried out. */
@@ -48,6 +49,8 @@ export class Slice {
   /** Set once nothing new may begin. */
   stopping: "cancel" | "close" | undefined;
   finale: Finale | undefined;
+  /** Where the harness keeps the run's workspace, once a tool has asked for it. */
+  workspace: object | undefined;
   readonly #writer: Writer;
   /** New work, kept back until the code is known to match its history. */
   #held: (() => void)[] | undefined = [];
@@ -57,6 +60,7 @@ export class Slice {
   listening = true;
   #fatal: { error: unknown } | undefined;
   #poked = false;
+  #over = false;
   #resume: (() => void) | undefined;
 
   constructor(env: Environment, claim: Claim) {
@@ -201,8 +205,9 @@ export class Slice {
       this.listening = false;
       const busy = this.#holds > 0 || this.branches.size > this.parking.size;
       if (busy || this.#worthLingering()) await this.#idle(busy);
-      else if (await this.#conclude()) return;
+      else if (await this.#conclude()) break;
     }
+    if (this.#over && (this.workspace || this.state.checkpoint)) await removeRunFolder(this.env.store, this.run.id);
   }
 
   #advance(): boolean {
@@ -250,6 +255,7 @@ export class Slice {
       this.#poked = false;
       await this.#idle(true);
     }
+    this.#over = events.at(-1)?.type === "run.ended";
     return results[0] === true;
   }
 
@@ -300,9 +306,11 @@ export class Slice {
   #ending({ ended, next }: Finale): NewEvent[] {
     this.inbox.withdrawWithin(ROOT, "the run ended");
     const events: NewEvent[] = [];
-    const { lap, role, signals } = this.state;
+    const { lap, role, signals, checkpoint } = this.state;
     if (next)
-      events.push(this.event({ type: "run.continued", lap: lap + 1, role, signals: [...signals] }, ROOT, next.input));
+      events.push(
+        this.event({ type: "run.continued", lap: lap + 1, role, signals: [...signals], checkpoint }, ROOT, next.input),
+      );
     if (ended) {
       const { payload, ...how } = ended;
       // If the signal that would reopen the run is already here, its new lap begins at once.

@@ -35,6 +35,8 @@ export interface Frame {
   tried?: () => string[];
   /** Why nothing in it may cause an outside effect, if that is so. */
   readonly readOnly: string | undefined;
+  /** It is part of a checker, so whatever it does to the run's files is done to a copy. */
+  readonly checking: boolean;
   /** It, or a task around it, has ended. */
   readonly closed: boolean;
   /** Model calls in flight, whose reservations will be settled. */
@@ -53,6 +55,8 @@ export interface StepSpec {
   unless?: string;
   /** The tool that this call is a fallback for. */
   standsFor?: string;
+  /** The step is itself a checker. */
+  checking?: boolean;
   /** Carries the step out, or carries on from what its record shows. It never runs for a step that has ended. */
   perform(step: Step): Promise<Result>;
 }
@@ -129,6 +133,10 @@ export class Step implements Branch {
 
   get standsFor(): string | undefined {
     return this.#spec.standsFor;
+  }
+
+  get checking(): boolean {
+    return this.frame.checking || this.#spec.checking === true;
   }
 
   get now(): number {

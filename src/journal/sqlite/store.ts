@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import Sqlite, { type Database } from "better-sqlite3";
@@ -25,7 +25,8 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
   for (const began = performance.now(); ; await delay(10 + Math.random() * 40)) {
     let db: Database | undefined;
     try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      // A store is often made inside a git checkout, where it must not show up as a change.
+      if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
       // Waiting inside SQLite blocks the event loop, so it is brief, and longer waits are ours.
       db = new Sqlite(file, { timeout: 100 });
       db.pragma("synchronous = FULL");
@@ -53,6 +54,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
   const group = new GroupCommit(db, patienceMs);
   return {
     id: (rows.get("SELECT value FROM meta WHERE key = 'id'") as { value: string }).value,
+    workspaces: join(folder, "workspaces"),
 
     create: (run, event, dedupe) => group.write(true, () => writes.create(rows, run, event, dedupe)),
     claim: (run, now) => group.write(false, () => writes.claim(rows, run, now)),

@@ -1,0 +1,98 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, lstatSync, mkdtempSync, readlinkSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { isInside } from "./manifest.js";
+import { onPath, systemPaths } from "./toolchains.js";
+
+export interface Bubblewrap {
+  program: string;
+  /** It can lay a throwaway layer over a folder. */
+  overlays: boolean;
+}
+
+/** What a command may see. Nothing else of the machine is there. */
+export interface Confinement {
+  /** The workspace, and the path at which the command finds it. */
+  top: string;
+  at: string;
+  cwd: string;
+  network: boolean;
+  read: readonly string[];
+  write: readonly string[];
+  /** Folders to cover, in case they lie inside something that is mounted. */
+  hide: readonly string[];
+  /** More mounts, inside the workspace. */
+  inner: readonly string[];
+}
+
+// Run as root, bubblewrap keeps the capabilities with which a command could mount things writable again.
+const ISOLATION = [
+  "--unshare-all",
+  "--cap-drop",
+  "ALL",
+  "--die-with-parent",
+  "--new-session",
+  "--proc",
+  "/proc",
+  "--dev",
+  "/dev",
+];
+
+type Mount = [path: string, flags: string[]];
+
+/** Those that exist and are not inside another. A link such as `/bin` stays a link. */
+function readable(paths: readonly string[]): Mount[] {
+  const present = [...new Set(paths.map((path) => resolve(path)))].filter((path) => existsSync(path));
+  return present
+    .filter((path) => !present.some((outer) => outer !== path && isInside(path, outer)))
+    .map((path) => {
+      const isLink = /^\/(bin|sbin|lib\w*)$/.test(path) && lstatSync(path).isSymbolicLink();
+      return [path, isLink ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path]];
+    });
+}
+
+export function argumentsFor({ top, at, cwd, network, read, write, hide, inner }: Confinement): string[] {
+  const writable = write.map((path) => resolve(path)).filter((path) => existsSync(path));
+  const shared = [
+    ...readable([...systemPaths(), ...read]).filter(([path]) => !writable.some((outer) => isInside(path, outer))),
+    ...writable.map((path): Mount => [path, ["--bind", path, path]]),
+  ];
+  const isShared = (path: string): boolean => shared.some(([outer]) => isInside(path, outer));
+  const empty = ["/tmp", homedir()].filter((path) => path !== "/" && !isShared(path));
+  const covers = [...new Set([...empty, ...hide.filter(isShared)])].map((path): Mount => [path, ["--tmpfs", path]]);
+  const outer = [...covers, ...shared].filter(([path]) => !isInside(path, at)).sort(([a], [b]) => a.length - b.length);
+  const mounts = [...outer.flatMap(([, flags]) => flags), "--bind", top, at, ...inner];
+  return [...ISOLATION, ...(network ? ["--share-net"] : []), ...mounts, "--remount-ro", "/", "--chdir", cwd];
+}
+
+function probe(program: string): Bubblewrap | string {
+  const top = mkdtempSync(join(tmpdir(), "loopwright-probe-"));
+  const failureWith = (inner: string[]): string | undefined => {
+    const flags = argumentsFor({ top, at: top, cwd: top, network: false, read: [], write: [], hide: [], inner });
+    const { status, stderr, error } = spawnSync(program, [...flags, "/bin/sh", "-c", ":"], {
+      encoding: "utf8",
+      timeout: 30_000,
+      env: {},
+    });
+    return status === 0 ? undefined : (error?.message ?? (stderr.trim() || `exit ${status}`));
+  };
+  try {
+    const failure = failureWith([]);
+    if (failure !== undefined) return `bubblewrap is installed but does not work here (${failure})`;
+    return { program, overlays: failureWith(["--overlay-src", top, "--tmp-overlay", "/tmp/overlay"]) === undefined };
+  } finally {
+    rmSync(top, { recursive: true, force: true });
+  }
+}
+
+const probed = new Map<string, Bubblewrap | string>();
+
+/** bubblewrap, once it has been seen to work; or else why it cannot be used. */
+export function findBubblewrap(): Bubblewrap | string {
+  if (process.platform !== "linux") return "bubblewrap needs Linux";
+  const program = onPath("bwrap");
+  if (!program) return "bubblewrap (bwrap) is not installed";
+  if (!probed.has(program)) probed.set(program, probe(program));
+  return probed.get(program) as Bubblewrap | string;
+}
