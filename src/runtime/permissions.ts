@@ -46,7 +46,7 @@ function allowancesAround(frame: Frame): [who: string, Allowance][] {
 
 /** Why a tool may not be called here at all, if it may not. */
 export function whyNotAllowed(frame: Frame, { name, effect, production }: Callee): string | undefined {
-  if (effect !== "read" && !production && frame.slice.env.environment === "production") {
+  if (effect !== "read" && effect !== "workspace" && !production && frame.slice.env.environment === "production") {
     return `${name} has an outside effect, and is not marked for production.`;
   }
   // Paging gives back only what the agent was already allowed to read.
