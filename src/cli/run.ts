@@ -23,8 +23,11 @@ function parseOwn(
   parser
     .description(recipe.description ?? "")
     .addHelpText("after", "\nFor the flags of every loop, see: loopwright run --help");
-  for (const [name, { value, description }] of Object.entries(recipe.options ?? {}))
-    parser.option(flagSyntax(name, value), description);
+  const joined = (next: string, earlier: string | undefined): string => (earlier ? `${earlier},${next}` : next);
+  for (const [name, { value, description, list }] of Object.entries(recipe.options ?? {})) {
+    if (list) parser.option(flagSyntax(name, value), description, joined);
+    else parser.option(flagSyntax(name, value), description);
+  }
   parser.parse([...rest], { from: "user" });
   return {
     inputs: parser.args,

@@ -11,6 +11,8 @@ export interface RecipeOption {
   description: string;
   /** The name of its value in the help: `FILE`. Without it, the option is a switch, given as `"true"`. */
   value?: string;
+  /** It may be given more than once, and its values are joined by commas. */
+  list?: boolean;
 }
 
 /** What a door tells a recipe. */
