@@ -84,6 +84,13 @@ function rule(
   return outputOf(scopeOf(ctx), scopeOf(ctx).call(`check ${round}`, checks, undefined, { round }));
 }
 
+/** A problem may hold a whole log. The request's data has all of it. */
+function inBrief(finding: Finding): Finding {
+  const { problem = "" } = finding;
+  if (problem.length <= 800) return finding;
+  return { ...finding, problem: `${problem.slice(0, 500)} … ${problem.slice(-250)}`.toWellFormed() };
+}
+
 function troubleWith(
   loop: Loop,
   ruling: Ruling,
@@ -93,7 +100,7 @@ function troubleWith(
 ): Pick<Impasse<never, never>, "reason" | "summary"> | undefined {
   if (ruling.verdict === "escalate")
     return { reason: ruling.unreadable ? "stuck" : "needs_input", summary: ruling.reason };
-  const open = `Still open:\n${listFindings(findings)}`;
+  const open = `Still open:\n${listFindings(findings.map(inBrief))}`;
   if (ruling.verdict === "unchanged")
     return { reason: "stuck", summary: `${loop.name}: the work came back unchanged in round ${round}. ${open}` };
   return round < lastRound

@@ -1,0 +1,29 @@
+import { type Recipe, recipe, type Settings } from "../../index.js";
+import { type Job, jobFor, OPTIONS, type Option } from "./job.js";
+import { report, sandboxWarning } from "./report.js";
+import { fixTask } from "./task.js";
+
+export type { FixResult } from "./task.js";
+
+/** `named`: the command was given a repository. */
+type Setup = Settings<Option> & { named: boolean };
+
+const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
+  name: "fix",
+  description: "Changes a git repository, the input, until its tests pass, and gives a branch and a patch.",
+  options: OPTIONS,
+  setup: (settings) => ({ ...settings, named: false }),
+  task: fixTask,
+  async take(path, setup) {
+    const isFirst = !setup.named;
+    setup.named = true;
+    const job = await jobFor(path, setup);
+    const warning = isFirst && sandboxWarning(job, setup.lang);
+    if (warning) console.warn(warning);
+    return { items: [{ item: job }] };
+  },
+  report: (pass, { lang, named }) => report(pass, lang, !named),
+  views: { result: [{ field: "branch", label: { en: "Branch", zh: "分支" } }] },
+});
+
+export default fix;
