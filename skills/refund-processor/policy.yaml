@@ -1,5 +1,6 @@
 # The default refund policy. Copy what you want to change into a file of your own, and pass it with --policy.
 # Anything that your file leaves out keeps the value here. Your lists of names and words are added to these.
+# In a copy of the whole skill, given with --skill, edit this file itself: there a list replaces the built-in one.
 
 window_days: 7 # calendar days from the day after signing, up to the day of the request
 fee: 15 # taken off once per refund of delivered goods

@@ -1,12 +1,16 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { type Diagnosis, SUPPLIES, type Supply, suppliesDefinedBy } from "../harness/equipment.js";
 import { chainOf, type Model } from "../harness/model.js";
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
+import { skills } from "../skills.js";
 import type { Config } from "./config.js";
-import { loadLoop, prepare, sessionOn } from "./load.js";
-import { type Finding, probeModel } from "./probe.js";
+import { keepOutputForJson, loadLoop, prepare, sessionOn } from "./load.js";
+import { probeModel } from "./probe.js";
+import { projectSkillFolders, type SkillFlags } from "./skills.js";
 import { isMissing, openFor } from "./store.js";
 import { oneLine, print, printJson } from "./terminal.js";
 import { EXIT } from "./usage.js";
@@ -14,7 +18,7 @@ import { EXIT } from "./usage.js";
 const LOW_DISK_BYTES = 200 * 2 ** 20;
 const LISTED_RUNS = 20;
 
-function checkDisk(store: string): Finding {
+function checkDisk(store: string): Diagnosis {
   let folder = resolve(store);
   while (!existsSync(folder)) folder = dirname(folder);
   try {
@@ -33,9 +37,9 @@ function checkDisk(store: string): Finding {
   return { check: "disk", status: "warning", detail, mend: "Free some space: every run waits while the disk is full." };
 }
 
-function replayFindings({ replayed, changed, unknown }: Checkup): Finding[] {
+function replayFindings({ replayed, changed, unknown }: Checkup): Diagnosis[] {
   const mend = "Restore the step, guard the change with ctx.patched(), or let the run finish before you deploy.";
-  const findings: Finding[] = changed
+  const findings: Diagnosis[] = changed
     .slice(0, LISTED_RUNS)
     .map(({ run, detail }) => ({ check: `replay ${run}`, status: "fault", detail: `It ${detail}.`, mend }));
   const detail = `${replayed - changed.length} of ${replayed} unfinished runs fit this code.`;
@@ -53,7 +57,7 @@ function replayFindings({ replayed, changed, unknown }: Checkup): Finding[] {
   return findings;
 }
 
-async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Finding[]> {
+async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Diagnosis[]> {
   if (isMissing(config.store))
     return [{ check: "store", status: "ok", detail: `There is none at ${config.store} yet. The first run makes it.` }];
   const restore = "Stop every process that uses it, and restore it from a backup.";
@@ -75,27 +79,48 @@ async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Fi
   }
 }
 
-/** Checks the store, the models and the unfinished runs, and says how to mend each fault. It changes nothing. */
-export async function doctor(loops: readonly string[], config: Config): Promise<number> {
-  const findings: Finding[] = [];
-  const tell = (...more: Finding[]): void => {
+/** Sets a loop up as `run` would, with those of the flags that it takes. */
+async function taskOf(loop: string, flags: SkillFlags, config: Config): Promise<AnyTask> {
+  const recipe = await loadLoop(loop);
+  const own = Object.entries(flags).filter(([name]) => recipe.options?.[name]);
+  return (await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config)).task;
+}
+
+/** The skills that the flags name, or with no loop and no flag the project's. */
+function looseSkills(loops: readonly string[], { skill, trustSkill }: SkillFlags, config: Config): readonly Supply[] {
+  if (skill !== undefined) return skills(skill, { trust: trustSkill, use: "all" })[SUPPLIES];
+  return loops.length === 0 ? skills(projectSkillFolders(config), { trust: trustSkill })[SUPPLIES] : [];
+}
+
+/** Checks the store, the models, skills, servers and unfinished runs, and says how to mend each fault. It changes nothing. */
+export async function doctor(loops: readonly string[], flags: SkillFlags, config: Config): Promise<number> {
+  keepOutputForJson(config);
+  const findings: Diagnosis[] = [];
+  const tell = (...more: Diagnosis[]): void => {
     for (const finding of more) {
       findings.push(finding);
       const { check, status, detail, mend } = finding;
       if (config.json) printJson(finding);
       else if (status !== "ok" || !config.quiet)
-        print(`${status.padEnd(8)}${oneLine(`${check}: ${detail}`)}${mend ? `\n${" ".repeat(8)}${mend}` : ""}`);
+        print(
+          `${status.padEnd(8)}${oneLine(`${check}: ${detail}`)}${mend ? `\n${" ".repeat(8)}${oneLine(mend)}` : ""}`,
+        );
     }
   };
   const tasks: AnyTask[] = [];
-  for (const loop of loops) {
-    try {
-      tasks.push((await prepare(await loadLoop(loop), {}, config)).task);
-      tell({ check: `loop ${loop}`, status: "ok", detail: "It loads." });
-    } catch (error) {
-      tell({ check: `loop ${loop}`, status: "fault", detail: messageOf(error) });
+  const supplies = await suppliesDefinedBy(async () => {
+    for (const loop of loops) {
+      try {
+        tasks.push(await taskOf(loop, flags, config));
+        tell({ check: `loop ${loop}`, status: "ok", detail: "It loads." });
+      } catch (error) {
+        tell({ check: `loop ${loop}`, status: "fault", detail: messageOf(error) });
+      }
     }
-  }
+  });
+  const isNew = (finding: Diagnosis): boolean => !findings.some((told) => isDeepStrictEqual(told, finding));
+  for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
+    tell(...(await supply.examine()).filter(isNew));
   const chats = tasks.filter(({ kind, input }) => kind === "agent" && !input).map(sessionOn);
   tell(checkDisk(config.store), ...(await checkStore(config, [...tasks, ...chats])));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];

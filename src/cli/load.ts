@@ -1,3 +1,4 @@
+import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { builtInRecipes, importUserFile } from "../harness/user-code.js";
@@ -11,6 +12,11 @@ import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { usageError } from "./usage.js";
 
 const MODULES = [".ts", ".mts", ".js", ".mjs"];
+
+/** Standard output must hold JSON alone, whatever a user's code logs. */
+export function keepOutputForJson({ json }: Config): void {
+  if (json) globalThis.console = new Console(process.stderr);
+}
 
 export async function importFile(given: string): Promise<unknown> {
   const file = resolve(given);

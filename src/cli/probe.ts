@@ -1,19 +1,9 @@
 import { randomInt } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import type { Diagnosis } from "../harness/equipment.js";
 import type { Model } from "../harness/model.js";
+import { inScratchStore } from "../harness/scratch-store.js";
 import { tool } from "../harness/tool.js";
 import { agent } from "../loop/agent.js";
-import { open } from "../runtime/open.js";
-
-export interface Finding {
-  check: string;
-  status: "ok" | "warning" | "fault";
-  detail: string;
-  /** How to mend it. */
-  mend?: string;
-}
 
 const MENDS: readonly [RegExp, string][] = [
   [
@@ -34,7 +24,7 @@ const MENDS: readonly [RegExp, string][] = [
 const mendFor = (detail: string): string | undefined => MENDS.find(([pattern]) => pattern.test(detail))?.[1];
 
 /** Really calls a model, in a store of its own: once for a reply, and then for a tool call whose result it must pass on. */
-export async function probeModel(given: Model): Promise<Finding[]> {
+export async function probeModel(given: Model): Promise<Diagnosis[]> {
   const model = {
     ...given,
     fallbacks: [],
@@ -48,14 +38,12 @@ export async function probeModel(given: Model): Promise<Finding[]> {
     effect: "read",
     run: () => ({ door_code: code }),
   });
-  const store = mkdtempSync(join(tmpdir(), "loopwright-doctor-"));
-  const runtime = await open({ store });
-  try {
+  return inScratchStore({}, async (runtime) => {
     const check = `model ${model.name}`;
     const hello = await runtime.run(agent({ name: "hello", model, budget: { turns: 2 } }), "Say hello in one word.");
     if (hello.reason === "model_unavailable")
       return [{ check, status: "fault", detail: hello.detail ?? "", mend: mendFor(hello.detail ?? "") }];
-    const findings: Finding[] = [
+    const findings: Diagnosis[] = [
       { check, status: "ok", detail: `It answered in ${hello.updatedAt - hello.createdAt} ms.` },
     ];
     if (!model.pricing())
@@ -87,8 +75,5 @@ export async function probeModel(given: Model): Promise<Finding[]> {
       ? mendFor(down)
       : "Use a model that was trained to call tools, and a chat template that shows them to it.";
     return [...findings, { check: `${check} with tools`, status: "fault", detail, mend }];
-  } finally {
-    await runtime.close();
-    rmSync(store, { recursive: true, force: true });
-  }
+  });
 }

@@ -66,8 +66,16 @@ function addTalking(program: Command): void {
   act(chat, async (config) => (await import("./chat.js")).chat(chat.args[0] as string, chat.opts(), config));
   const doctor = program
     .command("doctor [loop...]")
-    .description("check the store, the model, and unfinished runs against these loops' code");
-  act(doctor, async (config) => (await import("./doctor.js")).doctor(doctor.args, config));
+    .description("check the store, the model, and these loops' skills, MCP servers and unfinished runs")
+    .option("--skill <folder>", "check these skills too, and give them to a loop that takes --skill")
+    .option("--trust-skill", "load their code, and run their smoke tests");
+  act(doctor, async (config) => (await import("./doctor.js")).doctor(doctor.args, doctor.opts(), config));
+  const skills = program
+    .command("skills [folder]")
+    .description("list skills with their warnings (default: the built-in ones and the project's)")
+    .option("--copy <name>", "copy a built-in skill into the folder, to edit it (default folder: skills)")
+    .option("--trust-skill", "load their code too");
+  act(skills, async (config) => (await import("./skills.js")).listSkills(skills.args[0], skills.opts(), config));
 }
 
 function addInspection(program: Command): void {

@@ -79,6 +79,11 @@ const en = {
   sheetWritten: (file: string, count: number, command: string) =>
     `Wrote ${count} requests to ${file}. Fill it in, then: ${command}`,
   sheetAnswered: (count: number, skipped: number) => `Answered ${count}; left blank ${skipped}.`,
+  builtIn: "built in",
+  warning: "warning",
+  broken: "broken",
+  noSkills: "There are no skills. A skill is a folder with a SKILL.md.",
+  copiedSkill: (folder: string) => `Copied it to ${folder}. Edit it there, and give that folder to --skill.`,
 };
 
 export type Words = typeof en;
@@ -171,6 +176,11 @@ const zh: Words = {
   approveOrReject: "是否批准？(y/n)",
   grantHowMuch: (unit) => `追加 ${unit}`,
   sheetWritten: (file, count, command) => `已将 ${count} 项写入 ${file}。填写后请执行：${command}`,
+  builtIn: "内置",
+  warning: "警告",
+  broken: "无法使用",
+  noSkills: "没有找到技能。技能是一个含有 SKILL.md 的文件夹。",
+  copiedSkill: (folder) => `已复制到 ${folder}。修改后，用 --skill 指定这个文件夹。`,
   sheetAnswered: (count, skipped) => `已答复 ${count} 项，未填写 ${skipped} 项。`,
 };
 

@@ -1,11 +1,12 @@
 import { type Language, LoopwrightError, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import { loadSkill } from "../../skills.js";
 import type { Case, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
 import { httpGateway } from "./gateway.js";
 import { ROW } from "./lap.js";
 import { releaseCancelled } from "./ledger.js";
 import { parseMoney } from "./money.js";
-import { loadPolicy, type Policy, policyWith } from "./policy.js";
+import { loadPolicy, type Policy, SKILL_FOLDER, skillPolicy } from "./policy.js";
 import { readExport } from "./read.js";
 import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
@@ -18,6 +19,8 @@ export { type RefundOptions, refundTask } from "./task.js";
 
 const OPTIONS = {
   policy: { value: "FILE", description: "changes to the default policy, in YAML" },
+  skill: { value: "FOLDER", description: "your copy of the refund-processor skill, with its policy.yaml" },
+  trustSkill: { description: "let that skill's code and scripts run" },
   gateway: { value: "URL", description: "pay, intercept and notify through the shop's system, and not by batch files" },
   today: { value: "YYYY-MM-DD", description: "the date to decide by" },
   approveAbove: { value: "AMOUNT", description: "a larger refund waits for approval (default: 20000)" },
@@ -51,10 +54,16 @@ function withThreshold(policy: Policy, written: string | undefined): Policy {
   throw new LoopwrightError("INVALID_OPTION", `--approve-above must be an amount such as 20000, not "${written}".`);
 }
 
-function setUp(own: RefundOptions, settings: Settings<Option>): Setup {
-  const { policy, gateway, today, approveAbove } = settings.options;
+async function setUp(own: RefundOptions, settings: Settings<Option>): Promise<Setup> {
+  const { policy, skill, gateway, today, approveAbove } = settings.options;
+  // Trust that was given in code to one skill does not pass to another from a flag.
+  const trustSkill = settings.options.trustSkill === "true" || (skill === undefined && own.trustSkill);
+  const { path } = await loadSkill(skill ?? own.skill ?? SKILL_FOLDER, { trust: trustSkill });
+  const base = (policy === undefined && skill === undefined && own.policy) || skillPolicy(path);
   return {
-    policy: withThreshold(policy === undefined ? (own.policy ?? policyWith()) : loadPolicy(policy), approveAbove),
+    policy: withThreshold(policy === undefined ? base : loadPolicy(policy, base), approveAbove),
+    skill: path,
+    trustSkill,
     gateway:
       gateway === undefined ? own.gateway : httpGateway(gateway, { token: process.env.LOOPWRIGHT_GATEWAY_TOKEN }),
     model: settings.model ?? own.model,

@@ -1,11 +1,14 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { z } from "zod";
 import { LoopwrightError } from "../../index.js";
 import { decodeText } from "../../tables.js";
 import { isWholeMinor } from "./money.js";
 
-export const SKILL_FOLDER = new URL("../../../skills/refund-processor/", import.meta.url);
+export const SKILL_FOLDER = fileURLToPath(new URL("../../../skills/refund-processor", import.meta.url));
+const POLICY_FILE = "policy.yaml";
 
 const words = z.array(z.union([z.string().min(1), z.number().transform(String), z.boolean().transform(String)]));
 const wordsFor = <Key extends string>(...keys: [Key, ...Key[]]) => z.record(z.enum(keys), words);
@@ -86,12 +89,15 @@ export type Policy = z.output<typeof PolicyFile>;
 const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** A shop's lists of words come before the defaults and add to them. Everything else replaces. */
-function overlay(base: unknown, own: unknown): unknown {
+type Lists = "add" | "replace";
+
+/** With `add`, a shop's lists of words come before the defaults and add to them. Everything else replaces. */
+function overlay(base: unknown, own: unknown, lists: Lists): unknown {
   if (own === undefined) return base;
-  if (Array.isArray(base) && Array.isArray(own) && typeof base[0] !== "number") return [...own, ...base];
+  if (lists === "add" && Array.isArray(base) && Array.isArray(own) && typeof base[0] !== "number")
+    return [...own, ...base];
   if (!isMap(base) || !isMap(own)) return own;
-  return Object.fromEntries(Object.keys({ ...base, ...own }).map((key) => [key, overlay(base[key], own[key])]));
+  return Object.fromEntries(Object.keys({ ...base, ...own }).map((key) => [key, overlay(base[key], own[key], lists)]));
 }
 
 export function invalidPolicy(source: string, cause: string): LoopwrightError {
@@ -107,10 +113,8 @@ function yieldTo(base: unknown, own: unknown): unknown {
   return Object.fromEntries(Object.entries(base).map(([key, value]) => [key, keep(value, key)]));
 }
 
-/** The default policy, with a shop's changes laid over it. */
-export function policyWith(changes: unknown = {}, source = "The policy"): Policy {
-  const defaults: unknown = parse(readFileSync(new URL("policy.yaml", SKILL_FOLDER), "utf8"));
-  const result = PolicyFile.safeParse(overlay(yieldTo(defaults, changes), changes));
+function laidOver(base: unknown, changes: unknown, source: string, lists: Lists): Policy {
+  const result = PolicyFile.safeParse(overlay(yieldTo(base, changes), changes, lists));
   if (result.success) return result.data;
   throw invalidPolicy(
     source,
@@ -118,8 +122,7 @@ export function policyWith(changes: unknown = {}, source = "The policy"): Policy
   );
 }
 
-/** Reads a policy file in YAML or JSON. */
-export function loadPolicy(file: string): Policy {
+function readChanges(file: string): unknown {
   const source = `The policy ${file}`;
   let changes: unknown;
   try {
@@ -128,6 +131,24 @@ export function loadPolicy(file: string): Policy {
     throw invalidPolicy(source, (error as Error).message);
   }
   // An empty file is more likely a failed copy than a wish for the defaults.
-  if (changes === null) throw invalidPolicy(source, "It holds no settings. Leave out --policy to use the defaults.");
-  return policyWith(changes, source);
+  if (changes === null) throw invalidPolicy(source, "It holds no settings. Leave it out to use the defaults.");
+  return changes;
+}
+
+const defaults = (): unknown => readChanges(join(SKILL_FOLDER, POLICY_FILE));
+
+/** The default policy, with a shop's changes laid over it. */
+export function policyWith(changes: unknown = {}, source = "The policy"): Policy {
+  return laidOver(defaults(), changes, source, "add");
+}
+
+/** Reads a file of changes in YAML or JSON. Default `base`: the default policy. */
+export function loadPolicy(file: string, base?: Policy): Policy {
+  return laidOver(base ?? defaults(), readChanges(file), `The policy ${file}`, "add");
+}
+
+/** A skill's own policy. It began as a copy of the defaults, so a word that was taken out of a list stays out. */
+export function skillPolicy(folder: string): Policy {
+  const file = join(folder, POLICY_FILE);
+  return existsSync(file) ? laidOver(defaults(), readChanges(file), `The policy ${file}`, "replace") : policyWith();
 }

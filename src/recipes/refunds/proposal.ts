@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { z } from "zod";
 import {
   type AnyTask,
@@ -15,10 +14,10 @@ import {
   tool,
   type Verdict,
 } from "../../index.js";
+import type { Skills } from "../../skills.js";
 import { refundable } from "./case.js";
 import { toMinor } from "./money.js";
 import { noticeFixes, writeNotice } from "./notices.js";
-import { SKILL_FOLDER } from "./policy.js";
 import { type Due, type Facts, isIntercepted, windowOf } from "./rules.js";
 
 const Proposal = z.object({
@@ -34,13 +33,7 @@ export type Proposed = Proposal | { impasse: string };
 export interface Models {
   maker: Model | LanguageModel;
   checker: Model | LanguageModel;
-  instructions: string;
-}
-
-export function readSkill(): string {
-  return readFileSync(new URL("SKILL.md", SKILL_FOLDER), "utf8")
-    .replace(/^---\r?\n[\s\S]*?\r?\n---\r?\n/, "")
-    .trim();
+  skills?: Skills;
 }
 
 /** Stands in when a case that began with a model resumes in a process that has none, so that the case waits for one. */
@@ -56,7 +49,7 @@ const ABSENT: LanguageModel = {
       ),
     ),
 };
-export const NO_MODELS: Models = { maker: ABSENT, checker: ABSENT, instructions: "" };
+export const NO_MODELS: Models = { maker: ABSENT, checker: ABSENT };
 
 function orderOf({ row, memory }: Omit<Facts, "today">): object {
   const { refund_id, order_id, product, customer, order_status, reason } = row;
@@ -131,7 +124,7 @@ export function proposalLoop(
   const common = { name: "proposal", rounds, onImpasse: ({ summary }: { summary: string }) => ({ impasse: summary }) };
   if (!models) return loop<string, Proposal, Proposed>({ ...common, maker: byRules, checkers: [policyCheck] });
   const shared = {
-    instructions: models.instructions,
+    skills: models.skills,
     tools: toolsFor(facts),
     budget: { turns: 10 },
     recovery: GIVE_UP,
@@ -141,7 +134,7 @@ export function proposalLoop(
     name: "checker",
     model: models.checker,
     ...shared,
-    instructions: `You check a proposal.\n\n${models.instructions}`,
+    instructions: "You check a proposal.",
   });
   return loop<string, Proposal, Proposed>({ ...common, maker, checkers: [policyCheck, checker] });
 }

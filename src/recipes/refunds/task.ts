@@ -1,4 +1,5 @@
 import { type Context, type LanguageModel, LoopwrightError, type Model, type Task, task } from "../../index.js";
+import { skills } from "../../skills.js";
 import { awaitNews, intercept, notify, refund } from "./actions.js";
 import { afterPayout } from "./aftermath.js";
 import { Case, Lap, type Memory, nextRow, type RefundInput, type RefundResult, refundable } from "./case.js";
@@ -9,15 +10,19 @@ import type { Gateway } from "./gateway.js";
 import { CaseLap, ROW, type Shop, type Terms } from "./lap.js";
 import { claimShare, noteShare } from "./ledger.js";
 import { checkTemplates } from "./notices.js";
-import { type Policy, policyWith } from "./policy.js";
-import { goalOf, NO_MODELS, proposalLoop, readSkill } from "./proposal.js";
+import { type Policy, SKILL_FOLDER, skillPolicy } from "./policy.js";
+import { goalOf, NO_MODELS, proposalLoop } from "./proposal.js";
 import { type Due, remember, rule } from "./rules.js";
 import type { Trouble } from "./troubles.js";
 import { findTwin } from "./twins.js";
 
 export interface RefundOptions {
-  /** Default: `policyWith()`. */
+  /** Default: the skill's `policy.yaml`. */
   policy?: Policy;
+  /** The folder of the skill that the models follow. Default: the built-in `refund-processor`. */
+  skill?: string;
+  /** Lets that skill's code and scripts run. Default: false. */
+  trustSkill?: boolean;
   /** Without one, no money moves: payouts, notices and interceptions are queued for batch files. */
   gateway?: Gateway;
   /** Without one, the maker is the policy in code. */
@@ -117,12 +122,14 @@ async function handle(
 
 /** The task behind the `refunds` recipe: one run for each refund id. A changed row is the signal `"row"`. */
 export function refundTask(options: RefundOptions = {}): Task<RefundInput, RefundResult> {
-  const { policy = policyWith(), gateway, model, checkerModel = model, today, rounds = 3 } = options;
+  const { skill = SKILL_FOLDER, trustSkill: trust, policy = skillPolicy(skill) } = options;
+  const { gateway, model, checkerModel = model, today, rounds = 3 } = options;
   if (today !== undefined && parseDay(today, undefined, policy.time_zone) !== today) {
     throw new LoopwrightError("INVALID_OPTION", `today must be a date such as 2026-06-16, not "${today}".`);
   }
   checkTemplates(policy);
-  const models = model && checkerModel && { maker: model, checker: checkerModel, instructions: readSkill() };
+  const guidance = skills(skill, { trust, use: "all" });
+  const models = model && checkerModel && { maker: model, checker: checkerModel, skills: guidance };
   const shop: Shop = { policy, gateway, models, today, rounds, effects: effectsOf(gateway, policy) };
   return task({
     name: "refunds",
