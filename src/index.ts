@@ -30,7 +30,7 @@ export type { Grant } from "./runtime/answers.js";
 export type { Budget } from "./runtime/budget.js";
 export type { Checkup } from "./runtime/checkup.js";
 export type { Clock } from "./runtime/clock.js";
-export type { AnyTask, CallOptions, Context, Files, Question, Reply, Task } from "./runtime/context.js";
+export type { AnyTask, CallOptions, Context, Files, Question, Reply, StepTools, Task } from "./runtime/context.js";
 export type { Duration } from "./runtime/definition.js";
 export type { Activity, Allowance, Permissions } from "./runtime/environment.js";
 export { type OpenOptions, open } from "./runtime/open.js";

@@ -115,7 +115,7 @@ async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknow
   const notes: unknown[][] = [];
   for (let round = 1, lastRound = loop.rounds; ; round++) {
     const noted = notes.at(-1)?.length ? { notes: notes.at(-1) } : {};
-    const work = await loop.maker.play(ctx, `make ${round}`, { input, previous, findings, ...noted });
+    const work = await loop.maker.play(ctx, `make ${round}`, { input, previous, findings, round, ...noted });
     const ruling = await rule(loop, ctx, round, { input, work }, lastWork);
     notes.push(ruling.notes ?? []);
     if (ruling.verdict === "pass") return loop.act ? loop.act({ input, work, notes }, ctx) : work;

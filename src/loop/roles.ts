@@ -10,6 +10,8 @@ export interface Brief<Input, Work> {
   /** The last round's work. */
   previous: Work | undefined;
   findings: Finding[];
+  /** From 1. */
+  round: number;
   /** The `notes` of the last round's verdicts, if any had some. */
   notes?: unknown[];
 }
