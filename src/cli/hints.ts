@@ -68,15 +68,19 @@ export interface Field {
   schema: Record<string, unknown>;
 }
 
-/** The fields of a request's answer. */
-export function fieldsOf({ schema }: Pick<Request, "schema">): Field[] {
+/** The fields of a request's answer. Those of an object within it have dotted names. */
+export function fieldsOf({ schema }: { schema?: Record<string, unknown> }): Field[] {
   if (!isObject(schema?.properties)) return [];
-  const required = Array.isArray(schema.required) ? schema.required : [];
-  return Object.entries(schema.properties).map(([name, field]) => ({
-    name,
-    required: required.includes(name),
-    schema: isObject(field) ? field : {},
-  }));
+  const needed = Array.isArray(schema.required) ? schema.required : [];
+  return Object.entries(schema.properties).flatMap(([name, given]) => {
+    const field = { name, required: needed.includes(name), schema: isObject(given) ? given : {} };
+    if (!isObject(field.schema.properties)) return [field];
+    return fieldsOf(field).map((inner) => ({
+      ...inner,
+      name: `${name}.${inner.name}`,
+      required: field.required && inner.required,
+    }));
+  });
 }
 
 /** What to write in a field: its choices, or the kind of value. */
@@ -85,6 +89,7 @@ export function choicesOf({ schema }: Field, lang = "en"): string {
   return schema.type === "boolean" ? "true|false" : typeof schema.type === "string" ? schema.type : "value";
 }
 
+const LISTED_FIELDS = 5;
 const GRANTS: Readonly<Record<string, string>> = { turns: "10", tokens: "50000", usd: "1", time: "5m", deadline: "1d" };
 
 /** The command that answers a request. */
@@ -98,9 +103,11 @@ export function commandToAnswer(request: Request, config: Config): string {
   }
   if (schema.type !== "object")
     return command(config, "answer", id, "--set", `value=<${choicesOf({ name: "", required: true, schema })}>`);
-  const sets = fieldsOf(request).map((field) => {
+  const fields = fieldsOf(request);
+  const shown = fields.filter(({ required }, index) => required || index < LISTED_FIELDS);
+  const sets = shown.map((field) => {
     const set = `--set ${quoted(field.name)}=<${choicesOf(field, config.lang)}>`;
     return field.required ? set : `[${set}]`;
   });
-  return command(config, "answer", id, ...sets);
+  return command(config, "answer", id, ...sets, ...(shown.length < fields.length ? ["[…]"] : []));
 }

@@ -4,9 +4,10 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
 import { summaryIn } from "../runtime/wording.js";
 import { cleanCell, readTables } from "../sources/tables/read.js";
-import { unreadable } from "../sources/tables/table.js";
+import { type Table, unreadable } from "../sources/tables/table.js";
 import { CSV_MARK, toCsv } from "../sources/tables/write.js";
 import type { Config } from "./config.js";
+import { fieldAnswers, requestFor } from "./field-sheet.js";
 import { choicesOf, fieldsOf } from "./hints.js";
 import { oneLine, printJson, warn } from "./terminal.js";
 import { EXIT, exitCodeFor, usageError } from "./usage.js";
@@ -107,16 +108,66 @@ async function answerRow(
   return { request, action };
 }
 
+function tablesIn(file: string): Promise<Table[]> {
+  return readBytes(file).then((bytes) =>
+    readTables(bytes).catch((error) => Promise.reject(unreadable(`${file}: ${messageOf(error)}`))),
+  );
+}
+
+/** The fields that a sheet gives for one request. */
+export async function fieldsInSheet(file: string, { run }: Request): Promise<[string, string][]> {
+  const byRun = fieldAnswers(await tablesIn(file));
+  if (!byRun)
+    throw unreadable(`${file} has no "field" and "answer" columns. Give a sheet of requests without naming one.`);
+  const pairs = [...(byRun.get(run) ?? []), ...(byRun.get("") ?? [])];
+  if (pairs.length === 0) throw usageError(`${file} has no answer for ${run}.`);
+  return pairs;
+}
+
+interface Answered {
+  code: number;
+  runs: string[];
+  blank: number;
+}
+
+async function answerByField(
+  runtime: Runtime,
+  config: Config,
+  file: string,
+  byRun: ReadonlyMap<string, [string, string][]>,
+  by: string | undefined,
+): Promise<Answered> {
+  if (byRun.size === 0) throw usageError(`${file} has nothing in its "answer" column. Fill that in, and save it.`);
+  const result: Answered = { code: EXIT.ok, runs: [], blank: 0 };
+  for (const [run, pairs] of byRun) {
+    try {
+      const request = await requestFor(runtime, run, pairs);
+      await runtime.answer(request.id, { by, value: answerOf(request, undefined, pairs) });
+      result.runs.push(run);
+      if (config.json) printJson({ request: request.id, run, action: "answer" });
+    } catch (error) {
+      result.code = Math.max(result.code, complain(file, error));
+    }
+  }
+  return result;
+}
+
+function complain(where: string, error: unknown): number {
+  if (codeOf(error) === "STORE_UNAVAILABLE") throw error;
+  warn(oneLine(`${where}: ${messageOf(error)}`));
+  return exitCodeFor(error);
+}
+
 /** Answers each row that was filled in. A bad row stops no other. */
 export async function answerSheet(
   runtime: Runtime,
   config: Config,
   file: string,
   by: string | undefined,
-): Promise<{ code: number; runs: string[]; blank: number }> {
-  const tables = await readTables(await readBytes(file)).catch((error) =>
-    Promise.reject(messageOf(error).startsWith(file) ? error : unreadable(`${file}: ${messageOf(error)}`)),
-  );
+): Promise<Answered> {
+  const tables = await tablesIn(file);
+  const byRun = fieldAnswers(tables);
+  if (byRun) return answerByField(runtime, config, file, byRun, by);
   const isHeader = ({ cells }: { cells: string[] }): boolean =>
     cells.some((cell) => cleanCell(cell).toLowerCase() === "request");
   const rows = tables.find((table) => table.rows.some(isHeader))?.rows;
@@ -125,7 +176,7 @@ export async function answerSheet(
   const known = (name: string): string =>
     ["request", ...FOR_READING, "action", "note"].includes(name.toLowerCase()) ? name.toLowerCase() : name;
   const names = rows[start]?.cells.map(cleanCell).map(known) ?? [];
-  const result = { code: EXIT.ok as number, runs: [] as string[], blank: 0 };
+  const result: Answered = { code: EXIT.ok, runs: [], blank: 0 };
   for (const { number, cells, problem } of rows.slice(start + 1)) {
     try {
       if (problem) throw usageError(problem);
@@ -137,9 +188,7 @@ export async function answerSheet(
       else result.runs.push(done.request.run);
       if (done && config.json) printJson({ request: done.request.id, run: done.request.run, action: done.action });
     } catch (error) {
-      if (codeOf(error) === "STORE_UNAVAILABLE") throw error;
-      warn(oneLine(`${file}, ${config.words.row(number)}: ${messageOf(error)}`));
-      result.code = Math.max(result.code, exitCodeFor(error));
+      result.code = Math.max(result.code, complain(`${file}, ${config.words.row(number)}`, error));
     }
   }
   return result;

@@ -90,7 +90,12 @@ export async function answer(
     const action = await interview(runtime, request, config, by, read).finally(() => reader.close());
     return recorded(runtime, config, action, request.run, id);
   }
-  const value = answerOf(request, file === undefined ? undefined : await readValue(file), setsOf(set));
+  const isSheet = file !== undefined && /\.(csv|tsv|xlsx)$/i.test(file);
+  const rows = isSheet ? await (await import("./sheet.js")).fieldsInSheet(file, request) : [];
+  const value = answerOf(request, file === undefined || isSheet ? undefined : await readValue(file), [
+    ...rows,
+    ...setsOf(set),
+  ]);
   await runtime.answer(id, { by, note, value, grant: grantOf(grant) });
   return recorded(runtime, config, "answer", request.run, id);
 }

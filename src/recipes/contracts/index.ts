@@ -1,0 +1,146 @@
+import { resolve } from "node:path";
+import {
+  type InputFile,
+  LoopwrightError,
+  type Pass,
+  type Reading,
+  type Recipe,
+  recipe,
+  type Settings,
+  type Views,
+} from "../../index.js";
+import { loadSkill } from "../../skills.js";
+import type { ContractInput } from "./case.js";
+import { readContract } from "./intake.js";
+import { Inbox } from "./output/inbox.js";
+import { totalsOf } from "./output/totals.js";
+import { SKILL_FOLDER } from "./playbook.js";
+import { recordKey } from "./previous.js";
+import { tidy } from "./reading/fold.js";
+import { RULE_IDS, shortHash } from "./rules/check.js";
+import { Standard } from "./standard.js";
+import { type ContractOptions, taskWith } from "./task.js";
+
+export type { ContractInput, ContractResult, Question } from "./case.js";
+export { loadPlaybook, type Playbook, playbookWith } from "./playbook.js";
+export { checkContract, type Finding } from "./rules/check.js";
+export { type ContractOptions, contractTask } from "./task.js";
+
+const OPTIONS = {
+  party: {
+    value: "NAME",
+    description: "act for this side, by its name or what the contract calls it (default: neutral)",
+  },
+  author: { value: "NAME", description: "whose the tracked changes are (default: Loopwright)" },
+  previous: {
+    value: "RUN",
+    description: "carry that run's answers and waivers over, and show untracked changes since",
+  },
+  waive: { value: "ID=REASON", list: true, description: "let a finding or a rule stand" },
+  skill: { value: "FOLDER", description: "your copy of the contract-improver skill" },
+  trustSkill: { description: "let that skill's code run" },
+  checkOnly: { description: "report findings and edit nothing" },
+};
+type Option = keyof typeof OPTIONS;
+
+interface Setup {
+  options: ContractOptions;
+  standard: Standard;
+  inbox: Inbox;
+  /** What every draft's input has in common. */
+  common: Omit<ContractInput, "name" | "hash">;
+}
+
+const VIEWS: Views = {
+  result: [
+    { field: "counts.changes", label: { en: "Changes", zh: "修改" } },
+    { field: "counts.errors", label: { en: "Errors", zh: "错误" } },
+    { field: "counts.warnings", label: { en: "Warnings", zh: "提示" } },
+    { field: "counts.questions", label: { en: "Questions", zh: "问题" } },
+  ],
+};
+
+const invalid = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
+
+function waiversIn(written: string): Record<string, string> {
+  const pairs = written.split(/,(?=[\w.-]+=)/).map((pair) => {
+    const [, id = "", reason = ""] = /^\s*([\w.-]+)=(.*\S)\s*$/s.exec(pair) ?? [];
+    if (RULE_IDS.includes(id) || /^[a-z-]+-[0-9a-f]{6}$|^\w+\.(?:other|blank)$/.test(id)) return [id, tidy(reason)];
+    throw invalid(
+      `--waive takes the id of a finding or of a rule with a reason, as in compliance.penalty-cap="agreed with the client", not "${pair}".`,
+    );
+  });
+  return Object.fromEntries(pairs);
+}
+
+async function setUp(own: Partial<ContractOptions>, settings: Settings<Option>): Promise<Setup> {
+  const { party, author, previous, waive, skill = own.skill, trustSkill, checkOnly } = settings.options;
+  for (const [flag, value] of Object.entries({ party, author, previous, skill }))
+    if (value?.trim() === "") throw invalid(`--${flag} is empty.`);
+  const options: ContractOptions = {
+    folder: settings.folder,
+    trustSkill: trustSkill === "true" || (skill === own.skill && own.trustSkill),
+    model: settings.model ?? own.model,
+    checkerModel: settings.checkerModel ?? own.checkerModel,
+    rounds: own.rounds ?? settings.maxRounds,
+    lang: settings.lang,
+  };
+  const { path } = await loadSkill(skill ?? SKILL_FOLDER, { trust: options.trustSkill });
+  const edition = [options.model && "model", skill && shortHash(resolve(path))].filter(Boolean).join(" ");
+  const common = {
+    party,
+    author: author && tidy(author),
+    previous: previous && recordKey(previous),
+    waive: waive === undefined ? undefined : waiversIn(waive),
+    checkOnly: checkOnly === "true" || undefined,
+    edition: edition || undefined,
+  };
+  return { options, standard: new Standard(path), inbox: new Inbox(), common };
+}
+
+async function read(file: InputFile, { standard: { playbook }, common }: Setup): Promise<Reading<ContractInput>> {
+  await readContract(file, playbook, common.party);
+  // A check asks nobody anything, so it is made afresh when the playbook has changed.
+  const edition = common.checkOnly
+    ? `${common.edition ?? ""} ${shortHash(JSON.stringify(playbook))}`.trim()
+    : common.edition;
+  return { items: [{ item: { name: file.name, hash: file.hash, ...common, edition } }] };
+}
+
+async function prepare(pass: Pass, { common: { previous }, inbox }: Setup): Promise<void> {
+  if (previous !== undefined && !(await pass.runtime.shared.get(previous)).value)
+    throw invalid(
+      `--previous: there is no finished or escalated run ${previous} in this store. See: loopwright runs --task contracts`,
+    );
+  await inbox.recover(pass);
+}
+
+/** The contract recipe with a team's own parts, such as its skill or model. Flags win over what is given here. */
+export function contracts(
+  own: Partial<Omit<ContractOptions, "folder" | "lang">> = {},
+): Recipe<ContractInput, Option, Setup> {
+  return recipe<ContractInput, Option, Setup>({
+    name: "contracts",
+    description:
+      "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
+    options: OPTIONS,
+    setup: (settings) => setUp(own, settings),
+    task: ({ options, standard }) => taskWith(options, standard),
+    extensions: [".txt", ".md", ".markdown", ".docx", ".doc", ".pdf"],
+    read,
+    id: (input) => `${[...tidy(input.name)].slice(0, 80).join("")}@${shortHash(JSON.stringify(input), 10)}`,
+    prepare,
+    async report(pass, { options, standard, inbox }) {
+      const errors = await inbox.settle(pass);
+      const { totals, notes } = await totalsOf(pass, options.lang ?? "en", options.model !== undefined);
+      return {
+        totals,
+        notes,
+        errors: [...errors, ...(standard.trouble ? [`${standard.trouble} The last sound playbook was used.`] : [])],
+      };
+    },
+    views: VIEWS,
+  });
+}
+
+export default contracts();

@@ -1,0 +1,51 @@
+import { dirname } from "node:path";
+import type { Language, Pass, Report } from "../../../index.js";
+import type { ContractResult } from "../case.js";
+import { clip, tidy } from "../reading/fold.js";
+import { say } from "../rules/finding.js";
+
+const LISTED_DRAFTS = 12;
+const LISTED_FINDINGS = 20;
+
+const TOTALS = {
+  changes: say("修改", "Changes"),
+  errors: say("未解决的错误", "Open errors"),
+  warnings: say("提示", "Warnings"),
+  questions: say("待答问题", "Questions"),
+} as const;
+
+/** A check has no redline to open, so its errors are printed. So is anything that the other side slipped in. */
+function linesOf({ files, findings }: ContractResult, dryRun: boolean): string[] {
+  const shown = findings.filter(
+    ({ severity, rule }) => rule === "changes.untracked" || (severity === "error" && !files.clean),
+  );
+  const listed = shown
+    .slice(0, LISTED_FINDINGS)
+    .map(({ rule, quote, message }) => `    ${rule}: ${message}${quote && `  «${clip(quote, 60)}»`}`);
+  return [`  ${dryRun || !files.report ? "" : dirname(files.report)}`, ...listed]
+    .map(tidy)
+    .filter((line) => line.trim() !== "");
+}
+
+/** What a pass adds to the closing table. */
+export async function totalsOf(
+  { runtime, runs, folder, dryRun }: Pass,
+  language: Language,
+  hasModel: boolean,
+): Promise<Required<Omit<Report, "errors">>> {
+  const results = (await Promise.all(runs.map((id) => runtime.get(id)))).flatMap((run) =>
+    run?.result ? [run.result as unknown as ContractResult] : [],
+  );
+  if (results.length === 0) return { totals: [], notes: [] };
+  const totals = Object.entries(TOTALS).map(([name, label]) => ({
+    label: label[language],
+    value: String(results.reduce((sum, { counts }) => sum + counts[name as keyof typeof TOTALS], 0)),
+  }));
+  const where = say(`文件在 ${folder}`, `The files are in ${folder}`)[language];
+  const rulesOnly = say(
+    "未使用模型：仅按规则审查。报告列出了未作判断的部分。",
+    "No model was used: rules only. Each report says what was not judged.",
+  );
+  const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun)) : [];
+  return { totals, notes: [...(dryRun ? [] : [where]), ...listed, ...(hasModel ? [] : [rulesOnly[language]])] };
+}

@@ -1,0 +1,154 @@
+import type { Block } from "../../../documents.js";
+import type { Language } from "../../../index.js";
+import type { Playbook } from "../playbook.js";
+import { type Choice, choicesIn, type Option } from "./choices.js";
+import { anyOf, either, isChinese } from "./fold.js";
+import { type Line, linesOf, type Span } from "./lines.js";
+import { type Mention, mentioner, type Side, sidesOf } from "./parties.js";
+import { type Money, moneyIn, type Range, type Rate, ratesIn } from "./quantities.js";
+import { flatten, splitSentences } from "./sentences.js";
+
+export interface Sentence {
+  line: Line;
+  span: Span;
+  /** As the rules read it. Positions in `money` and `rates` count in this. */
+  text: string;
+  /** Where a part of `text` lies in the paragraph. */
+  locate(range: Range): Span;
+  money: Money[];
+  rates: Rate[];
+}
+
+/** A contract as the rules see it. */
+export interface Draft {
+  playbook: Playbook;
+  language: Language;
+  /** One of the playbook's kinds. */
+  kind: string;
+  lines: Line[];
+  /** Its terms: no titles, notes, signature lines, or alternatives that were not chosen. */
+  sentences: Sentence[];
+  sides: Side[];
+  mentions(text: string): Mention[];
+  choices: Choice[];
+  /** The alternatives on which a place depends, and which are not chosen. */
+  conditions(span: Span): { choice: Choice; option: Option }[];
+}
+
+function conditionsOf(choices: readonly Choice[]): Draft["conditions"] {
+  const byLine = new Map<number, { choice: Choice; option: Option; span: Span }[]>();
+  for (const choice of choices)
+    for (const option of choice.options.filter(({ chosen }) => !chosen))
+      for (const span of option.spans)
+        byLine.set(span.line, [...(byLine.get(span.line) ?? []), { choice, option, span }]);
+  return ({ line, start, end }) =>
+    (byLine.get(line) ?? []).filter(({ span }) => span.start <= start && end <= span.end);
+}
+
+export function sentencesOf(line: Line): Sentence[] {
+  const { heading, text, blanks } = line;
+  if (heading && heading.end >= text.trimEnd().length && blanks.length === 0) return [];
+  // A title that ends in a colon is the label of its value, and so part of the sentence.
+  const from = heading && !text.slice(0, heading.end).includes(":") && heading.end < text.length ? heading.end : 0;
+  return splitSentences(text, from).map((range) => {
+    const within = blanks.filter(({ start, end }) => start >= range.start && end <= range.end);
+    const flat = flatten(text, range, within);
+    return {
+      line,
+      span: { line: line.index, ...range },
+      text: flat.text,
+      locate: (part) => ({ line: line.index, ...flat.locate(part) }),
+      money: moneyIn(flat.text),
+      rates: ratesIn(flat.text),
+    };
+  });
+}
+
+const CONTRACT_WORD =
+  /合同|协议|合约|契约|\b(?:agreement|contract|terms|lease|licen[cs]e|m?nda|statement of work|purchase order)\b/i;
+
+function kindOf(lines: readonly Line[], playbook: Playbook): string {
+  const head = lines.slice(0, 25).map(({ text }) => text);
+  const titles = head.filter((text) => text.length < 90 && CONTRACT_WORD.test(text) && !/[:。]/.test(text)).slice(0, 2);
+  const named = head.flatMap(
+    (text) =>
+      /\bthis (?:[A-Z][\w-]+ ){1,5}(?:Agreement|Contract)/i.exec(text)?.[0] ??
+      /本[^，。]{2,8}(?:合同|协议)/.exec(text)?.[0] ??
+      [],
+  );
+  const kinds = Object.entries(playbook.kinds).map(
+    ([kind, { titles }]) => [kind, new RegExp(anyOf(titles), "i")] as const,
+  );
+  for (const text of [...titles, ...named.slice(0, 2)]) {
+    const [kind] = kinds.find(([, pattern]) => pattern.test(text)) ?? [];
+    if (kind) return kind;
+  }
+  return "other";
+}
+
+export function draftOf(blocks: readonly Block[], playbook: Playbook): Draft {
+  const lines = linesOf(blocks);
+  const isZh = isChinese(
+    lines
+      .slice(0, 300)
+      .map(({ text }) => text)
+      .join(""),
+  );
+  const choices = choicesIn(lines);
+  const conditions = conditionsOf(choices);
+  const isTerm = ({ line, span }: Sentence): boolean => {
+    const start = Math.max(span.start, line.boxes[0]?.start === span.start ? line.boxes[0].end : 0);
+    return conditions({ ...span, start, end: Math.max(start, span.end - 1) }).length === 0;
+  };
+  const sentences = lines.flatMap((line) => (line.aside || line.signing ? [] : sentencesOf(line).filter(isTerm)));
+  const sides = sidesOf(lines, playbook, isZh);
+  const kind = kindOf(lines, playbook);
+  return {
+    playbook,
+    language: isZh ? "zh" : "en",
+    kind,
+    lines,
+    sentences,
+    sides,
+    mentions: mentioner(sides),
+    choices,
+    conditions,
+  };
+}
+
+const SELF = either(
+  /本(?:合同|协议|合约|契约)/,
+  /\b(?:this|these) (?:[\w-]+ ){0,4}(?:agreement|contract|terms|lease|m?nda|sow|deed)\b/,
+);
+const PARTY = either(/[甲乙双各]方|当事人/, /\bpart(?:y|ies)\b/);
+const DUTY = either(/应|须|不得|负责|支付|承担|同意|有权/, /\b(?:shall|will|must|agrees?)\b/);
+
+/** Whether a text binds parties to anything, as minutes, a report or a letter about a contract do not. */
+export function isContract({ lines, sides, mentions }: Draft): boolean {
+  const text = lines
+    .slice(0, 600)
+    .map((line) => line.text)
+    .join("\n");
+  const title = lines
+    .slice(0, 6)
+    .some(
+      ({ text }) =>
+        text.length < 70 &&
+        /(?:合同|协议|合约|契约)书? *(?:\(.*\))?$|\b(?:agreement|contract|terms|lease)$/i.test(text.trim()),
+    );
+  const signs = [
+    title,
+    SELF.test(text),
+    sides.some(({ places }) => places.length > 0),
+    lines.some(({ signing }) => signing),
+  ];
+  const hasParties = PARTY.test(text) || new Set(mentions(text).map(({ side }) => side)).size > 1;
+  return (
+    hasParties && DUTY.test(text) && signs.filter(Boolean).length >= (text.length > 3000 && SELF.test(text) ? 1 : 2)
+  );
+}
+
+/** What the paragraph really says there. */
+export function quoteOf({ lines }: Pick<Draft, "lines">, { line, start, end }: Span): string {
+  return lines[line]?.block.text.slice(start, end).trim() ?? "";
+}

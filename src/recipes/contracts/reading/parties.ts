@@ -1,0 +1,119 @@
+import type { Playbook } from "../playbook.js";
+import { anyOf, squeeze } from "./fold.js";
+import type { Line, Span } from "./lines.js";
+import { type Naming, Namings } from "./naming.js";
+
+export interface Side {
+  /** What the contract calls it, the most used first: 甲方, "Supplier". */
+  aliases: string[];
+  /** Absent where it is blank or not given. */
+  name?: string;
+  /** Where its name stands, or should. */
+  places: Span[];
+  /** The places that are still blank. */
+  gaps: Span[];
+}
+
+export interface Mention {
+  side: number;
+  start: number;
+  end: number;
+}
+
+const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+const sideCalled = (sides: readonly Side[], aliases: readonly string[]): Side | undefined =>
+  sides.find((side) => side.aliases.some((known) => aliases.some((alias) => same(alias, known))));
+
+function add(sides: Side[], { aliases, line, start, end }: Naming): void {
+  const side = sideCalled(sides, aliases) ?? { aliases: [], places: [], gaps: [] };
+  if (!sides.includes(side)) sides.push(side);
+  for (const alias of aliases) if (!sideCalled([side], [alias])) side.aliases.push(alias);
+  const span = { line: line.index, start, end };
+  const isBlank =
+    !/[\p{L}\d*]/u.test(line.text.slice(start, end)) ||
+    line.blanks.some((blank) => blank.start < end && blank.end > start);
+  // A name under a signature does not make up for a blank at the head of the contract.
+  const isTooLate = line.signing && side.gaps.length > 0;
+  side.places.push(span);
+  if (isBlank) side.gaps.push(span);
+  else if (!isTooLate) side.name ??= line.block.text.slice(start, end).replace(/^_+|_+$/g, "");
+}
+
+function introduced(lines: readonly Line[], namings: Namings): Side[] {
+  const sides: Side[] = [];
+  let listed = 0;
+  for (const line of lines.filter(({ aside, signing }) => !aside && !signing).slice(0, 80)) {
+    const isComplete = sides.length >= 2 && sides.every(({ name }) => name);
+    if (isComplete && line.heading && line.heading.level <= 2 && line.heading.title) break;
+    const labelled = namings.labelled(line, lines[line.index + 1]);
+    const defined =
+      labelled.length === 0 && (sides.length < 2 || line.clause < 0)
+        ? namings.defined(line, listed-- > 0 && sides.length < 2)
+        : [];
+    for (const naming of [...labelled, ...defined]) add(sides, naming);
+    if (sides.length === 0) for (const naming of namings.bare(line)) add(sides, naming);
+    if (/\b(?:between|parties)[: ]*$/i.test(line.text) || (defined.length === 1 && /\bbetween\b/i.test(line.text)))
+      listed = 4;
+  }
+  if (sides.length >= 2 && sides.every(({ name }) => name)) return sides;
+  for (const line of lines.filter(({ signing }) => signing).slice(0, 80))
+    for (const naming of namings.labelled(line, lines[line.index + 1]))
+      if (sides.length < 2 || sideCalled(sides, naming.aliases)) add(sides, naming);
+  return sides;
+}
+
+/** Who the contract is between. It always gives at least two sides. */
+export function sidesOf(lines: readonly Line[], playbook: Playbook, isZh: boolean): Side[] {
+  const roles = playbook.roles.flat();
+  const sides = introduced(lines, new Namings(roles));
+  const body = lines
+    .filter(({ aside }) => !aside)
+    .slice(0, 600)
+    .map(({ text }) => text)
+    .join("\n");
+  const uses = (alias: string): number => body.match(new RegExp(anyOf([alias, `${alias}s`]), "gi"))?.length ?? 0;
+  if (sides.length < 2) {
+    const lettered = isZh ? ["甲方", "乙方"] : ["Party A", "Party B"];
+    const pairs = [lettered, ...playbook.roles].filter((pair) => sides.length === 0 || sideCalled(sides, pair));
+    const [best] = pairs
+      .map((pair) => ({ pair, least: Math.min(...pair.map(uses)) }))
+      .sort((a, b) => b.least - a.least);
+    for (const role of [...(best?.pair ?? []), ...lettered])
+      if (sides.length < 2 && !sideCalled(sides, [role])) sides.push({ aliases: [role], places: [], gaps: [] });
+  }
+  for (const side of sides)
+    side.aliases = side.aliases
+      .map((alias) => roles.find((role) => same(role, alias)) ?? alias)
+      .sort((a, b) => uses(b) - uses(a));
+  const isFirst = ({ aliases }: Side): number => Number(aliases.includes("甲方") || aliases.includes("Party A"));
+  return sides.sort((a, b) => isFirst(b) - isFirst(a));
+}
+
+/** Finds where a sentence names a side. */
+export function mentioner(sides: readonly Side[]): (text: string) => Mention[] {
+  const each = sides.map(
+    ({ aliases, name }) => `(${anyOf([...aliases, ...aliases.map((alias) => `${alias}s`), ...(name ? [name] : [])])})`,
+  );
+  const pattern = new RegExp(`(?<!被)(?:${each.join("|")})`, "gi");
+  return (text) =>
+    [...text.matchAll(pattern)].map((match) => ({
+      side: match.slice(1).findIndex(Boolean),
+      start: match.index,
+      end: match.index + match[0].length,
+    }));
+}
+
+/** The sides that a name given by a person could mean. */
+export function sidesCalled(sides: readonly Side[], given: string): number[] {
+  const wanted = squeeze(given).toLowerCase().replace(/^the/, "");
+  const fitting = (fits: (side: Side) => boolean): number[] =>
+    sides.flatMap((side, index) => (fits(side) ? [index] : []));
+  const plain = (text: string): string => squeeze(text).toLowerCase().replace(/^the/, "");
+  const exact = fitting(({ aliases, name = "" }) => [...aliases, name].some((each) => plain(each) === wanted));
+  return exact.length > 0
+    ? exact
+    : fitting(
+        ({ name }) =>
+          name !== undefined && wanted.length > 1 && (plain(name).includes(wanted) || wanted.includes(plain(name))),
+      );
+}

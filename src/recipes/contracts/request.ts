@@ -1,0 +1,98 @@
+import { z } from "zod";
+import type { Context } from "../../index.js";
+import { rejection } from "../../kit.js";
+import type { ContractResult, Waiver } from "./case.js";
+import type { Answer, Filled } from "./editing/answers.js";
+import { clip, tidy } from "./reading/fold.js";
+import type { Rounds } from "./rounds.js";
+
+export interface Help {
+  answers: Record<string, Answer>;
+  waivers: Record<string, Waiver>;
+  guidance: string | undefined;
+  rounds: number | undefined;
+}
+
+const LISTED = 3;
+
+function schemaOf({ questions, findings }: ContractResult) {
+  const answer = z.union([z.string().max(4000), z.number()]);
+  const waivable = findings.filter(({ severity }) => severity === "error");
+  const reason = (message: string) => z.string().regex(/\S/, "a waiver needs a reason").optional().describe(message);
+  return z.strictObject({
+    ...Object.fromEntries(questions.map(({ id, question }) => [id, answer.optional().describe(question)])),
+    waive: z.strictObject(Object.fromEntries(waivable.map(({ id, message }) => [id, reason(message)]))).optional(),
+  });
+}
+
+function summaryOf(
+  name: string,
+  { questions, counts, files }: ContractResult,
+  impasse: Rounds["impasse"],
+  unused: Filled["unused"],
+): { zh: string; en: string } {
+  const needed = questions.filter(({ optional }) => !optional);
+  const list =
+    needed
+      .slice(0, LISTED)
+      .map(({ id, question }) => `[${id}] ${clip(question, 100)}`)
+      .join(" ") + (needed.length > LISTED ? " …" : "");
+  const faults = (language: "zh" | "en"): string =>
+    unused
+      .slice(0, LISTED)
+      .map(({ id, why }) => `${id}: ${why[language]} `)
+      .join("");
+  const [zh, en] = impasse
+    ? [
+        `修改未能通过审查，仍有 ${counts.errors} 处错误。`,
+        `Editing did not pass review; ${counts.errors} ${counts.errors === 1 ? "error is" : "errors are"} open. `,
+      ]
+    : [
+        `有 ${needed.length} 个问题待答。`,
+        `${needed.length} ${needed.length === 1 ? "question needs" : "questions need"} an answer. `,
+      ];
+  return {
+    zh: `${name}：${faults("zh")}${zh}${list} 也可填写表格 ${files.questions}，再执行 answer --file。`,
+    en: `${name}: ${faults("en")}${en}${list} Or fill in ${files.questions} and give it to answer --file.`,
+  };
+}
+
+/** Asks for facts, wording or waivers. Any part of the answer may be left out, and what is still open is asked again. */
+export async function askPerson(
+  ctx: Context,
+  step: string,
+  name: string,
+  result: ContractResult,
+  impasse: Rounds["impasse"],
+  unused: Filled["unused"],
+): Promise<Help> {
+  const reason = impasse ?? "needs_input";
+  const reply = await ctx.ask(step, {
+    kind: impasse ? "escalation" : "question",
+    reason,
+    priority: impasse ? "high" : "normal",
+    summary: summaryOf(name, result, impasse, unused),
+    schema: schemaOf(result),
+    data: { questions: result.questions, files: result.files },
+    retry: true,
+  });
+  if (reply.status === "rejected") return ctx.end(rejection(reply, reason));
+  const help: Help = {
+    answers: {},
+    waivers: {},
+    guidance: "note" in reply ? reply.note : undefined,
+    rounds: undefined,
+  };
+  if (reply.status !== "answered") return help;
+  const {
+    by,
+    rounds,
+    value: { waive = {}, ...answers },
+  } = reply;
+  for (const [id, given] of Object.entries(answers)) {
+    const text = tidy(String(given ?? "")).trim();
+    if (text) help.answers[id] = { text, by };
+  }
+  for (const [id, given] of Object.entries(waive)) if (given) help.waivers[id] = { reason: tidy(given).trim(), by };
+  return { ...help, rounds };
+}

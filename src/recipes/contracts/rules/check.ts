@@ -1,0 +1,106 @@
+import { createHash } from "node:crypto";
+import type { Block } from "../../../documents.js";
+import type { Language } from "../../../index.js";
+import { ELEMENTS, type Playbook } from "../playbook.js";
+import { type Draft, draftOf, quoteOf } from "../reading/draft.js";
+import { clip, squeeze } from "../reading/fold.js";
+import { amountMismatch } from "./amounts.js";
+import { amountWords } from "./capitals.js";
+import { disputeForum, vagueTerms } from "./clarity.js";
+import { confidentialityTerm, penaltyCap } from "./compliance.js";
+import { missingElements } from "./elements.js";
+import { ipBalance, oneSidedPenalty, paymentBalance } from "./fairness.js";
+import type { Fault, Severity } from "./finding.js";
+import { unfilled } from "./gaps.js";
+
+const RULES = [
+  amountMismatch,
+  amountWords,
+  vagueTerms,
+  disputeForum,
+  oneSidedPenalty,
+  paymentBalance,
+  ipBalance,
+  penaltyCap,
+  confidentialityTerm,
+];
+
+export const RULE_IDS: readonly string[] = [
+  ...[...ELEMENTS, "amount-words", "amount-mismatch"].map((name) => `completeness.${name}`),
+  "clarity.vague-term",
+  "clarity.dispute-forum",
+  "fairness.one-sided-penalty",
+  "fairness.payment",
+  "fairness.ip",
+  "compliance.penalty-cap",
+  "compliance.confidentiality-term",
+];
+
+/** A finding as people and scripts get it. */
+export interface Finding {
+  /** The same for the same fault in a later round or draft. A waiver names it. */
+  id: string;
+  rule: string;
+  severity: Severity;
+  /** The draft's own words. Empty for something that is missing. */
+  quote: string;
+  message: string;
+}
+
+export type Identified = Fault & { id: string; quote: string };
+
+export const shortHash = (text: string, length = 6): string =>
+  createHash("sha256").update(text).digest("hex").slice(0, length);
+
+/** Names faults by rule and words, so that a name outlives edits elsewhere. */
+export function identify(draft: Pick<Draft, "lines">, faults: readonly Fault[]): Identified[] {
+  const times = new Map<string, number>();
+  return faults.map((fault) => {
+    const quote = fault.span ? quoteOf(draft, fault.span) : "";
+    const key = `${fault.rule}\n${fault.subject ?? ""}\n${fault.subject?.startsWith("blank ") ? "" : squeeze(quote)}`;
+    times.set(key, (times.get(key) ?? 0) + 1);
+    return { ...fault, id: `${fault.rule.split(".").at(-1)}-${shortHash(`${key}\n${times.get(key)}`)}`, quote };
+  });
+}
+
+/** Applies a playbook's `severity`. */
+export function graded({ severity }: Playbook, faults: readonly Fault[]): Fault[] {
+  return faults.flatMap((fault) => {
+    const set = severity[fault.rule];
+    return set === "off" ? [] : [{ ...fault, severity: set ?? fault.severity }];
+  });
+}
+
+/** Everything that the code rules find, errors first. */
+export function faultsOf(draft: Draft): Identified[] {
+  const blanks = unfilled(draft);
+  const withBlanks = new Set(
+    blanks
+      .filter(
+        ({ severity, queries }) =>
+          severity === "error" && !queries?.every(({ text }) => /[账帐] *[号户]|户 *名|开户|account/i.test(text.zh)),
+      )
+      .map(({ rule }) => rule),
+  );
+  const faults = graded(draft.playbook, [
+    ...blanks,
+    ...missingElements(draft, withBlanks),
+    ...RULES.flatMap((rule) => rule(draft)),
+  ]);
+  return identify(draft, faults).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
+}
+
+export function toFinding({ id, rule, severity, quote, message }: Identified, language: Language): Finding {
+  return {
+    id,
+    rule,
+    severity,
+    quote: quote.length > 600 ? clip(quote, 600).slice(0, -1) : quote,
+    message: message[language],
+  };
+}
+
+/** Checks a contract by the code rules alone. */
+export function checkContract(blocks: readonly Block[], playbook: Playbook, language: Language = "en"): Finding[] {
+  return faultsOf(draftOf(blocks, playbook)).map((fault) => toFinding(fault, language));
+}

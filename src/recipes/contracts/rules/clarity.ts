@@ -1,0 +1,226 @@
+import { GAP } from "../reading/blanks.js";
+import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
+import { anyOf, either } from "../reading/fold.js";
+import { ENGLISH_NUMBER, HAN_NUMBER } from "../reading/numerals.js";
+import { DATE, periodsIn, type Range } from "../reading/quantities.js";
+import { clauseAt, type Fault, type Fix, fallbackClause, follow, languageOf, reword, say, wording } from "./finding.js";
+import { DISPUTE, ELSEWHERE, WHEN } from "./topics.js";
+
+const RULE = "clarity.vague-term";
+
+/** Characters that make 约 the end of another word: 违约, 签约, 履约. */
+const BOUND = "违签履解续合条契预公邀节简制租守毁缔失如盟纽要旧密按依相特爽赴商背践废换原本此新婚和规成";
+const UNIT = "(?:个|工作日|自然日|[日天周月年元人台套件吨米次份名家万亿成箱批页]|小时|分钟|星期|平方|公[里斤]|千克|%)";
+const QUANTITY = String.raw`(?:(?:人民币|RMB ?|USD ?|US\$|[¥$€£])?(?:\d|${GAP})|(?:${HAN_NUMBER}|半)${UNIT}|[百千万]分之|${ENGLISH_NUMBER}|an? (?:day|week|month|year)|half\b)`;
+const FIRM = either(
+  /最[迟晚长]|至迟|不[得]?(?:迟于|晚于|超过)/,
+  /in any (?:event|case)|(?:no|not|no event|no case) (?:later|more) than|at the latest/,
+);
+
+function deadlineFix(draft: Draft, sentence: Sentence, found: Range): Fix {
+  const { text } = sentence;
+  const language = languageOf(sentence);
+  const period = wording(draft, "deadline", language);
+  if (language === "en")
+    return { span: sentence.locate(found), text: `${found.start === 0 ? "Within" : "within"} ${period}` };
+  const lead = text.slice(clauseAt(text, found.start).start, found.start);
+  const suffix = /^[之以]?内/.test(text.slice(found.end)) ? "" : "内";
+  const prefix = /[在于]$|[在于自].*(?:后|起)的?$|[后起]的$/.test(lead) ? "" : "在";
+  return { span: sentence.locate(found), text: prefix + period + suffix };
+}
+
+function vague(draft: Draft, sentence: Sentence, found: Range, more: Partial<Fault>): Fault {
+  const word = quoteOf(draft, sentence.locate(found));
+  const message = say(
+    `“${word}”含义不确定，应写明具体的期限或数量。`,
+    `"${word}" is vague. State the deadline or the quantity.`,
+  );
+  return { rule: RULE, severity: "error", span: sentence.span, subject: word, message, ...more };
+}
+
+/** Striking out "about" makes a period firm, which is a term. How much or how many is a fact. */
+function hedge(draft: Draft, sentence: Sentence, word: Range, isBefore: boolean): Fault {
+  const { text, money, rates } = sentence;
+  const dates = [...text.matchAll(new RegExp(DATE, "g"))].map(({ index, 0: date }) => ({
+    start: index,
+    end: index + date.length,
+  }));
+  const beside = ({ start, end }: Range): boolean =>
+    isBefore ? start >= word.end && start - word.end <= 2 : end <= word.start + 1 && word.start - end <= 2;
+  const cut = {
+    start: word.start - (!isBefore && text[word.start - 1] === " " ? 1 : 0),
+    end: word.end + (isBefore && text[word.end] === " " ? 1 : 0),
+  };
+  if ([...periodsIn(text), ...dates].some(beside)) {
+    const needsBound = !isBefore && languageOf(sentence) === "zh" && /^[^，。；,;内的前)]/.test(text.slice(word.end));
+    return vague(draft, sentence, word, {
+      fix: [{ span: sentence.locate(cut), text: !needsBound ? "" : dates.some(beside) ? "前" : "内" }],
+    });
+  }
+  const counted = [...text.matchAll(new RegExp(String.raw`[\d,.]*\d|${HAN_NUMBER}|${ENGLISH_NUMBER}`, "gi"))].map(
+    ({ index, 0: figure }) => ({ start: index, end: index + figure.length }),
+  );
+  const figures = [...money.map(({ value }) => value), ...rates, ...counted].sort(
+    (a, b) => a.start - b.start || b.end - a.end,
+  );
+  const figure = isBefore
+    ? figures.find(({ start }) => start >= word.end)
+    : figures.filter(({ end }) => end <= word.start).sort((a, b) => b.end - a.end || a.start - b.start)[0];
+  if (!figure) return vague(draft, sentence, word, {});
+  const now = quoteOf(draft, sentence.locate(figure));
+  const apply = (answer: string): Fix[] => [
+    { span: sentence.locate(cut), text: "" },
+    {
+      span: sentence.locate(figure),
+      text: answer
+        .replace(/^(?:人民币|[¥$€£])/, "")
+        .replace(new RegExp(`${anyOf([text.slice(figure.end, figure.end + 1) || "$"])}$`), ""),
+    },
+  ];
+  const question = say(
+    `“${now}”只是约数。确切的数字是多少？`,
+    `"${now}" is only approximate. What is the exact figure?`,
+  );
+  return vague(draft, sentence, word, {
+    fact: true,
+    queries: [{ id: { stem: "exact", span: sentence.locate(figure) }, text: question, apply }],
+  });
+}
+
+function softWords(draft: Draft): Fault[] {
+  const pattern = new RegExp(`(?<![不未])${anyOf(draft.playbook.vague.warnings)}`, "gi");
+  const uses = new Map<string, { sentence: Sentence; times: number }>();
+  for (const sentence of draft.sentences)
+    for (const word of (sentence.text.match(pattern) ?? []).map((each) => each.toLowerCase()))
+      uses.set(word, { sentence: uses.get(word)?.sentence ?? sentence, times: (uses.get(word)?.times ?? 0) + 1 });
+  return [...uses].map(([word, { sentence, times }]) => ({
+    rule: RULE,
+    severity: "warning",
+    span: sentence.span,
+    subject: word,
+    message: say(
+      `“${word}”没有确定的标准（共 ${times} 处）。`,
+      `"${word}" sets no firm standard (${times === 1 ? "once" : `${times} times`}).`,
+    ),
+  }));
+}
+
+export function vagueTerms(draft: Draft): Fault[] {
+  const { deadlines, before_quantity, after_quantity, errors } = draft.playbook.vague;
+  const pattern = new RegExp(
+    [
+      `(?<deadline>(?<![合不舒])${anyOf(deadlines)})`,
+      `(?<before>(?<!(?:[${BOUND}](?=约)|on or |information |notice |complaints? ))${anyOf(before_quantity)})(?=[为计合需有在于]?:? ?${QUANTITY})`,
+      String.raw`(?<=(?:\d|${GAP}|${HAN_NUMBER}|${ENGLISH_NUMBER})\)?(?:[%‰]|[^\d，。；,;:(]{1,4}| [a-z]+(?: days)?,?)? ?)(?<after>${anyOf(after_quantity)})(?![游班两侧浮限])`,
+      `(?<other>${anyOf(errors)})`,
+    ].join("|"),
+    "gi",
+  );
+  const quick = new RegExp(anyOf([...deadlines, ...before_quantity, ...after_quantity, ...errors]), "i");
+  const faults = draft.sentences
+    .filter(({ text }) => quick.test(text))
+    .flatMap((sentence) => {
+      const { text } = sentence;
+      return [...text.matchAll(pattern)].flatMap(({ index, 0: word, groups = {} }): Fault[] => {
+        const found = { start: index, end: index + word.length };
+        if (groups.before || groups.after) return [hedge(draft, sentence, found, Boolean(groups.before))];
+        if (groups.other) return [vague(draft, sentence, found, {})];
+        const bounded =
+          new RegExp(`${WHEN}[之以]?[内前]$`).test(text.slice(0, index)) ||
+          new RegExp(`^[之以]?内?\\([^()]{0,6}${WHEN}`).test(text.slice(found.end));
+        if (bounded || (FIRM.test(text) && new RegExp(WHEN, "i").test(text)) || /holder $/i.test(text.slice(0, index)))
+          return [];
+        return [vague(draft, sentence, found, { fix: [deadlineFix(draft, sentence, found)] })];
+      });
+    });
+  return [...faults, ...softWords(draft)];
+}
+
+const NEGOTIATION = either(
+  /协商|商议|磋商|调解|和解|商量/,
+  /negotiat|amicabl|good[- ]faith|consultation|mediat|discuss|mutual agreement/,
+);
+const FORUM = either(
+  /法院[^。]{0,20}(?:诉|管辖|解决|裁|审理|处理|判决)|(?:提交|诉至|诉诸|管辖|提请)[^。]{0,30}法院|仲裁(?:委|院|中心|庭)|贸仲/,
+  /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
+  /arbitra[^.]{0,200}\b(?:commi[st]\w+|association|cent(?:er|re)|chamber|institut\w+|rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC|UNCITRAL)\b|\b(?:rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC)\b[^.]{0,80}arbitra/,
+);
+const NO_FORUM = either(
+  /不得[^，。]{0,12}(?:法院|诉讼|仲裁)|披露(?!方)|裁定.{0,6}无效|认定.{0,6}无效|破产/,
+  /\bdisclos|invalid|unenforceable|injuncti|equitable relief|bankrupt|neither party (?:shall|may)[^.;]{0,40}court|third[- ]party claim/,
+);
+
+/** Negotiation needs somewhere to go when it fails. */
+export function disputeForum(draft: Draft): Fault[] {
+  const rule = "clarity.dispute-forum";
+  const isAbout = ({ text, line }: Sentence): boolean => DISPUTE.test(text) || DISPUTE.test(line.topic);
+  const forums = draft.sentences.filter(
+    ({ text }) =>
+      FORUM.test(text) &&
+      !NO_FORUM.test(text.slice(0, FORUM.exec(text)?.index ?? 0).slice(-60) + (DISPUTE.test(text) ? "" : text)),
+  );
+  const isOpen = draft.choices.some(
+    ({ options }) =>
+      !options.some(({ chosen }) => chosen) &&
+      options.some(({ spans }) => spans.some((span) => /法院|仲裁|court|arbitra/i.test(quoteOf(draft, span)))),
+  );
+  const both = forums.find(({ text }) =>
+    /仲裁[^。]{0,20}(?:或|也可)[^。]{0,30}法院|法院[^。]{0,20}(?:或|也可)[^。]{0,30}仲裁/.test(text),
+  );
+  if (both)
+    return [
+      {
+        rule,
+        severity: "warning",
+        span: both.span,
+        message: say(
+          "同时约定了诉讼和仲裁，仲裁约定可能无效。",
+          "It offers both a court and arbitration, which may void the arbitration clause.",
+        ),
+      },
+    ];
+  if (
+    forums.length > 0 ||
+    (isOpen && draft.choices.some(({ selector }) => selector && DISPUTE.test(draft.lines[selector.line]?.topic ?? "")))
+  )
+    return [];
+  const about = draft.sentences.filter(isAbout);
+  const loose = about.findLast(
+    ({ text }) =>
+      /诉讼|起诉|仲裁|法律途径|litigat|arbitra|legal (?:action|proceedings)/i.test(text) && !NO_FORUM.test(text),
+  );
+  if (loose) {
+    const isLawsuit =
+      !/仲裁|arbitra|法律途径/i.test(loose.text) || ELSEWHERE.test(loose.text) || languageOf(loose) === "en";
+    const message = say("未写明管辖法院或仲裁机构。", "It names no court or arbitration body.");
+    const fix =
+      NEGOTIATION.test(loose.text) && DISPUTE.test(loose.text)
+        ? fallbackClause(draft, "dispute").text
+        : wording(draft, "forum", languageOf(loose));
+    return [{ rule, severity: isLawsuit ? "warning" : "error", span: loose.span, message, fix: [reword(loose, fix)] }];
+  }
+  const talks = about.filter(({ text }) => NEGOTIATION.test(text));
+  const last =
+    talks.findLast(({ line }) => DISPUTE.test(line.topic) && !/payment/i.test(line.topic)) ??
+    talks.at(-1) ??
+    draft.sentences.findLast(({ text }) => /协商解决/.test(text));
+  if (!last) {
+    const message = say("没有争议解决条款。", "No clause says where disputes are decided.");
+    return [
+      {
+        rule,
+        severity: draft.kind === "amendment" ? "warning" : "error",
+        message,
+        fix: [fallbackClause(draft, "dispute")],
+      },
+    ];
+  }
+  const message = say(
+    "只约定了协商解决，未约定协商不成时的管辖法院或仲裁机构。",
+    "Disputes go to negotiation, with no court or arbitration body if that fails.",
+  );
+  const fix = isAbout(last)
+    ? follow(last, wording(draft, "forum", languageOf(last)))
+    : fallbackClause(draft, "dispute");
+  return [{ rule, severity: "error", span: last.span, message, fix: [fix] }];
+}

@@ -1,0 +1,298 @@
+import type { Element, Text } from "../playbook.js";
+import { GAP } from "../reading/blanks.js";
+import type { Draft, Sentence } from "../reading/draft.js";
+import { anyOf, either, fold } from "../reading/fold.js";
+import { moneyIn } from "../reading/quantities.js";
+import { aliasOf, type Fault, type Fix, fallbackClause, type Query, reword, say, wording } from "./finding.js";
+import { AMOUNT_COLUMN, cellValue, labelOf, sumsOf, TOTAL, totalsOf, UNIT_PRICE_COLUMN } from "./prices.js";
+import {
+  BREACH,
+  DELIVERY_LABEL,
+  ELSEWHERE,
+  IP,
+  isPenalty,
+  PAY,
+  PAYMENT_TOPIC,
+  PENALTY,
+  PRICE,
+  SECRECY,
+  UNSETTLED,
+  WHEN,
+} from "./topics.js";
+
+export const ELEMENT_NAMES: Readonly<Record<Element, Text>> = {
+  parties: say("当事人", "the parties"),
+  amount: say("合同价款", "the price"),
+  payment: say("付款安排", "the payment terms"),
+  delivery: say("交付或履行期限", "the time of delivery or performance"),
+  penalty: say("违约责任", "the consequences of a breach"),
+  confidentiality: say("保密义务", "confidentiality"),
+  ip: say("知识产权", "intellectual property"),
+  signatures: say("签署栏", "a place to sign"),
+};
+
+const SECRET_DUTY = either(
+  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不应|禁止|不向)[^。；]{0,40}(?:泄露|泄漏|披露|透露|外泄)/,
+  /\b(?:keep|hold|treat|maintain|protect|safeguard)\b[^.;]{0,140}\b(?:confiden|secret)|\b(?:not|neither|no party|never)\b[^.;]{0,80}\b(?:disclose|divulge|reveal)|(?:is|are|remains?) (?:the |strictly )?confidential/,
+);
+
+export function keepsSecrets({ text, line }: Sentence): boolean {
+  const isOfSecrets = SECRECY.test(text) || SECRECY.test(line.topic) || /信息|资料|information/i.test(text);
+  return (
+    isOfSecrets &&
+    SECRET_DUTY.test(text) &&
+    !/密码|credential|password|usage data|externally|excluded because/i.test(text) &&
+    !/^(?:在不|不)?泄露|在不泄露/.test(text)
+  );
+}
+
+const hasTime = new RegExp(WHEN, "i");
+const PAYS_WHEN = either(
+  `(?:${WHEN}|[后时]|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
+  `(?:付款|支付|结算|还款)(?:方式|时间|期限|条件|节点)[为:][^。]{0,40}(?:${WHEN}|[后前时]|月结|[月季年]付|分期|一次性)|月结|押.付.`,
+  String.raw`\b(?:pay|pays|paid|payable|payments?|due|remit|repay)\b[^;]{0,160}\b(?:within|upon|on (?:or before|signing|the|delivery|acceptance|completion|receipt|execution)|by (?:the )?(?:\d|[A-Z][a-z]+ \d|end|first|last)|in advance|in arrears|monthly|quarterly|annually|no later than|before|after|against|at signing|each month|as soon|in due)|\b(?:within|upon|on signing|no later than)\b[^;]{0,120}\b(?:pay|remit)\b|\bnet[ -]\d+|letter of credit`,
+);
+const HANDS_OVER =
+  "(?:交付|交货|发货|送货|供货|送达|送至|运[抵至达]|到货|完工|竣工|上线|移交|开通|交房|部署|完成(?!验收|付款|支付|审核|整改|修复|补)|提交[^，。；]{0,12}(?:成果|报告|方案|稿|作品)|提供[^，。；]{0,8}(?:服务|数据|货物|产品))";
+const DELIVERS_WHEN = either(
+  `(?:${WHEN}|尽快|适时|尽早|合理期限)[^。；]{0,30}?${HANDS_OVER}(?![^，。；]{0,8}[后起]|的)`,
+  String.raw`\b(?:deliver|ship|complete|dispatch|install|launch|hand over)(?:s|ed|ped|d)?\b[^;]{0,160}(?:${WHEN}|as soon|in due course|within the)|(?:${WHEN})[^;]{0,80}\b(?:deliver|ship|complete)\b`,
+  String.raw`\b(?:services?|work|engagement|lease|tenancy)\b[^.;]{0,60}\b(?:commences?|begins?|starts?|runs?|from|for a (?:period|term))\b[^.;]{0,60}${WHEN}`,
+);
+const CONTRACT_TERM = either(
+  /(?:合同|协议)的?(?:有效)?期限?[为:自从至]/,
+  /\b(?:agreement|contract|term)\b[^.;]{0,80}\b(?:commences?|begins?|starts?|continues?|remains? in|is valid|expires?|shall be)\b/,
+);
+const REMEDY = either(/违约责任|赔偿|损失/, /\b(?:liable|indemnif|damages|remed(?:y|ies)|compensat|service credit)/);
+const NO_REMEDY = either(
+  /不可抗力|互不|不承担|免除|侵权|侵犯|侵害/,
+  /force majeure|not be (?:held )?(?:liable|responsible)|neither party (?:is|will be|shall be) liable|equitable relief/,
+);
+const OWNS = either(
+  /归|属于|所有|享有|拥有|许可|授权|授予|侵[犯害权]|共有|保留|转让/,
+  /\b(?:owns?|owned|ownership|retains?|assigns?|licen[cs]e|infring|vests?|belongs?|property of|grants?|remains?)/,
+);
+
+const isTimed = ({ text, line }: Sentence): boolean =>
+  hasTime.test(text) || (line.row?.some((cell) => hasTime.test(fold(cell.text).replaceAll(" ", ""))) ?? false);
+
+function statesPrice(draft: Draft): boolean {
+  const isPrice = (text: string): boolean =>
+    PRICE.test(text) && !/保险|注册资本|insur|liabilit|indemn|责任/i.test(text);
+  const priced = sumsOf(draft).filter((sum) =>
+    isPrice(
+      `${labelOf(sum)} ${sum.sentence.line.row ? sum.sentence.line.column : sum.sentence.text} ${PAYMENT_TOPIC.test(sum.sentence.line.topic) ? "price" : ""}`,
+    ),
+  );
+  const inTable = draft.lines.some(
+    (line) =>
+      line.column &&
+      (AMOUNT_COLUMN.test(line.column) || UNIT_PRICE_COLUMN.test(line.column)) &&
+      cellValue(line) &&
+      !line.row?.some(({ text, column }) => text.includes("%") && !/税|tax|VAT|规格/i.test(column ?? "")),
+  );
+  const byShare = draft.sentences.some(
+    ({ text, rates }) =>
+      (/[价费酬金][^。]{0,20}\[\*+\]|\b(?:price|fees?)\b[^.]{0,30}\[\*+\]|无偿提供|不收取任何费用|\bfree of charge|at no (?:cost|charge)[.;]/i.test(
+        text,
+      ) &&
+        !/replace|repair|维修/.test(text)) ||
+      (rates.length > 0 && /销售额|收入|利润|营业额|佣金|分成|提成|revenue|net sales|royalt|commission/i.test(text)),
+  );
+  // Instalments that are shares of a price do not state it.
+  return (
+    inTable ||
+    byShare ||
+    totalsOf(draft).length > 0 ||
+    priced.some(
+      ({ sentence }) =>
+        !sentence.rates.some(({ percent }) => percent >= 20) && !sentence.line.row?.some(({ text }) => /%/.test(text)),
+    )
+  );
+}
+
+const TESTS: Readonly<
+  Record<Exclude<Element, "parties" | "signatures" | "amount">, (sentence: Sentence, draft: Draft) => boolean>
+> = {
+  payment: (sentence) => {
+    const { text, line, rates, money } = sentence;
+    if (isPenalty(sentence) || /逾期|退还|返还|违约|refund|terminat|disput|indemn|liabilit/i.test(text)) return false;
+    const isSchedule =
+      /付款|支付|结算|payment/i.test(line.topic) &&
+      rates.length + money.length > 0 &&
+      (isTimed(sentence) || /签订|验收|交付|sign|accept|deliver/i.test(line.row?.[0]?.text ?? text));
+    return isSchedule || PAYS_WHEN.test(text);
+  },
+  delivery: (sentence, { kind }) => {
+    const { text, line } = sentence;
+    if (
+      isPenalty(sentence) ||
+      (BREACH.test(text) && !DELIVERY_LABEL.test(text)) ||
+      /保密|保修|质保|维护期|发票|confiden|warrant|notice/i.test(text)
+    )
+      return false;
+    const isPayment = PAY.test(text) && PAYS_WHEN.test(text) && !DELIVERY_LABEL.test(text);
+    const label = DELIVERY_LABEL.exec(text);
+    const isLabelled = label
+      ? !/^(?:满|届满|结束|到期)/.test(text.slice(label.index + label[0].length)) &&
+        (isTimed(sentence) || text.includes(GAP))
+      : DELIVERY_LABEL.test(line.topic) && isTimed(sentence);
+    const isOngoing = !["sale", "development"].includes(kind) && CONTRACT_TERM.test(text) && hasTime.test(text);
+    return !isPayment && !/期满/.test(text) && (isLabelled || DELIVERS_WHEN.test(text) || isOngoing);
+  },
+  penalty: (sentence) => {
+    const { text, line } = sentence;
+    if (UNSETTLED.test(text) && sentence.rates.length + sentence.money.length === 0) return false;
+    if (PENALTY.test(text) && !/taxes/.test(text))
+      return !NO_REMEDY.test(text) || sentence.rates.length + sentence.money.length > 0;
+    return (
+      !line.row &&
+      REMEDY.test(text) &&
+      (BREACH.test(text) || /违约|indemni|remedies/i.test(line.topic) || /\bindemnif/i.test(text)) &&
+      !NO_REMEDY.test(text)
+    );
+  },
+  confidentiality: keepsSecrets,
+  ip: ({ text, line }) =>
+    (IP.test(text) ? OWNS.test(text) : IP.test(line.topic) && /归|属于|\bowns?\b|belong|property of/.test(text)) &&
+    !UNSETTLED.test(text) &&
+    !/"[^"]+" (?:means|includes)|Confidential Information includes/.test(text),
+};
+
+const SUBJECTS: Readonly<Partial<Record<Element, RegExp>>> = {
+  amount: either(TOTAL, /价格|价款|单价|报酬|服务费|费用|租金/, /\b(?:prices?|fees)\b/),
+  payment: either(/付款|支付|结算/, /\bpayment/),
+  delivery: either(DELIVERY_LABEL, /交货|交付/, /\bdeliver|\bshipment|\bperform/),
+  penalty: /违约/,
+  ip: IP,
+};
+
+export const NO_AMOUNT = say(
+  "请写明金额和币种，如 120,000元。",
+  "Give an amount with its currency, such as USD 12,000.",
+);
+
+/** A price as a person gives it, made fit to stand in a sentence. */
+export function priceText(draft: Draft, answer: string): string | Text {
+  const isBare = /^\d[\d,]*(?:\.\d+)?万?$/.test(fold(answer));
+  if (isBare && draft.language === "zh") return `人民币${answer}元`;
+  return moneyIn(fold(answer).replace(/ (?=[元万])/g, "")).length > 0 ? answer : NO_AMOUNT;
+}
+
+function askPrice(draft: Draft, unsettled: Sentence | undefined): Query {
+  const apply = (answer: string): Fix[] | Text => {
+    const price = priceText(draft, answer);
+    if (typeof price !== "string") return price;
+    const clause = fallbackClause(draft, "amount", { price });
+    return [unsettled ? reword(unsettled, clause.text) : clause];
+  };
+  return { id: "price", text: say("合同总价是多少？", "What is the total price?"), apply };
+}
+
+function missing(draft: Draft, element: Element, severity: Fault["severity"]): Fault {
+  const { zh, en } = ELEMENT_NAMES[element];
+  const rule = `completeness.${element}`;
+  const subject = SUBJECTS[element];
+  const about = subject
+    ? draft.sentences.filter((each) => subject.test(each.text) && !(element !== "penalty" && isPenalty(each)))
+    : [];
+  const elsewhere = about.find(({ text }) => ELSEWHERE.test(text));
+  if (elsewhere) {
+    const message = say(
+      `${zh}留待订单或附件约定，请一并核对。`,
+      `It leaves ${en} to an order or another paper. Check that too.`,
+    );
+    return { rule, severity: "warning", span: elsewhere.span, subject: "elsewhere", message };
+  }
+  const unsettled = about.find(
+    ({ text }) => UNSETTLED.test(text) && text.length < 120 && !/未尽|变更|调整|增加/.test(text),
+  );
+  const message = unsettled
+    ? say(`${zh}尚未确定。`, `It leaves ${en} to be agreed later.`)
+    : say(`缺少${zh}。`, `Nothing sets out ${en}.`);
+  const fault = { rule, severity, span: unsettled?.span, subject: "missing", message };
+  if (element === "amount") return { ...fault, fact: true, queries: [askPrice(draft, unsettled)] };
+  const clause = fallbackClause(draft, element as keyof typeof TESTS);
+  return { ...fault, fix: [unsettled ? reword(unsettled, clause.text) : clause] };
+}
+
+/** Standard terms name and bind their parties on a separate page. */
+export const hasCoverPage = ({ sentences, sides }: Draft): boolean =>
+  sides.every(({ places }) => places.length === 0) &&
+  sentences
+    .slice(0, 40)
+    .some(({ text }) => /cover page|order form|by (?:clicking|using|accessing)|点击(?:同意|确认)/i.test(text));
+
+function signatures(draft: Draft, severity: Fault["severity"]): Fault[] {
+  const rule = "completeness.signatures";
+  const signing = draft.lines.filter((line) => line.signing);
+  const text = signing.map((line) => line.text).join("\n");
+  const tail = draft.lines.slice(-8).filter((line) => line.clause >= 0 && line.text.length < 80);
+  const places =
+    text.match(
+      /签字|签名|盖章|签章|公章|签署人|\bBy ?:|\bsignature\b(?! page)|\bsigned\b|\/s\/|signatory|on behalf of/gi,
+    )?.length ?? 0;
+  const listed = new Set(
+    tail.flatMap((line) =>
+      draft
+        .mentions(line.text)
+        .filter(({ end }) => /^(?:代表)? ?(?:\([^()]*\))?:/.test(line.text.slice(end)))
+        .map(({ side }) => side),
+    ),
+  );
+  if (places === 0 && listed.size > 1) return [];
+  const named = new Set(draft.mentions(text).map(({ side }) => side));
+  const absent =
+    places === 0
+      ? [0, 1]
+      : named.size === 1 &&
+          places <= 3 &&
+          !signing.some(({ block }) => (block.cell?.column ?? 0) > 0 && /签|章|sign|By/i.test(block.text)) &&
+          (text.match(/\bBy ?:|签字|签名/g)?.length ?? 0) < 2
+        ? [0, 1].filter((side) => !named.has(side))
+        : [];
+  if (absent.length === 0) return [];
+  if (hasCoverPage(draft))
+    return [
+      {
+        rule,
+        severity: "warning",
+        subject: "elsewhere",
+        message: say("签署栏在另页，不在本文件中。", "It is signed on a separate page, which is not in this file."),
+      },
+    ];
+  const who = absent.map((side) => aliasOf(draft, side));
+  const after = (signing.at(-1) ?? draft.lines.at(-1))?.index ?? 0;
+  const fix = absent.map((side) => ({ after, text: wording(draft, "signature", draft.language, side) }));
+  return [
+    {
+      rule,
+      severity,
+      subject: "missing",
+      message: say(`缺少${who.join("、")}的签署栏。`, `There is no place for ${who.join(" or ")} to sign.`),
+      fix,
+    },
+  ];
+}
+
+/** The elements that the draft's kind needs and it lacks. Those with a blank are left to the finding about that blank. */
+export function missingElements(draft: Draft, blank: ReadonlySet<string>): Fault[] {
+  const { required = [], expected = [] } = draft.playbook.kinds[draft.kind] ?? {};
+  const soft = new RegExp(anyOf(draft.playbook.vague.deadlines), "i");
+  return [...new Set([...required, ...expected])].flatMap((element) => {
+    const isOwed = element === "amount" && draft.sentences.some(({ text }) => TOTAL.test(text));
+    const severity = required.includes(element) || isOwed ? "error" : "warning";
+    if (element === "signatures") return signatures(draft, severity);
+    if (element === "parties" || blank.has(`completeness.${element}`)) return [];
+    const isVague = ({ text }: Sentence): boolean =>
+      soft.test(text) &&
+      Boolean(element !== "penalty" && SUBJECTS[element]?.test(text)) &&
+      !BREACH.test(text) &&
+      !/缺陷|质量问题/.test(text);
+    const isThere =
+      element === "amount"
+        ? statesPrice(draft)
+        : draft.sentences.some((sentence) => TESTS[element](sentence, draft) || isVague(sentence));
+    return isThere ? [] : [missing(draft, element, severity)];
+  });
+}

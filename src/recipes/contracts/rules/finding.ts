@@ -1,0 +1,149 @@
+import type { Language } from "../../../index.js";
+import { type ClauseName, fillIn, type SentenceName, type Text } from "../playbook.js";
+import type { Draft, Sentence } from "../reading/draft.js";
+import { isChinese } from "../reading/fold.js";
+import type { Span } from "../reading/lines.js";
+
+export type Severity = "error" | "warning";
+
+/** A change to the draft as it stands. */
+export type Fix =
+  | { span: Span; text: string }
+  /** A new clause after the last one, numbered to follow it. */
+  | { title: string; text: string }
+  /** A new paragraph after this one. */
+  | { after: number; text: string };
+
+/** Something that only a person can supply. */
+export interface Query {
+  /** A fixed name, or the place from which one is made. */
+  id: string | { stem: string; span: Span };
+  text: Text;
+  /** The run can finish without it. */
+  optional?: boolean;
+  /** The edits that an answer makes, or why it cannot be used. */
+  apply(answer: string): Fix[] | Text;
+}
+
+/** What a rule has found. */
+export interface Fault {
+  rule: string;
+  severity: Severity;
+  message: Text;
+  /** The words at fault. Something missing has none. */
+  span?: Span;
+  /** What tells it from the rule's other faults, where the words do not. */
+  subject?: string;
+  /** Other paragraphs that an editor may have to change. */
+  related?: number[];
+  /** The playbook's remedy. */
+  fix?: Fix[];
+  /** The fix follows from the draft's own facts, so code makes it even where a model edits. */
+  mechanical?: boolean;
+  /** No editor may settle it. */
+  fact?: boolean;
+  queries?: Query[];
+  /** The side that gains by it. */
+  favours?: number;
+}
+
+export const say = (zh: string, en: string): Text => ({ zh, en });
+
+export const languageOf = ({ text }: Sentence): Language => (isChinese(text) ? "zh" : "en");
+
+export const otherThan = (side: number): number => (side === 0 ? 1 : 0);
+
+export const aliasOf = ({ sides }: Draft, side: number): string => sides[side]?.aliases[0] ?? "";
+
+const payers = new WeakMap<Draft, number>();
+
+function findPayer({ sides, playbook, sentences, mentions }: Draft): number {
+  for (const sentence of sentences.filter(
+    ({ text }) => /支付|\bpay\b/.test(text) && !/违约|逾期|赔偿|damages|refund|penalt/i.test(text),
+  )) {
+    const paying = mentions(sentence.text).find(({ end }) =>
+      /^(?:[应须需向]|[^，。甲乙]{0,25}支付| (?:shall|will|must|agrees to) pay)/.test(
+        sentence.text.slice(end, end + 30),
+      ),
+    );
+    if (paying && !/[向给]$/.test(sentence.text.slice(0, paying.start))) return Math.min(paying.side, 1);
+  }
+  const playing = (part: 0 | 1): number =>
+    sides.findIndex(({ aliases }) => playbook.roles.some((pair) => aliases.includes(pair[part])));
+  return playing(0) >= 0 ? Math.min(playing(0), 1) : playing(1) >= 0 ? otherThan(playing(1)) : 0;
+}
+
+/** The side that pays the price. */
+export function payerOf(draft: Draft): number {
+  if (!payers.has(draft)) payers.set(draft, findPayer(draft));
+  return payers.get(draft) as number;
+}
+
+function worded(draft: Draft, template: string, side: number, more: Record<string, string> = {}): string {
+  const payer = payerOf(draft);
+  const named = { payer, provider: otherThan(payer), side, other: otherThan(side) };
+  const text = fillIn(template, draft.playbook, {
+    ...Object.fromEntries(Object.entries(named).map(([slot, index]) => [slot, aliasOf(draft, index)])),
+    ...more,
+  });
+  const uses = (word: string): number =>
+    draft.sentences.slice(0, 300).filter((sentence) => sentence.text.includes(word)).length;
+  if (text.includes("本合同") && uses("本协议") > uses("本合同"))
+    return text.replace(/本合同|合同(?=期|终止|签订)/g, (word) => word.replace("合同", "协议"));
+  return text.includes("this Agreement") && uses("his Contract") > uses("his Agreement")
+    ? text.replaceAll("this Agreement", "this Contract")
+    : text;
+}
+
+/** One of the playbook's sentences, with this draft's names. */
+export function wording(draft: Draft, name: SentenceName, language: Language, side = 0): string {
+  return worded(draft, draft.playbook.sentences[name][language], side);
+}
+
+export function fallbackClause(
+  draft: Draft,
+  name: ClauseName,
+  slots: Record<string, string> = {},
+): Fix & { title: string } {
+  const { title, text } = draft.playbook.clauses[name][draft.language];
+  return { title, text: worded(draft, text, 0, slots) };
+}
+
+const stopOf = ({ line, span }: Sentence): number =>
+  /[。；;.]? *$/.exec(line.text.slice(span.start, span.end))?.[0].length ?? 0;
+
+/** Adds words before a sentence's full stop. */
+export function extend(sentence: Sentence, text: string): Fix {
+  const end = sentence.span.end - stopOf(sentence);
+  return { span: { ...sentence.span, start: end, end }, text };
+}
+
+/** Adds a sentence after another. */
+export function follow(sentence: Sentence, text: string): Fix {
+  const { line, span } = sentence;
+  const isZh = languageOf(sentence) === "zh";
+  const end = line.text.slice(0, span.end).trimEnd().length;
+  const stop = /[。；;.]/.test(line.text[end - 1] ?? "") ? "" : isZh ? "。" : ".";
+  return { span: { ...span, start: end, end }, text: `${stop}${isZh ? "" : " "}${text}` };
+}
+
+/** Replaces a sentence, but not its number or label. */
+export function reword({ line, span }: Sentence, text: string): Fix {
+  const label =
+    /^(?:\(?\d{1,2}(?:\.\d+)*[.、)] *)?(?:[^，。,:]{2,16}: *)?/.exec(line.text.slice(span.start, span.end))?.[0] ?? "";
+  return { span: { ...span, start: span.start + label.length }, text };
+}
+
+/** The clause of a sentence that holds a place: from one comma to the next. */
+export function clauseAt(text: string, at: number): { start: number; end: number } {
+  const comma = /[，；;。]|,(?!\d{3})/g;
+  let [start, end] = [0, text.length];
+  for (const { index } of text.matchAll(comma)) {
+    if (index < at) start = index + 1;
+    else {
+      end = index;
+      break;
+    }
+  }
+  return { start, end };
+}

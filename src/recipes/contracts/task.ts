@@ -1,0 +1,106 @@
+import { type Context, type Language, type LanguageModel, type Model, type Task, task, tool } from "../../index.js";
+import { ABSENT_MODEL, nameOfModel } from "../../kit.js";
+import { skills } from "../../skills.js";
+import { agentsOf } from "./agents.js";
+import { ContractInput, type ContractResult } from "./case.js";
+import { Docket, type Office } from "./docket.js";
+import { type Filed, type Filing, file, filedAs } from "./output/filing.js";
+import { SKILL_FOLDER } from "./playbook.js";
+import { askPerson } from "./request.js";
+import { type Bench, review, roundsOf } from "./rounds.js";
+import { Standard } from "./standard.js";
+
+export interface ContractOptions {
+  /** Where `completed` and `escalated` go. */
+  folder: string;
+  /** A copy of the contract-improver skill. Default: the built-in one. */
+  skill?: string;
+  /** Lets the skill's code run. */
+  trustSkill?: boolean;
+  /** The editor. Default: none, and the playbook's fixes are applied. */
+  model?: Model | LanguageModel;
+  /** The reviewer. Default: `model`. */
+  checkerModel?: Model | LanguageModel;
+  /** Default: 3. */
+  rounds?: number;
+  /** Of findings, comments and the report. Default: `"en"`. */
+  lang?: Language;
+}
+
+async function check(
+  ctx: Context,
+  docket: Docket,
+  { agents, ...bench }: Omit<Bench, "matter">,
+): Promise<ContractResult> {
+  const reviewed = agents && (await review(ctx, { ...bench, agents, matter: docket.matter }, agents, docket.revision));
+  if (reviewed) docket.addRounds([{ ...reviewed, refused: [] }]);
+  const { shelf: _, ...result } = await docket.deliver("1", false);
+  return result;
+}
+
+async function improve(
+  ctx: Context,
+  docket: Docket,
+  bench: Omit<Bench, "matter">,
+  most: number,
+): Promise<ContractResult> {
+  for (let take = 1, rounds = most, guidance: string | undefined; ; take++) {
+    const start = {
+      revision: docket.revision,
+      done: docket.story.rounds.length,
+      opinions: docket.opinions ?? [],
+      guidance,
+    };
+    const edited = await ctx.call(
+      `revise ${take}`,
+      roundsOf({ ...bench, matter: docket.matter }, start, rounds),
+      undefined,
+    );
+    docket.revision = edited.revision;
+    docket.addRounds(edited.rounds);
+    const { shelf, ...result } = await docket.deliver(String(take), edited.impasse !== undefined);
+    if (shelf === "completed") return result;
+    ctx.report(result);
+    const help = await askPerson(ctx, `ask ${take}`, docket.story.name, result, edited.impasse, docket.story.unused);
+    await docket.fill(`answers ${take}`, help.answers);
+    docket.matter = { ...docket.matter, waivers: { ...docket.matter.waivers, ...help.waivers } };
+    [guidance, rounds] = [help.guidance, help.rounds ?? most];
+  }
+}
+
+export function taskWith(options: ContractOptions, standard: Standard): Task<ContractInput, ContractResult> {
+  const { folder, model, checkerModel = model, rounds = 3, lang = "en" } = options;
+  const equipment = skills(standard.folder, { use: "all", trust: options.trustSkill });
+  const agents = model && checkerModel && agentsOf(model, checkerModel, equipment);
+  const filer = tool<Filing, Filed>({
+    name: "file_contract",
+    description: "Writes a draft's folder.",
+    effect: "idempotent",
+    production: true,
+    run: (filing, { files }) => file(folder, filing, files),
+    preview: (filing) => filedAs(folder, filing),
+  });
+  const office: Office = { standard, language: lang, filer, model: model && nameOfModel(model) };
+  return task({
+    name: "contracts",
+    description: "Reviews a draft contract, redlines it, and asks a person for the facts that it lacks.",
+    input: ContractInput,
+    async run(input, ctx) {
+      const { docket, carried } = await Docket.open(ctx, input, office);
+      // A review goes on as it began: by rules alone, or waiting for a model if this process has none.
+      const bench = {
+        standard,
+        agents:
+          docket.story.model === undefined ? undefined : (agents ?? agentsOf(ABSENT_MODEL, ABSENT_MODEL, equipment)),
+      };
+      if (input.checkOnly) return check(ctx, docket, bench);
+      if (Object.keys(carried).length > 0) await docket.fill("earlier answers", carried, true);
+      return improve(ctx, docket, bench, rounds);
+    },
+  });
+}
+
+/** The contract loop as a task. Its input names a file that is among the store's files. */
+export function contractTask(options: ContractOptions): Task<ContractInput, ContractResult> {
+  return taskWith(options, new Standard(options.skill ?? SKILL_FOLDER));
+}
