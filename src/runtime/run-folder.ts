@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { chmod, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { hasEnded } from "../journal/events.js";
@@ -8,9 +9,10 @@ const OWNER_FILE = "run";
 
 const folderOf = (store: Store, run: string): string => join(store.workspaces, sha256(run).slice(0, 16));
 
+/** A removal that failed may still be taking things away, so what has vanished is no error. */
 async function unlock(folder: string): Promise<void> {
-  await chmod(folder, 0o700);
-  for (const entry of await readdir(folder, { withFileTypes: true }))
+  await chmod(folder, 0o700).catch(() => {});
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => []))
     if (entry.isDirectory()) await unlock(join(folder, entry.name));
 }
 
@@ -19,7 +21,7 @@ export async function removeAll(path: string): Promise<void> {
   try {
     await rm(path, { recursive: true, force: true });
   } catch {
-    await unlock(path);
+    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) await unlock(path);
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
   }
 }

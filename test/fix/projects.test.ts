@@ -77,6 +77,31 @@ withGit(
   },
 );
 
+withGit("the same command is the same run until the files or the installed dependencies change", async () => {
+  const log = scratch();
+  const { top, fix } = fixing({ files: { ".gitignore": "node_modules\n" } });
+  const again = () =>
+    fix(
+      "--test",
+      `node_modules/runner && ${TEST}`,
+      "--maker-command",
+      `node agent.js; echo x >> ${log}/log`,
+      "--maker-write",
+      log,
+    );
+  expect((await again()).lines).toMatchObject([{ status: "failed", reason: "command_not_found" }]);
+  writeAll(top, { "node_modules/runner": "#!/bin/sh\n" });
+  const [first, second] = [await again(), await again()];
+  expect([first.lines[0].status, second.lines, readFileSync(join(log, "log"), "utf8")]).toEqual([
+    "done",
+    first.lines,
+    "x\n",
+  ]);
+  expect([first.stderr, second.stderr].map((text) => text.includes("ended earlier"))).toEqual([false, true]);
+  writeAll(top, { "src/more.js": "" });
+  expect((await again()).lines[0].run).not.toBe(first.lines[0].run);
+});
+
 withGit("--protect and --unprotect may each be given many times", async () => {
   const maker = [
     "--maker-command",

@@ -177,6 +177,7 @@ test("misuse is refused", async () => {
     { timeout: "0s" },
     { sandbox: false },
     { sandbox: { wrapper: "" } },
+    { sandbox: { wrapper: "./box" } },
     { read: "/x" },
     { netwrk: true },
     { command: "" },

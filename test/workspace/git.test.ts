@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { task } from "loopwright";
 import { changes, checkout, commandTool, commit, file, inspectRepository } from "loopwright/workspace";
 import { afterEach, expect, vi } from "vitest";
+import { onPath } from "../../src/harness/workspace/toolchains.js";
 import { runOnce, scratch } from "../support/rig.js";
 import { calling, checkoutOf, git, repository, withBoth, withGit, writeAll } from "../support/workspaces.js";
 
@@ -148,10 +149,12 @@ withGit(
   },
 );
 
-for (const [how, options, test] of [
+const PLACES = [
   ["with no sandbox", { sandbox: "none" }, withGit],
   ["under bubblewrap", {}, withBoth],
-]) {
+];
+
+for (const [how, options, test] of PLACES) {
   test(`${how}, commands get the dependencies that git lacks, and cannot change the originals`, async () => {
     const top = repository({ "packages/own/index.js": "old", ".gitignore": "node_modules\ngenerated\n" });
     writeAll(top, {
@@ -222,3 +225,55 @@ withBoth(
     expect([checkoutOf(top), existsSync(join(top, ".git/objects/mine"))]).toEqual([before, false]);
   },
 );
+
+for (const [how, options, test] of PLACES) {
+  test(`${how}, what one command does to the dependencies of a copy is not there for the next`, async () => {
+    const top = writeAll(repository({ a: "" }), { "node_modules/a/index.js": "a", "node_modules/b/index.js": "b" });
+    const onCopy = (command) => sh(`cd node_modules; ${command}`, { ...options, readOnly: true });
+    const results = await calling([
+      from(top),
+      onCopy("rm -r a; cp -r b a; echo x > b/index.js; touch c; cat a/*"),
+      onCopy("cat */*; ls"),
+    ]);
+    expect(results.slice(1).map(({ output }) => output)).toEqual(["b", "aba\nb\n"]);
+  });
+
+  test(`${how}, an active Python environment with an editable install leads to the workspace`, async () => {
+    const top = repository({ "src/module": "old" });
+    const script = `#!/bin/sh\ncat "$(cat '${top}/.venv/lib/site-packages/own.pth')/module"\n`;
+    writeAll(top, {
+      ".venv/pyvenv.cfg": "",
+      ".venv/lib/site-packages/own.pth": `${top}/src`,
+      ".venv/bin/runner": script,
+    });
+    vi.stubEnv("PATH", `${top}/.venv/bin:${process.env.PATH}`);
+    const results = await calling([
+      from(top),
+      [file.write, { path: "src/module", content: "new" }],
+      sh("runner", options),
+    ]);
+    expect(results.at(-1).output).toBe("new");
+  });
+
+  test(`${how}, a submodule's files are there, git works beside them, and the branch keeps it`, async () => {
+    const top = repository({ a: "1\n" });
+    git(top, "-c", "protocol.file.allow=always", "submodule", "add", repository({ b: "inner\n" }), "libs/sub");
+    git(top, "commit", "--message", "Add a submodule");
+    const command = "cat libs/sub/b; echo 2 > a; git status --short && git add -A && git commit -qm Mine";
+    const [, ran, made] = await calling([from(top), sh(command, options), [commit, { message: "Work" }]]);
+    expect([ran.exitCode, ran.output, git(top, "diff", "--name-only", "HEAD", made.branch)]).toEqual([
+      0,
+      "inner\n M a\n",
+      "a",
+    ]);
+  });
+}
+
+withBoth("a bubblewrap that is too old for overlays gets a copy of the dependencies", async () => {
+  const old = `#!/bin/sh\ncase "$*" in *--tmp-overlay*) echo 'bwrap: Unknown option' >&2; exit 1;; esac\nexec '${onPath("bwrap")}' "$@"\n`;
+  vi.stubEnv("PATH", `${writeAll(scratch(), { bwrap: old })}:${process.env.PATH}`);
+  const top = writeAll(repository({ a: "" }), { "node_modules/dep": "dep" });
+  const before = checkoutOf(top);
+  const [, ran] = await calling([from(top), sh("cat node_modules/dep; echo x > node_modules/dep; pwd", {})]);
+  expect([ran.output, checkoutOf(top)]).toEqual([`dep${top}\n`, before]);
+});

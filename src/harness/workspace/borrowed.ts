@@ -1,25 +1,19 @@
-import {
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from "node:fs";
-import { cp, rename } from "node:fs/promises";
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256 } from "../../journal/json.js";
 import { removeAll } from "../../runtime/run-folder.js";
 import type { Lease } from "./lease.js";
 import { foldersAround } from "./manifest.js";
 import { hasOwnGit, LENT, renewOwnGit } from "./own-git.js";
 
 /**
- * Makes what is borrowed from the user's checkout available to a command, so that no write reaches the original. With
- * `overlays` it gives the flags that mount each folder under a throwaway layer; anything else is copied in, once.
+ * Makes what is borrowed from the user's checkout available to a command, so that no write reaches the original. It gives
+ * the flags that mount a folder under a throwaway layer, where that can be done, and copies the rest in.
  */
-export async function lendBorrowed({ top, snapshot, step }: Lease, overlays: boolean): Promise<string[]> {
+export async function lendBorrowed(
+  { top, snapshot, step, mirror, access }: Lease,
+  canOverlay: (folder: string) => boolean,
+): Promise<string[]> {
   const { git, borrowed } = snapshot.origin;
   if (!git) return [];
   const flags: string[] = [];
@@ -28,24 +22,15 @@ export async function lendBorrowed({ top, snapshot, step }: Lease, overlays: boo
     const [original, place] = [join(git.top, path), join(top, path)];
     // A command may have put a link on the way there.
     if (!existsSync(original) || !foldersAround(path).every((folder) => look(folder)?.isDirectory())) continue;
-    const [source, isFolder] = [realpathSync(original), statSync(original).isDirectory()];
-    if (overlays && isFolder) {
+    const source = realpathSync(original);
+    const copied = `${top}.has-${sha256(path).slice(0, 16)}`;
+    if (statSync(source).isDirectory() && canOverlay(source)) {
       if (!look(path)?.isDirectory()) await removeAll(place);
       mkdirSync(place, { recursive: true });
       flags.push("--overlay-src", source, "--tmp-overlay", original);
-    } else if (!(isFolder && look(path)?.isDirectory() && readdirSync(place).length > 0)) {
-      const draft = `${top}.borrowed`;
-      const filter = (): boolean => step.signal.throwIfAborted() ?? true;
-      await removeAll(draft);
-      await cp(source, draft, {
-        recursive: true,
-        verbatimSymlinks: true,
-        preserveTimestamps: true,
-        mode: constants.COPYFILE_FICLONE,
-        filter,
-      });
-      await removeAll(place);
-      await rename(draft, place);
+    } else if (access === "copy" || !look(path) || !existsSync(copied)) {
+      await mirror.copier.copy(source, place, [git.top, top], step.signal);
+      writeFileSync(copied, path);
     }
   }
   return flags;

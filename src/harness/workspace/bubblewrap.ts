@@ -7,8 +7,8 @@ import { onPath, systemPaths } from "./toolchains.js";
 
 export interface Bubblewrap {
   program: string;
-  /** It can lay a throwaway layer over a folder. */
-  overlays: boolean;
+  /** Whether it can lay a throwaway layer over this folder. That depends on its version, the kernel and the file system. */
+  canOverlay(folder: string): boolean;
 }
 
 /** What a command may see. Nothing else of the machine is there. */
@@ -20,6 +20,8 @@ export interface Confinement {
   network: boolean;
   read: readonly string[];
   write: readonly string[];
+  /** Folders whose changes are thrown away. */
+  overlaid: readonly string[];
   /** Folders to cover, in case they lie inside something that is mounted. */
   hide: readonly string[];
   /** More mounts, inside the workspace. */
@@ -52,10 +54,12 @@ function readable(paths: readonly string[]): Mount[] {
     });
 }
 
-export function argumentsFor({ top, at, cwd, network, read, write, hide, inner }: Confinement): string[] {
+export function argumentsFor({ top, at, cwd, network, read, write, overlaid, hide, inner }: Confinement): string[] {
   const writable = write.map((path) => resolve(path)).filter((path) => existsSync(path));
+  const isNotWritable = ([path]: Mount): boolean => !writable.some((outer) => isInside(path, outer));
   const shared = [
-    ...readable([...systemPaths(), ...read]).filter(([path]) => !writable.some((outer) => isInside(path, outer))),
+    ...readable([...systemPaths(), ...read]).filter(isNotWritable),
+    ...overlaid.map((path): Mount => [path, ["--overlay-src", path, "--tmp-overlay", path]]).filter(isNotWritable),
     ...writable.map((path): Mount => [path, ["--bind", path, path]]),
   ];
   const isShared = (path: string): boolean => shared.some(([outer]) => isInside(path, outer));
@@ -66,24 +70,38 @@ export function argumentsFor({ top, at, cwd, network, read, write, hide, inner }
   return [...ISOLATION, ...(network ? ["--share-net"] : []), ...mounts, "--remount-ro", "/", "--chdir", cwd];
 }
 
-function probe(program: string): Bubblewrap | string {
+function failureOf(program: string, inner: readonly string[]): string | undefined {
   const top = mkdtempSync(join(tmpdir(), "loopwright-probe-"));
-  const failureWith = (inner: string[]): string | undefined => {
-    const flags = argumentsFor({ top, at: top, cwd: top, network: false, read: [], write: [], hide: [], inner });
-    const { status, stderr, error } = spawnSync(program, [...flags, "/bin/sh", "-c", ":"], {
-      encoding: "utf8",
-      timeout: 30_000,
-      env: {},
-    });
-    return status === 0 ? undefined : (error?.message ?? (stderr.trim() || `exit ${status}`));
+  const flags = argumentsFor({
+    top,
+    at: top,
+    cwd: top,
+    network: false,
+    read: [],
+    write: [],
+    overlaid: [],
+    hide: [],
+    inner,
+  });
+  const { status, stderr, error } = spawnSync(program, [...flags, "/bin/sh", "-c", ":"], {
+    encoding: "utf8",
+    timeout: 30_000,
+    env: {},
+  });
+  rmSync(top, { recursive: true, force: true });
+  return status === 0 ? undefined : (error?.message ?? (stderr.trim() || `exit ${status}`));
+}
+
+function probe(program: string): Bubblewrap | string {
+  const failure = failureOf(program, []);
+  if (failure !== undefined) return `bubblewrap is installed but does not work here (${failure})`;
+  const tried = new Map<string, boolean>();
+  const canOverlay = (folder: string): boolean => {
+    if (!tried.has(folder))
+      tried.set(folder, !failureOf(program, ["--overlay-src", folder, "--tmp-overlay", "/tmp/overlay"]));
+    return tried.get(folder) === true;
   };
-  try {
-    const failure = failureWith([]);
-    if (failure !== undefined) return `bubblewrap is installed but does not work here (${failure})`;
-    return { program, overlays: failureWith(["--overlay-src", top, "--tmp-overlay", "/tmp/overlay"]) === undefined };
-  } finally {
-    rmSync(top, { recursive: true, force: true });
-  }
+  return { program, canOverlay };
 }
 
 const probed = new Map<string, Bubblewrap | string>();

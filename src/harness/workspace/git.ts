@@ -83,6 +83,12 @@ export function inRepository({ gitDir }: GitBase, args: readonly string[], optio
   return git(gitDir, [`--git-dir=${gitDir}`, ...args], options);
 }
 
+/** The paths of the submodules in a checkout's index. */
+export async function submodulesOf(top: string): Promise<string[]> {
+  const lines = records(await git(top, ["ls-files", "-z", "--stage"]));
+  return lines.flatMap((line) => (line.startsWith("160000") ? [line.slice(line.indexOf("\t") + 1)] : []));
+}
+
 export const isGitFolder = (name: string): boolean => name.toLowerCase() === ".git";
 export const hashAlgorithm = ({ commit }: GitBase): string => (commit.length === 40 ? "sha1" : "sha256");
 

@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "no
 import { join } from "node:path";
 import { codeOf } from "../../journal/errors.js";
 import { removeAll } from "../../runtime/run-folder.js";
+import { Copier } from "./copier.js";
 import { differences, type Entry, type Manifest } from "./manifest.js";
 import { hasOwnGit, renewOwnGit } from "./own-git.js";
 import { Hashes, pacer, scan } from "./scan.js";
@@ -24,6 +25,7 @@ async function create(path: string, make: () => void): Promise<void> {
 /** A folder on disk that is kept equal to a snapshot, by writing only what differs. */
 export class Mirror {
   readonly folder: string;
+  readonly copier = new Copier();
   readonly #as: "own" | "copy";
   #hashes = new Hashes();
   #origin: Snapshot["origin"] | undefined;

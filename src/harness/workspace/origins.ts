@@ -9,7 +9,7 @@ import { git, isGitFolder } from "./git.js";
 import { leaseOf } from "./lease.js";
 import { type Change, FOLDER, foldersAround, isInside, withChanges } from "./manifest.js";
 import { forbidden, invalid } from "./paths.js";
-import { changesAt, findDependencies, findRepository } from "./repository.js";
+import { changesAt, findRepository } from "./repository.js";
 import { scan } from "./scan.js";
 import { PLAIN, Snapshot } from "./snapshot.js";
 
@@ -110,12 +110,10 @@ export const checkout: Tool<CheckoutInput, CheckedOut> = tool({
   async run(input, call) {
     const lease = leaseOf(call);
     lease.checkWritable();
-    const { top, gitDir, subfolder, commit, uncommitted: dirty } = await findRepository(input.repository);
+    const { top, gitDir, subfolder, commit, uncommitted: dirty, dependencies } = await findRepository(input.repository);
     const { branch = `loopwright/${sha256(call.run).slice(0, 8)}` } = input;
-    if (
-      branch.startsWith("-") ||
-      !(await git(top, ["check-ref-format", "--normalize", `refs/heads/${branch}`], { allow: [1] }))
-    )
+    const ref = `refs/heads/${branch}`;
+    if (/^(-|HEAD$)/.test(branch) || (await git(top, ["check-ref-format", "--normalize", ref], { allow: [1] })) !== ref)
       throw invalid(`git does not accept "${branch}" as the name of a branch.`);
     const bare = await Snapshot.of(lease.store, {
       git: { top, gitDir, commit, branch },
@@ -129,7 +127,7 @@ export const checkout: Tool<CheckoutInput, CheckedOut> = tool({
       if (bare.files.has(path)) throw invalid(`git tracks ${given}, so it is in the workspace without being borrowed.`);
       return path;
     });
-    const borrowed = [...new Set([...(await findDependencies(top, bare.files)), ...extra])].sort();
+    const borrowed = [...new Set([...dependencies.filter((path) => !bare.files.has(path)), ...extra])].sort();
     const uncommitted =
       input.uncommitted === false ? [] : dirty.filter((path) => !borrowed.some((each) => isInside(path, each)));
     const folders = borrowed.flatMap(foldersAround).map((path): Change => [path, FOLDER]);

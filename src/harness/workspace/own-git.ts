@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeAll } from "../../runtime/run-folder.js";
-import { type GitBase, git, hashAlgorithm } from "./git.js";
+import { type GitBase, git, hashAlgorithm, submodulesOf } from "./git.js";
 
 /** Holds a link to the user's objects. A sandbox mounts them in its place, read-only. */
 export const LENT = ".git/lent";
@@ -39,6 +39,9 @@ export async function renewOwnGit(folder: string, base: GitBase): Promise<void> 
   await git(draft, ["symbolic-ref", "HEAD", `refs/heads/${base.branch}`]);
   await git(draft, ["update-ref", "HEAD", base.commit]);
   await git(draft, ["read-tree", base.commit]);
+  // A submodule is borrowed without its repository, and git would stumble over it.
+  const input = (await submodulesOf(draft)).map((path) => `${path}\0`).join("");
+  if (input) await git(draft, ["update-index", "--skip-worktree", "-z", "--stdin"], { input });
   await removeAll(join(folder, ".git"));
   renameSync(gitDir, join(folder, ".git"));
   await removeAll(draft);

@@ -4,7 +4,7 @@ import { codeOf } from "../../journal/errors.js";
 import { fingerprint } from "../../journal/json.js";
 import { ToolFailure } from "../tool-contract.js";
 import { entryOf } from "./content.js";
-import { git, records } from "./git.js";
+import { git, records, submodulesOf } from "./git.js";
 import { type Change, foldersAround, isInside } from "./manifest.js";
 import { matching } from "./patterns.js";
 import { PLAIN, type Snapshot } from "./snapshot.js";
@@ -19,6 +19,8 @@ export interface Repository {
   commit: string;
   /** The paths that differ from that commit, or that git neither tracks nor ignores. */
   uncommitted: string[];
+  /** Installed dependencies that git does not track, and submodules that are checked out. */
+  dependencies: string[];
   /** It changes when the commit or the content of an uncommitted file does. */
   version: string;
 }
@@ -48,15 +50,18 @@ export async function findRepository(path: string): Promise<Omit<Repository, "ve
   const commit = await git(top, ["rev-parse", "--quiet", "--verify", "HEAD^{commit}"], { allow: [1] });
   if (!commit) throw noRepository(`${top} has no commit yet. Commit the files first.`);
   const status = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
+  const dependencies = await findDependencies(top);
   const uncommitted = records(await git(top, status))
     .filter((line) => !line.endsWith("/") && !(line.startsWith("??") && isNoWork(line.slice(3))))
-    .map((line) => line.slice(3));
+    .map((line) => line.slice(3))
+    .filter((each) => !dependencies.some((outer) => isInside(each, outer)));
   return {
     top: realpathSync(top),
     gitDir: realpathSync(resolve(folder, gitDir)),
     subfolder: prefix.replace(/\/$/, ""),
     commit,
     uncommitted: [...new Set(uncommitted)].sort(),
+    dependencies,
   };
 }
 
@@ -75,8 +80,7 @@ export async function inspectRepository(folder: string): Promise<Repository> {
   return { ...found, version: fingerprint([found.commit, content]) };
 }
 
-/** Installed dependencies that git does not track, and submodules that are checked out. */
-export async function findDependencies(top: string, files: ReadonlyMap<string, unknown>): Promise<string[]> {
+async function findDependencies(top: string): Promise<string[]> {
   const listed = async (...flags: string[]): Promise<string[]> => records(await git(top, ["ls-files", "-z", ...flags]));
   const untracked = [
     ...(await listed("--others", "--directory")),
@@ -84,12 +88,9 @@ export async function findDependencies(top: string, files: ReadonlyMap<string, u
   ]
     .map((path) => path.replace(/\/$/, ""))
     .filter((path) => DEPENDENCIES.includes(posix.basename(path)));
-  const submodules = (await listed("--stage")).flatMap((line) =>
-    line.startsWith("160000") ? [line.slice(line.indexOf("\t") + 1)] : [],
-  );
   const isFilled = (path: string): boolean =>
     statSync(join(top, path), { throwIfNoEntry: false })?.isDirectory() === true &&
     readdirSync(join(top, path)).length > 0;
-  const found = [...new Set([...untracked, ...submodules])].filter((path) => !files.has(path) && isFilled(path));
+  const found = [...new Set([...untracked, ...(await submodulesOf(top))])].filter(isFilled).sort();
   return found.filter((path) => !found.some((outer) => outer !== path && isInside(path, outer)));
 }

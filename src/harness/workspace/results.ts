@@ -73,7 +73,6 @@ export interface CommitInput {
  */
 export const commit: Tool<CommitInput, { branch: string; commit: string }> = tool({
   name: "commit",
-  description: "Puts the workspace's files on a new git branch.",
   input: z.strictObject({ message: z.string().trim().min(1), patch: z.string().min(1).optional() }),
   effect: "idempotent",
   workspace: "read",

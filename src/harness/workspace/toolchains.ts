@@ -62,21 +62,20 @@ function installationOf(folder: string): string[] {
 const isTooWide = (path: string): boolean =>
   [homedir(), tmpdir(), "/usr", "/run", "/var", "/etc"].some((each) => isInside(each, path));
 
-/** What the programs on `PATH` need, with these programs wherever their links lead, and the caches of downloaded packages. */
+const home = (path: string): string => join(homedir(), path);
+const isUsable = (path: string): boolean => isAbsolute(path) && !isTooWide(path) && existsSync(path);
+
+/** What the programs on `PATH` need, with these programs wherever their links lead. */
 export function toolchainPaths(programs: readonly string[]): string[] {
-  const { env } = process;
-  const home = (path: string): string => join(homedir(), path);
-  const cargo = env.CARGO_HOME ?? home(".cargo");
-  const caches = [
-    env.RUSTUP_HOME ?? home(".rustup"),
-    join(cargo, "registry"),
-    join(cargo, "git"),
-    env.GOMODCACHE ?? join(env.GOPATH ?? home("go"), "pkg/mod"),
-    home(".m2/repository"),
-    ...[env.JAVA_HOME, env.GOROOT, env.GEM_HOME, env.DOTNET_ROOT].flatMap((path) => path ?? []),
-  ];
+  const { RUSTUP_HOME = home(".rustup"), JAVA_HOME, GOROOT, GEM_HOME, DOTNET_ROOT } = process.env;
+  const named = [RUSTUP_HOME, JAVA_HOME, GOROOT, GEM_HOME, DOTNET_ROOT].flatMap((path) => path ?? []);
   const linked = programs.flatMap((file) => (existsSync(file) ? [dirname(realpathSync(file))] : []));
-  return [...[...searchPath(), ...linked].flatMap(installationOf), ...caches].filter(
-    (path) => isAbsolute(path) && !isTooWide(path),
-  );
+  return [...[...searchPath(), ...linked].flatMap(installationOf), ...named].filter(isUsable);
+}
+
+/** Where packages that were downloaded are kept, and results that are slow to build again and of use only if writable. */
+export function cachePaths(): { packages: string[]; builds: string[] } {
+  const { CARGO_HOME = home(".cargo"), GOPATH = home("go"), GOMODCACHE = join(GOPATH, "pkg/mod") } = process.env;
+  const packages = [join(CARGO_HOME, "registry"), join(CARGO_HOME, "git"), GOMODCACHE, home(".m2/repository")];
+  return { packages: packages.filter(isUsable), builds: [home(".cache/go-build")].filter(isUsable) };
 }

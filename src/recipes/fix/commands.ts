@@ -1,24 +1,32 @@
 import { z } from "zod";
 import { LoopwrightError, type ToolCall, ToolFailure, tool } from "../../index.js";
 import { type CommandOptions, type CommandResult, findSandbox, runCommand } from "../../workspace.js";
-import { Access } from "./job.js";
+import { Access, expanded } from "./job.js";
+import { isFile, wordsOf } from "./protected.js";
 
 const Command = z.object({ command: z.string(), access: Access, stdin: z.string().optional() });
 /** Each command has its own timeout. This one is only above any of those. */
 const OUTER = "30d";
 
-export function optionsOf({ variables, ...rest }: Access): CommandOptions {
-  return { ...rest, env: Object.fromEntries(variables.map((name) => [name, process.env[name]])) };
+/** A file that the user's own command names, such as a script, is one that it may read. */
+export function optionsOf({ variables, read, ...rest }: Access, command = ""): CommandOptions {
+  const words = wordsOf(command).flatMap((word) => [word, ...wordsOf(word)]);
+  const named = words.map(expanded).filter((word) => /^\/(?!dev\/|proc\/)/.test(word) && isFile(word));
+  return {
+    ...rest,
+    read: [...read, ...named],
+    env: Object.fromEntries(variables.map((name) => [name, process.env[name]])),
+  };
 }
 
 function run({ command, access, stdin }: z.output<typeof Command>, call: ToolCall): Promise<CommandResult> {
   const unset = access.variables.find((name) => process.env[name] === undefined);
   if (unset)
     throw new ToolFailure(`The variable ${unset} is not set. Set it, and retry the run.`, { code: "NO_VARIABLE" });
-  return runCommand(command, call, { ...optionsOf(access), stdin });
+  return runCommand(command, call, { ...optionsOf(access, command), stdin });
 }
 
-export const lastOf = (output: string, characters = 600): string => output.trim().slice(-characters).toWellFormed();
+export const lastOf = (output: string): string => output.trim().slice(-600).toWellFormed();
 
 /** The shell's codes for a program that is missing or cannot be executed, and bubblewrap's word for a failed mount. */
 const neverStarted = ({ exitCode, output }: CommandResult): boolean =>

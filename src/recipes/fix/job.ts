@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { type Duration, LoopwrightError, type Settings } from "../../index.js";
-import { inspectRepository } from "../../workspace.js";
-import { isFile, protectedPaths, wordsOf } from "./protected.js";
+import { findSandbox, inspectRepository } from "../../workspace.js";
+import { protectedPaths } from "./protected.js";
 
 export const OPTIONS = {
   test: { value: "COMMAND", description: "the tests; only its exit status ends the loop" },
@@ -68,7 +68,7 @@ export type Job = z.output<typeof Job>;
 
 const wrong = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
 const flag = (name: Option): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-const expanded = (path: string): string => (/^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : path);
+export const expanded = (path: string): string => (/^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : path);
 
 type Flags = Settings<Option>["options"];
 
@@ -83,7 +83,7 @@ function pathsOf(flags: Flags, name: Option): string[] {
   });
 }
 
-function accessOf(flags: Flags, who: "test" | "maker", command = ""): Access {
+function accessOf(flags: Flags, who: "test" | "maker"): Access {
   const written = flags[`${who}Timeout`] ?? (who === "test" ? "10m" : "30m");
   const timeout = /^[\d.]+$/.test(written) ? `${written}s` : written;
   if (!DURATION.test(timeout)) throw wrong(`--${who}-timeout must be a duration such as 90s or 10m, not "${written}".`);
@@ -93,16 +93,12 @@ function accessOf(flags: Flags, who: "test" | "maker", command = ""): Access {
     throw wrong(
       `--${who}-env takes the names of variables, and ${unset.split("=")[0]} is not ${unset.includes("=") ? "given by name alone" : "set"}.`,
     );
-  // A file that the user's own command names, such as a script, is one that it needs.
-  const named = wordsOf(command)
-    .map(expanded)
-    .filter((word) => word.startsWith("/") && !/^\/(dev|proc)\//.test(word) && isFile(word));
   return {
     timeout: timeout as Duration,
     sandbox: flags.unsandboxed ? "none" : flags.sandboxWrapper ? { wrapper: flags.sandboxWrapper } : undefined,
     network: flags[`${who}Network`] !== undefined,
     variables,
-    read: [...pathsOf(flags, "sandboxRead"), ...named],
+    read: pathsOf(flags, "sandboxRead"),
     write: who === "maker" ? pathsOf(flags, "makerWrite") : [],
   };
 }
@@ -115,12 +111,13 @@ function checkFlags({ options: flags, model, checkerModel }: Settings<Option>): 
     throw wrong('Give a maker: --model <provider:id>, or --maker-command "<command>".');
   if (flags.review && !checkerModel) throw wrong("--review needs a model. Give --model.");
   if (flags.unsandboxed && flags.sandboxWrapper) throw wrong("Give --unsandboxed or --sandbox-wrapper, not both.");
+  if (flags.sandboxWrapper) findSandbox({ wrapper: flags.sandboxWrapper });
   return flags.test;
 }
 
 /** The same flags on the same files are the same job, and so the same run. */
 export async function jobFor(path: string, settings: Settings<Option>): Promise<Job> {
-  const { top, subfolder, commit, version } = await inspectRepository(path);
+  const { top, subfolder, commit, dependencies, version } = await inspectRepository(path);
   const { options: flags } = settings;
   const test = checkFlags(settings);
   const folder = join(top, subfolder);
@@ -134,10 +131,10 @@ export async function jobFor(path: string, settings: Settings<Option>): Promise<
     uncommitted: flags.committed === undefined,
     protect: protectedPaths(test, { folder, subfolder }, listOf(flags, "protect"), listOf(flags, "unprotect")),
     borrow: listOf(flags, "borrow"),
-    testAccess: accessOf(flags, "test", test),
-    makerAccess: accessOf(flags, "maker", flags.makerCommand),
+    testAccess: accessOf(flags, "test"),
+    makerAccess: accessOf(flags, "maker"),
   };
-  const identity = JSON.stringify([terms, flags.branch, terms.uncommitted ? version : commit]);
+  const identity = JSON.stringify([terms, flags.branch, terms.uncommitted ? version : commit, dependencies]);
   const hash = createHash("sha256").update(identity).digest("hex").slice(0, 8);
   const id = `${basename(folder).replace(/[^\p{L}\p{N}._-]+/gu, "-")}-${hash}`;
   return { id, branch: flags.branch ?? `loopwright/fix-${hash}`, ...terms };

@@ -63,7 +63,7 @@ function coder(job: Job, model: Model | LanguageModel): Task<string, string> {
       "You fix code in a repository. Read before you edit, and run the tests after. End by saying in a line what you changed.",
     tools: [
       ...fileTools(),
-      commandTool({ ...optionsOf(job.testAccess), name: "run_tests", command: job.test, readOnly: true }),
+      commandTool({ ...optionsOf(job.testAccess, job.test), name: "run_tests", command: job.test, readOnly: true }),
       commandTool({ ...optionsOf(job.makerAccess), timeout: job.testAccess.timeout }),
     ],
     budget: { turns: 50, time: job.makerAccess.timeout },
@@ -85,10 +85,12 @@ async function runMaker(
     exitCode !== null && isSandboxed(access)
       ? " (It is sandboxed: see --maker-network, --maker-env, --maker-write and --sandbox-read.)"
       : "";
-  return {
-    tampered,
-    trouble: exitCode === 0 ? undefined : `The maker command ${ending}.${hint} ${lastOf(output)}`.trim(),
-  };
+  const added = undone.filter(({ change }) => change === "added").map(({ path }) => path);
+  const troubles = [
+    ...(exitCode === 0 ? [] : [`The maker command ${ending}.${hint} ${lastOf(output)}`.trim()]),
+    ...(added.length > 0 ? [`New files at protected paths were removed: ${added.slice(0, 20).join(", ")}.`] : []),
+  ];
+  return { tampered, trouble: troubles.join("\n") || undefined };
 }
 
 export function makerFor(job: Job, model: Model | LanguageModel = ABSENT): Task<Brief<Failure, Work>, Work> {
