@@ -55,6 +55,17 @@ interface Sequence {
   depth: number;
   was: Count;
   now: Count;
+  orphaned?: boolean;
+}
+
+/** A new item starts its sublists again. Those of a removed one join the item before it. */
+function closeSublists(lists: Map<string, Sequence>, depth: number, fate: Numbered["fate"]): void {
+  for (const [key, list] of lists) {
+    if (list.depth <= depth) continue;
+    if (fate === "kept") lists.delete(key);
+    else if (fate === "added") list.now = { ...list.now, value: 0 };
+    else list.orphaned = true;
+  }
 }
 
 /** Numbers added paragraphs and moves the numbers after them, as far as the labels show which list each belongs to. */
@@ -67,7 +78,9 @@ export function renumber(entries: readonly Numbered[]): void {
     if (!was) continue;
     const key = `${depth}|${kindOf(was)}`;
     const list = lists.get(key);
-    const follows = list && (fate === "added" || (was.value === list.was.value + 1 && was.prefix === list.was.prefix));
+    const follows =
+      list &&
+      (fate === "added" || list.orphaned || (was.value === list.was.value + 1 && was.prefix === list.was.prefix));
     const value = follows ? list.now.value + 1 : fate === "added" ? 1 : was.value;
     const parent = latest[depth - 1];
     const inherits = parent && (fate === "added" ? /\d\.$/.test(was.prefix) : was.prefix === `${stem(parent.was)}.`);
@@ -77,7 +90,7 @@ export function renumber(entries: readonly Numbered[]): void {
     lists.set(key, sequence);
     latest[depth] = sequence;
     latest.length = depth + 1;
-    for (const [other, each] of lists) if (each.depth > depth && fate === "kept") lists.delete(other);
+    closeSublists(lists, depth, fate);
     block.label = written(now);
   }
 }

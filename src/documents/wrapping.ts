@@ -21,16 +21,17 @@ const ITEM = new RegExp(
 );
 const BULLET = /^[•·●○■◆▪◦□☐☑☒①-⑳]/;
 const FIELD =
-  /^(?:[\u4e00-\u9fff][\u4e00-\u9fff（）()/\s]{0,13}[：:]|[A-Z][\w.'’/-]*(?: [\w.'’/()-]+){0,3}:(?:\s|_|$))/;
+  /^(?:[\u4e00-\u9fff][\u4e00-\u9fff（）()/\s]{1,13}[：:]|[A-Z][\w.'’/-]*(?: [\w.'’/()-]+){0,3}:(?:\s|_|$))/;
 
 export const isCjk = (text: string): boolean => CJK.test(text);
 export const startsItem = (line: string): boolean => ITEM.test(line) || BULLET.test(line);
 /** Such as `地址：` or `Title:`. */
-export const startsField = (line: string): boolean => FIELD.test(line);
+export const startsField = (line: string): boolean =>
+  FIELD.test(line) && !/^[^：:]*[（(][^)）]*[：:]/.test(line.slice(0, 16));
 export const endsSentence = (line: string): boolean => /[.!?:;。！？：；]["'”’)）\]]*$/.test(line.trimEnd().slice(-8));
 const startsMidSentence = (line: string): boolean => /^["“(]?\p{Ll}|^[，。、；：）》]/u.test(line) && !startsItem(line);
 
-/** Whether a line is written as a title is: in capitals, or short and with a number. */
+/** Whether a line is written as a title is: short, and in capitals. */
 function isTitle(line: string): boolean {
   return line.length < 60 && !/[,，]/.test(line) && !/\p{Ll}/u.test(line) && !isCjk(line);
 }
@@ -38,21 +39,22 @@ function isTitle(line: string): boolean {
 /** How the first line ends: early, at the margin, or so that the next word would not have fitted. */
 export type Fill = "short" | "near" | "full";
 
+/** Whether what looks like an item's number was only put first by the wrapping: "thirty / (30) days", "under / Section 4". */
+function isReference(tail: string, next: string): boolean {
+  if (isCjk(tail.slice(-1))) return /^第.{1,6}[条條]\S/.test(next) && /[同议据照按反见及和与、]$/.test(tail);
+  if (/(?:Section|Clause|Article)s?$/.test(tail)) return true;
+  if (/^(?:Section|Article|Clause|Exhibit|Schedule|Annex|Appendix) /.test(next)) return /[\p{Ll},]$/u.test(tail);
+  return /\b(?!and$|or$)\p{Ll}+$/u.test(tail) && !/^\S+\s+\p{Lu}/u.test(next);
+}
+
 export function continues(line: string, next: string, fill: Fill): boolean {
   const tail = line.trimEnd().slice(-40);
   const finished = endsSentence(tail) || /;\s*(?:and|or|and\/or)$/.test(tail);
+  if (/^[，。、；：）》]/.test(next) && fill !== "short") return true;
   if (startsMidSentence(next) && !/^\S+:|^\S+@|^www\./.test(next))
     return fill !== "short" || (!finished && !startsField(line) && line.length >= 25);
   if (fill === "short" || BULLET.test(next) || /_{3}$/.test(tail)) return false;
-  if (startsItem(next)) {
-    // A reference or a figure that the wrapping put first: "thirty / (30) days", "under / Section 4".
-    if (finished || fill !== "full") return false;
-    if (isCjk(tail.slice(-1))) return /^第.{1,6}[条條][^\s]/.test(next) && /[同议据照按反见及和与、]$/.test(tail);
-    return (
-      /(?:\b(?!and$|or$)\p{Ll}+|Sections?|Clauses?|Articles?)$/u.test(tail) &&
-      !/^\S+\s+\p{Lu}\p{Ll}+ \p{L}/u.test(next.replace(/^(?:Section|Article|Clause|Exhibit|Schedule)\s/, "- -"))
-    );
-  }
+  if (startsItem(next)) return !finished && fill === "full" && isReference(tail, next);
   if (startsField(next) && (finished || startsField(line))) return false;
   if (!finished) return !isTitle(line) || isTitle(next);
   return fill === "full" && !/[:：]$/.test(tail);

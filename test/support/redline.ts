@@ -7,8 +7,8 @@ const childOf = (node: Element, name: string) => elementsIn(node).find((each) =>
 const remove = (node: Element) => node.parentNode?.removeChild(node);
 
 export function parseStrictly(xml: string): Element {
-  const onError = (_: string, message: string) => {
-    throw new Error(message);
+  const onError = (level: string, message: string) => {
+    if (level !== "warning") throw new Error(message);
   };
   return new DOMParser({ onError }).parseFromString(xml, "text/xml").documentElement as Element;
 }

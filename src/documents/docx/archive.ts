@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { zipSync } from "fflate";
 import { attempt, utf16Of } from "../decode.js";
 import { DOCUMENT_LIMITS, unreadable } from "../limits.js";
-import { unpack } from "../zip.js";
+import { checkSums, unpack } from "../zip.js";
 import { parseXml, type XmlNode } from "./xml.js";
 
 export const CONTENT_TYPES = "[Content_Types].xml";
@@ -18,6 +18,7 @@ export class Archive {
   static open(bytes: Uint8Array): Archive {
     const archive = new Archive();
     const parts = unpack(bytes, DOCUMENT_LIMITS.unpackedBytes, (name) => !name.endsWith("/"));
+    checkSums(bytes, parts);
     for (const [name, part] of Object.entries(parts)) archive.set(name.replaceAll("\\", "/"), part);
     return archive;
   }

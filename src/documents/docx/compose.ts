@@ -22,18 +22,21 @@ class Lists {
     const depth = Math.min(level, 8);
     const [, digits, stop = ""] = /^(\d+)(.*)$/.exec(label) ?? [];
     const open = this.#open[depth];
-    const id = open?.next === label ? open.id : this.#define(depth, digits, digits ? `%${depth + 1}${stop}` : label);
+    const id = open?.next === label ? open.id : this.#define(depth, digits, digits ? stop : label);
     this.#open[depth] = { id, next: digits ? `${Number(digits) + 1}${stop}` : label };
     this.#open.length = depth + 1;
     return `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${id}"/></w:numPr>`;
   }
 
-  #define(depth: number, start: string | undefined, pattern: string): number {
+  /** `text` is the bullet, or what follows the number. The levels above are defined too, as Word expects. */
+  #define(depth: number, start: string | undefined, text: string): number {
     const format = `<w:start w:val="${start ?? 1}"/><w:numFmt w:val="${start ? "decimal" : "bullet"}"/>`;
-    const indent = `<w:pPr><w:ind w:left="${480 * (depth + 1)}" w:hanging="480"/></w:pPr>`;
-    return this.#definitions.push(
-      `<w:lvl w:ilvl="${depth}">${format}<w:lvlText w:val="${escapeXml(pattern)}"/><w:lvlJc w:val="left"/>${indent}</w:lvl>`,
-    );
+    const levels = Array.from({ length: depth + 1 }, (_, level) => {
+      const pattern = escapeXml(start ? `%${level + 1}${text}` : text);
+      const indent = `<w:pPr><w:ind w:left="${480 * (level + 1)}" w:hanging="480"/></w:pPr>`;
+      return `<w:lvl w:ilvl="${level}">${format}<w:lvlText w:val="${pattern}"/><w:lvlJc w:val="left"/>${indent}</w:lvl>`;
+    });
+    return this.#definitions.push(levels.join(""));
   }
 
   get xml(): string {

@@ -1,8 +1,9 @@
 import { commonest } from "../document.js";
+import { endsSentence } from "../wrapping.js";
 import { markOf, type Site } from "./body.js";
 import { type Atom, DELETIONS, INSERTIONS } from "./inline.js";
 import { symbolFont } from "./symbols.js";
-import { child, valueIn, type XmlNode } from "./xml.js";
+import { child, switchIn, valueIn, type XmlNode } from "./xml.js";
 import type { XmlEditor } from "./xml-editor.js";
 
 /** The content of `w:pPr` and of `w:rPr`. */
@@ -56,24 +57,36 @@ export function formatsLike(xml: XmlEditor, site: Site): Formats {
   };
 }
 
-/** Body text as it is near a block. Where all of it is numbered or in tables, only its font is taken. */
+/** Many headings are only bold, with no style to say what they are. */
+export function looksLikeHeading({ block, atoms }: Site): boolean {
+  const bold = atoms.every((atom) => atom.text.trim() === "" || switchIn(propertiesOf(atom), "w:b"));
+  return bold && !block.label && block.text.length < 80 && !endsSentence(block.text);
+}
+
+function isRunningText(site: Site): boolean {
+  const aligned = valueIn(child(site.paragraph, "w:pPr"), "w:jc") ?? "";
+  const titled = looksLikeHeading(site) || (site.block.heading && site.block.text.length < 80);
+  return !site.host && !site.block.cell && !titled && !["center", "right", "end"].includes(aligned);
+}
+
+/** Body text as it is around a block. Where all of that is numbered, only its font and spacing are taken. */
 export function bodyFormats(xml: XmlEditor, sites: readonly Site[], near: number): Formats {
-  const nearby = sites.slice(Math.max(0, near - NEARBY), near + NEARBY).filter(({ host }) => !host);
-  const plain = nearby.filter(({ block, paragraph }) => {
-    const aligned = valueIn(child(paragraph, "w:pPr"), "w:jc") ?? "";
-    return (
-      !block.cell &&
-      !block.heading &&
-      !block.label &&
-      block.text !== "" &&
-      !["center", "right", "end"].includes(aligned)
-    );
-  });
-  const paragraph = commonest(
-    plain,
-    (site) => paragraphFormat(xml, site),
-    ({ block }) => block.text.length,
-  );
-  const run = prevailingRun(xml, plain.length > 0 ? plain : nearby, ["w:b", "w:bCs", "w:u", "w:i", "w:iCs"]);
-  return { paragraph: paragraph ?? "", run: run ?? "" };
+  const within = (reach: number): Site[] => sites.slice(Math.max(0, near - reach), near + reach + 1);
+  const nearby = within(NEARBY).filter(isRunningText);
+  const closest =
+    [within(NEARBY / 6).filter(isRunningText), nearby, within(NEARBY)].find((some) => some.length > 0) ?? [];
+  const fontOf = (some: Site[]): string =>
+    prevailingRun(xml, some, ["w:b", "w:bCs", "w:u", "w:i", "w:iCs", "w:lang"]) ?? "";
+  const run = fontOf(closest);
+  const plain = nearby.filter((site) => !site.block.heading && !site.block.label && fontOf([site]) === run);
+  const spacingOf = ({ paragraph }: Site): string => {
+    const spacing = child(child(paragraph, "w:pPr"), "w:spacing");
+    return spacing ? xml.original(spacing) : "";
+  };
+  const length = ({ block }: Site): number => block.text.length;
+  return {
+    run,
+    paragraph:
+      commonest(plain, (site) => paragraphFormat(xml, site), length) ?? commonest(closest, spacingOf, length) ?? "",
+  };
 }

@@ -1,3 +1,4 @@
+import { pushTo } from "../document.js";
 import { flowOf, markOf, type Site } from "./body.js";
 import { AFTER_MARK, contentWithout, type Formats } from "./formats.js";
 import { DELETIONS, INSERTIONS, isPageBreak, SHAPES } from "./inline.js";
@@ -28,6 +29,7 @@ function containerOf(node: XmlNode): XmlNode {
 /** Adds and removes whole paragraphs. */
 export class ParagraphReviser {
   readonly #tools: Tools;
+  readonly #marks = new Map<XmlNode, string[]>();
   readonly #removed = new Set<XmlNode>();
   readonly #around = new Map<XmlNode, Neighbours>();
 
@@ -36,7 +38,7 @@ export class ParagraphReviser {
   }
 
   /** Takes away the marks of a block whose text is all deleted. One must stay to end a cell or to part two tables. */
-  remove(site: Site): void {
+  remove(site: Site, followed: boolean): void {
     const { xml, pen } = this.#tools;
     const { paragraph } = site;
     const keeps = ({ name }: XmlNode): boolean => !pen.tracks && [...DELETIONS, "w:commentReference"].includes(name);
@@ -44,9 +46,9 @@ export class ParagraphReviser {
     if (site.paragraphs.some((each) => findAll(each, stays).length > 0) || hasOpenField(paragraph)) return;
     let { previous, next } = this.#neighbours(paragraph);
     while (previous && this.#removed.has(previous)) ({ previous } = this.#neighbours(previous));
-    if (!next || (next.name === "w:tbl" && previous?.name === "w:tbl")) return;
+    if (!followed && (!next || (next.name === "w:tbl" && previous?.name === "w:tbl"))) return;
     this.#removed.add(paragraph);
-    if (pen.tracks) this.#trackMark(paragraph, "w:del");
+    if (pen.tracks) pushTo(this.#marks, paragraph, "w:del");
     else
       xml.replace(paragraph, () =>
         findAll(paragraph, ({ name }) => RANGE_MARK.test(name))
@@ -66,7 +68,7 @@ export class ParagraphReviser {
     );
     // The last mark of a story cannot be rejected. As when typing there, the new mark goes to the paragraph before.
     const last = pen.tracks && anchor.name === "w:p" && !this.#neighbours(anchor).next && tracked.length === 0;
-    if (last) this.#trackMark(anchor, "w:ins");
+    if (last) pushTo(this.#marks, anchor, "w:ins");
     const printed = paragraphs.map((each, index) =>
       this.#print(each, host, last && index === paragraphs.length - 1 ? anchor : undefined),
     );
@@ -88,12 +90,16 @@ export class ParagraphReviser {
     return `<w:p>${element("w:pPr", paragraph + element("w:rPr", mark + run) + change)}${host ? content : open + content + close}</w:p>`;
   }
 
-  #trackMark(paragraph: XmlNode, name: "w:ins" | "w:del"): void {
+  finish(): void {
+    for (const [paragraph, names] of this.#marks) this.#trackMark(paragraph, names);
+  }
+
+  #trackMark(paragraph: XmlNode, names: string[]): void {
     const { xml, pen } = this.#tools;
     const [properties, mark] = [child(paragraph, "w:pPr"), markOf(paragraph)];
-    if (child(mark, name)) return;
-    const tracked = `<${name} ${pen.stamp()}/>`;
     // The schema fixes the order of all these.
+    const missing = ["w:ins", "w:del"].filter((name) => names.includes(name) && !child(mark, name));
+    const tracked = missing.map((name) => `<${name} ${pen.stamp()}/>`).join("");
     const put = (parent: XmlNode, next: XmlNode | undefined, markup: string): void =>
       next ? xml.before(next, markup) : xml.append(parent, markup);
     if (mark)

@@ -1,9 +1,10 @@
 import { invalidChange, type Plan } from "../changes.js";
 import type { Addition, Edit } from "../document.js";
+import { endsSentence } from "../wrapping.js";
 import { CONTENT_TYPES } from "./archive.js";
 import type { Site } from "./body.js";
 import { storeComments } from "./comments.js";
-import { bodyFormats, formatsLike } from "./formats.js";
+import { bodyFormats, formatsLike, looksLikeHeading } from "./formats.js";
 import { Pen, type RedlineOptions } from "./pen.js";
 import type { WordFile } from "./read.js";
 import { type NewParagraph, ParagraphReviser } from "./revise-paragraphs.js";
@@ -44,6 +45,7 @@ class Reviser {
       const text = new TextReviser(this.#tools, site);
       for (const remark of remarks) text.remark(remark);
     }
+    this.#paragraphs.finish();
   }
 
   #revise(site: Site, edits: Edit[], removed: boolean, additions: NewParagraph[]): void {
@@ -65,7 +67,7 @@ class Reviser {
       const text = new TextReviser(this.#tools, site);
       for (const edit of edits) text.edit(edit);
     }
-    if (removed) this.#paragraphs.remove(site);
+    if (removed) this.#paragraphs.remove(site, additions.length > 0 && !site.block.cell);
     if (additions.length > 0) this.#paragraphs.addAfter(site, additions);
   }
 
@@ -74,7 +76,8 @@ class Reviser {
     const { sites } = this.#file;
     return additions.map(({ text, comment, like, after }) => {
       const model = sites[like ?? -1];
-      return { text, comment, ...(model ? formatsLike(xml, model) : bodyFormats(xml, sites, after)) };
+      const underHeading = model && like === after && looksLikeHeading(model) && endsSentence(text);
+      return { text, comment, ...(model && !underHeading ? formatsLike(xml, model) : bodyFormats(xml, sites, after)) };
     });
   }
 }

@@ -82,7 +82,7 @@ async function extractPage(page: PDFPageProxy): Promise<Page> {
   return { width, height, fragments, slanted: upright.length < items.length, commented };
 }
 
-export async function extractPages(bytes: Uint8Array): Promise<Page[]> {
+async function extractAll(bytes: Uint8Array, strict: boolean): Promise<Page[]> {
   const task = getDocument({
     // A copy, since pdf.js takes the buffer away from its owner.
     data: new Uint8Array(bytes),
@@ -91,7 +91,7 @@ export async function extractPages(bytes: Uint8Array): Promise<Page[]> {
     standardFontDataUrl: `${PDFJS}/standard_fonts/`,
     verbosity: VerbosityLevel.ERRORS,
     isEvalSupported: false,
-    stopAtErrors: true,
+    stopAtErrors: strict,
   });
   try {
     const pdf = await task.promise;
@@ -100,9 +100,17 @@ export async function extractPages(bytes: Uint8Array): Promise<Page[]> {
     const pages: Page[] = [];
     for (let number = 1; number <= pdf.numPages; number++) pages.push(await extractPage(await pdf.getPage(number)));
     return pages;
-  } catch (error) {
-    throw error instanceof Error && error.name === "PasswordException" ? encrypted() : damaged("PDF", error);
   } finally {
     await task.destroy();
+  }
+}
+
+/** A file with faults gets a second, forgiving reading, as it would in a viewer, and `repaired` says so. */
+export async function extractPages(bytes: Uint8Array): Promise<{ pages: Page[]; repaired: boolean }> {
+  try {
+    const sound = await extractAll(bytes, true).catch(() => undefined);
+    return { pages: sound ?? (await extractAll(bytes, false)), repaired: !sound };
+  } catch (error) {
+    throw error instanceof Error && error.name === "PasswordException" ? encrypted() : damaged("PDF", error);
   }
 }

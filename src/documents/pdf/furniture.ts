@@ -28,7 +28,9 @@ function running(pages: readonly Page[]): Fragment[][] {
     const middle = found[found.length >> 1]?.y ?? 0;
     const aligned = found.filter(({ y }) => Math.abs(y - middle) < 4);
     const count = new Set(aligned.map(({ page }) => page)).size;
-    return count >= 2 && (count >= pages.length / 3 || (key.includes("\0") && count >= 3))
+    // One section may have a header of its own, further out than the body ever goes.
+    const outermost = aligned.every(({ y, page }) => Math.abs(y / (pages[page]?.height ?? 1) - 0.5) > 0.45);
+    return count >= 2 && (count >= pages.length / 3 || outermost || (key.includes("\0") && count >= 3))
       ? aligned.map(({ row }) => row)
       : [];
   });

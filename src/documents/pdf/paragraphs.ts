@@ -2,6 +2,7 @@ import { continues, endsSentence, type Fill, isCjk, joiner, startsField, startsI
 import type { Region } from "./columns.js";
 import type { Fragment } from "./extract.js";
 import { gapText, level, percentile } from "./fragments.js";
+import { Hyphens } from "./hyphens.js";
 
 interface Line extends Fragment {
   region: Region;
@@ -9,20 +10,30 @@ interface Line extends Fragment {
   cell: number;
 }
 
+/** Justification stretches every space of a line alike, and in a narrow column very far. */
+function isJustified(row: readonly Fragment[], margin: number): boolean {
+  const gaps = row.slice(1).map(({ left, size }, index) => (left - (row[index]?.right ?? 0)) / size);
+  const even = Math.max(...gaps) < Math.min(5, Math.min(...gaps) * 1.2);
+  return even && row.every(({ text }) => !text.includes(" ")) && Math.abs(margin - (row.at(-1)?.right ?? 0)) < 3;
+}
+
 function linesOf(region: Region): Line[] {
-  const lines: Line[] = [];
+  const rows: [Fragment, ...Fragment[]][] = [];
   for (const fragment of region.fragments) {
-    const line = lines.at(-1);
-    if (line && level(line, fragment) && fragment.left > line.left) {
-      const gap = gapText(line, fragment);
-      Object.assign(
-        line,
-        { text: line.text + gap + fragment.text, right: fragment.right },
-        gap === "\t" && { cell: fragment.left },
-      );
-    } else lines.push({ ...fragment, region, cell: fragment.left });
+    const row = rows.at(-1);
+    if (row && level(row[0], fragment) && fragment.left > row[0].left) row.push(fragment);
+    else rows.push([fragment]);
   }
-  return lines;
+  return rows.map(([first, ...rest]) => {
+    const justified = isJustified([first, ...rest], region.margin);
+    const line = { ...first, region, cell: first.left };
+    for (const fragment of rest) {
+      const gap = justified ? joiner(line.text, fragment.text) : gapText(line, fragment);
+      Object.assign(line, { text: line.text + gap + fragment.text, right: fragment.right });
+      if (gap === "\t") line.cell = fragment.left;
+    }
+    return line;
+  });
 }
 
 function fillOf(line: Line, next: Line): Fill {
@@ -42,21 +53,24 @@ const stepOf = (line: Line, next: Line): number => (next.y - line.y) / Math.max(
 const isBeside = (line: Line, next: Line): boolean =>
   next.region === line.region && next.left >= line.right - 1 && stepOf(line, next) < 0.8;
 
-const KEEPS_HYPHEN =
-  /^(?:non|self|third|ex|cross|one|two|three|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|well|long|short|full|then|so|all)$/;
+/** Rows of a table and fields of a form may fill their lines, and are no sentences. */
+function isForm(first: Line, line: Line, next: Line): boolean {
+  const cells = line.text.split("\t");
+  if (cells.length > 1 && startsField(cells.at(-1) ?? "") && !isCjk(line.text.slice(-1))) return true;
+  if (/[，。；]/.test(line.text)) return false;
+  if (startsField(first.text) && startsField(next.text)) return true;
+  return (cells.length > 2 || (cells.length > 1 && next.text.includes("\t"))) && !/[，。；]/.test(next.text);
+}
 
 class ParagraphReader {
   readonly #lines: Line[];
-  readonly #words: Set<string>;
+  readonly #hyphens: Hyphens;
   /** The usual distance between the lines of a paragraph, in font sizes. */
   readonly #leading: number;
 
   constructor(lines: Line[]) {
     this.#lines = lines;
-    const whole = lines.map(({ text }, index) =>
-      text.replace(/\p{L}{1,40}-$/u, "").slice(lines[index - 1]?.text.endsWith("-") ? text.indexOf(" ") : 0),
-    );
-    this.#words = new Set(whole.flatMap((text) => text.toLowerCase().match(/[\p{Ll}-]+/gu) ?? []));
+    this.#hyphens = new Hyphens(lines.map(({ text }) => text));
     const steps = lines.flatMap((line, index) => {
       const next = lines[index + 1];
       return next?.region === line.region && fillOf(line, next) === "full" && !endsSentence(line.text)
@@ -79,9 +93,9 @@ class ParagraphReader {
       else if (
         line &&
         parts &&
-        (this.#inCell(first, index, line, next) || this.#goesOn(line, next, first === index - 1))
+        (this.#inCell(first, index, line, next) || this.#goesOn(this.#lines[first] ?? line, line, next))
       ) {
-        parts.splice(-1, 1, ...this.#joined(line.text, next.text));
+        parts.splice(-1, 1, ...this.#hyphens.join(line.text, next.text));
       } else {
         paragraphs.push([next.text]);
         first = index;
@@ -103,7 +117,9 @@ class ParagraphReader {
     return !later && ahead.some((other) => isBeside(line, other) && other.left >= next.right - 1);
   }
 
-  #goesOn(line: Line, next: Line, opensParagraph: boolean): boolean {
+  #goesOn(first: Line, line: Line, next: Line): boolean {
+    if (isForm(first, line, next)) return false;
+    const opensParagraph = first === line;
     const finished = endsSentence(line.text);
     if (Math.abs(line.size - next.size) > line.size * 0.15) return false;
     if (next.region === line.region) {
@@ -111,12 +127,6 @@ class ParagraphReader {
       if (step > this.#leading * (finished ? 1.15 : 1.45) || step < 0) return false;
       const shift = (next.left - line.left) / next.size;
       if (finished && Math.abs(shift) > 0.9 && !opensParagraph) return false;
-      if (
-        line.text.includes("\t") &&
-        (line.text.split("\t").length > 2 || next.text.includes("\t")) &&
-        !/[，。；]/.test(line.text + next.text)
-      )
-        return false;
     } else if (finished) return false;
     const fill = fillOf(line, next);
     // A Chinese paragraph's first line is indented, so a second that is no further left starts another.
@@ -126,18 +136,6 @@ class ParagraphReader {
     const flush = !opensParagraph && Math.abs(next.left - line.left) < 1;
     if (flush && !finished && fill === "full" && /^\([a-z]+\) \p{Ll}/u.test(next.text)) return true;
     return continues(line.text, next.text, fill);
-  }
-
-  /** A hyphen that only breaks a word goes. The document's other words tell which those are. */
-  #joined(line: string, next: string): string[] {
-    const [, head] = /(\p{L}+)[-‐]$/u.exec(line.slice(-40)) ?? [];
-    const [tail] = /^\p{Ll}+/u.exec(next) ?? [];
-    if (line.endsWith("\u00ad")) return [line, next];
-    if (!head || !tail || /^(?:and|or)$/.test(tail)) return [line, joiner(line, next), next];
-    const [start, has] = [head.toLowerCase(), (word: string) => this.#words.has(word)];
-    const compound =
-      has(`${start}-${tail}`) || KEEPS_HYPHEN.test(start) || (start.length > 2 && has(start) && has(tail));
-    return [compound && !has(start + tail) ? line : line.slice(0, -1), next];
   }
 }
 

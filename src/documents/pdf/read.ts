@@ -18,19 +18,18 @@ const withSigns = (text: string): string =>
     .replace(/[\uf0b7\uf0a7\uf0d8\uf06c]/g, "•");
 
 export async function readPdf(bytes: Uint8Array): Promise<Document> {
-  const pages = await extractPages(bytes);
+  const { pages, repaired } = await extractPages(bytes);
   if (!bufferOf(bytes).includes("%%EOF")) throw damaged("PDF", new Error("its end is missing"));
   for (const page of pages)
     page.fragments = merged(page.fragments.map((each) => ({ ...each, text: withSigns(each.text) })));
   const furniture = dropFurniture(pages);
   const text = pages.map(wordingOf).join("");
   const bare = pages.flatMap((page, index) => (page.fragments.length === 0 ? [index + 1] : []));
+  if (text === "" && repaired) throw damaged("PDF", new Error("its pages cannot be read"));
   // A scanner's app often prints its name on the page.
   if (
     text === "" ||
-    (text.length < 40 * pages.length &&
-      bufferOf(bytes).includes("/Image") &&
-      /\/Subtype\s*\/Image/.test(bufferOf(bytes).toString("latin1")))
+    (text.length < 40 * pages.length && /\/Subtype\s*\/Image/.test(bufferOf(bytes).toString("latin1")))
   )
     throw unreadable(`It is a scan, or has no text. ${REMEDY}`);
   if (
@@ -40,6 +39,7 @@ export async function readPdf(bytes: Uint8Array): Promise<Document> {
     throw unreadable(`Its fonts do not say which characters they draw. ${REMEDY}`);
   const paragraphs = paragraphsOf(regionsOf(pages)).filter((each) => each.trim() !== "");
   const warnings = [
+    repaired && "Parts of the file are damaged, and their text may be missing. Compare the result with the original.",
     bare.length > 0 &&
       `These pages have no text, and may be scans: ${bare.slice(0, 20).join(", ")}${bare.length > 20 ? " and more" : ""}.`,
     furniture.length > 0 && `Running headers and footers were left out, such as "${furniture[0]?.slice(0, 80)}".`,

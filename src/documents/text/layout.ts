@@ -35,7 +35,7 @@ export interface Layout {
 export function linesOf(source: string, { from, to }: Span = { from: 0, to: source.length }): Span[] {
   const lines: Span[] = [];
   let start = from;
-  for (const { index, 0: ending } of source.slice(from, to).matchAll(/\r*\n|[\r\f\v\u0085\u2028\u2029]/g)) {
+  for (const { index, 0: ending } of source.slice(from, to).matchAll(/\r{0,2}\n|[\r\f\v\u0085\u2028\u2029]/g)) {
     lines.push({ from: start, to: from + index });
     start = from + index + ending.length;
   }

@@ -44,6 +44,8 @@ const NOT_MARKS = new RegExp(
     "(?<=\\d)\\*(?=\\d)|(?<=\\d)\\*{3,}(?=\\d)",
     "(?<=\\])\\((?!<?(?:[a-z]+:|[#/.]|[\\w%/-]+\\.\\w|\\)))",
     "(?<=\\]):(?![ \\t]*<?(?:[a-z]+:|[#/.]))",
+    // Lists and quotations that nest deeper than any reader could follow.
+    "(?<![^\\n])(?:> ?|[-*+] |\\d\\. ){60}",
     TAG.source,
   ].join("|"),
   "g",
@@ -75,31 +77,56 @@ export function mask(source: string): Masked {
     return "%".repeat(found.length);
   });
   text = (hidden + text.slice(closed)).replace(NOT_MARKS, (found) => found.replace(/[^\r\n]/g, "%"));
+  // Text that was copied from a web page has no-break spaces after its markers.
+  text = text.replace(/^[\u00a0 ]*(?:#{1,6}|[>*+-]|\d+[.)])\u00a0/gm, (marker) => marker.replaceAll("\u00a0", " "));
   return { text, comments, frontMatter: front !== "" };
 }
 
-const CHUNK = 4000;
+const PART = 4000;
+const DIVIDER = /^[ \t]*\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t:|-]*)$/;
+
+/** A stretch of the text that is parsed alone. `base` turns the parser's offsets into the text's. */
+export interface Part {
+  root: Root;
+  base: number;
+  /** It starts in the middle of a table, under a copy of the table's first row. */
+  continued: boolean;
+}
+
+const isTable = (lines: string): boolean => fromMarkdown(lines, OPTIONS).children[0]?.type === "table";
 
 /**
- * The parser takes quadratic time on long lists, so it gets the text in parts. A part ends where nothing can be
- * open: outside a fence, before an unindented line that follows an empty one or starts a list item or a heading.
+ * Where the text can be cut: outside a fence, before an unindented line that starts a paragraph, an item, a heading
+ * or a row. Failing those for long, before any unindented line. A cut in a table comes with the table's head.
  */
-export function* parseInParts(text: string): Generator<{ root: Root; base: number }> {
-  const definitions = text.match(/^ {0,3}\[[^\]\n]{1,200}\]:[ \t]*\S+/gm)?.slice(0, 200) ?? [];
-  const parse = (from: number, to: number): Root => {
-    const part = text.slice(from, to);
-    const root = fromMarkdown(part.includes("[") ? [part, ...definitions].join("\n\n") : part, OPTIONS);
-    return { ...root, children: root.children.filter(({ position }) => (position?.start.offset ?? 0) < part.length) };
-  };
-  let base = 0;
-  let fenced = false;
-  for (const { index, 1: fence } of text.matchAll(/^ {0,3}(```|~~~)|(?<=\n\r?\n)\S|^(?:\d+\.|[-*+]|#+) /gm)) {
-    if (fence) fenced = !fenced;
-    if (fence || fenced || index - base < CHUNK) continue;
-    yield { root: parse(base, index), base };
-    base = index;
+function* cutsOf(text: string): Generator<{ at: number; head: string }> {
+  let [last, previous, head, fenced] = [0, "", "", false];
+  for (const { index: at, 0: line } of text.matchAll(/[^\r\n]+|(?<=\n)(?=\r?\n)/g)) {
+    const divider = line.length < 2000 && DIVIDER.test(line);
+    if (!line.includes("|") || /^(?:>|#+ |[-*+] |\d+[.)] )/.test(line)) head = "";
+    const starts = head !== "" || previous.trim() === "" || /^(?:\d+\.|[-*+]|#+) /.test(line);
+    if (!fenced && !divider && /^[^\s=]/.test(line) && at - last > (starts ? PART : PART * 4)) {
+      last = at;
+      yield { at, head };
+    }
+    if (/^ {0,3}(?:```|~~~)/.test(line)) fenced = !fenced;
+    if (divider && head === "" && !fenced && isTable(`${previous}\n${line}`)) head = `${previous}\n${line}\n`;
+    previous = line;
   }
-  yield { root: parse(base, text.length), base };
+  yield { at: text.length, head: "" };
+}
+
+/** The parser takes quadratic time on long lists, tables and paragraphs, so it gets the text in parts. */
+export function* parseInParts(text: string): Generator<Part> {
+  const definitions = text.match(/^ {0,3}\[[^\]\n]{1,200}\]:[ \t]*\S+/gm)?.slice(0, 200) ?? [];
+  let start = { at: 0, head: "" };
+  for (const end of cutsOf(text)) {
+    const part = start.head + text.slice(start.at, end.at);
+    const root = fromMarkdown(part.includes("[") ? [part, ...definitions].join("\n\n") : part, OPTIONS);
+    const children = root.children.filter(({ position }) => (position?.start.offset ?? 0) < part.length);
+    yield { root: { ...root, children }, base: start.at - start.head.length, continued: start.head !== "" };
+    start = end;
+  }
 }
 
 export function decodeEntity(entity: string): string {

@@ -42,8 +42,14 @@ class MarkdownReader {
     this.#source = source;
     this.#masked = masked;
     this.marks = new Marks(source, masked.comments);
-    for (const { root, base } of parseInParts(masked.text)) {
+    for (const { root, base, continued } of parseInParts(masked.text)) {
       this.#base = base;
+      const [first] = root.children;
+      const last = this.lines.at(-1)?.block.cell;
+      if (continued && first?.type === "table") {
+        root.children.shift();
+        this.#table({ ...first, children: first.children.slice(1) }, last);
+      }
       this.#visit(root);
     }
   }
@@ -80,13 +86,14 @@ class MarkdownReader {
     this.#depth--;
   }
 
-  #table(table: Table): void {
-    const number = this.#tables++;
+  /** `last` is the cell that it goes on from. */
+  #table(table: Table, last?: Cell): void {
+    const [number, top] = last ? [last.table, last.row + 1] : [this.#tables++, 0];
     const end = lineEnd(this.#source, spanOf(table, this.#base).to);
     for (const [row, node] of table.children.entries()) {
       this.marks.collect(node, this.#base);
       for (const [column, span] of cellsOf(this.#source, spanOf(node, this.#base)).entries()) {
-        const cell = { table: number, row, column };
+        const cell = { table: number, row: top + row, column };
         for (const part of this.#split(this.marks.pieces(span), span.from))
           this.#add(part.span, part.pieces, end, { cell });
       }
@@ -175,9 +182,8 @@ class MarkdownReader {
 
 /** Markdown would run all the lines of a paragraph together. They are joined only where they were wrapped. */
 function joinWrapped(source: string, lines: Line[]): Place[] {
-  const asWritten = (line: Line): string =>
-    " ".repeat(Math.max(0, line.prefix.length + line.to - line.from - line.block.text.length) % 80) + line.block.text;
-  const texts = lines.map(asWritten);
+  // Marks took up room when the lines were wrapped, so they count as indentation.
+  const texts = lines.map(({ prefix, from, to, block }) => block.text.padStart(prefix.length + to - from));
   const margin = marginOf(texts.filter((_, index) => lines[index + 1]?.soft));
   const places: Place[] = [];
   for (const [index, { soft, ...line }] of lines.entries()) {

@@ -43,13 +43,15 @@ function markPages(lines: Line[]): void {
     if (isPageMark(text)) line.kind = "page";
     const [previous, next] = [lines[index - 1], lines[index + 1]];
     if (!/^\d{1,4}$/.test(text) || !previous || !(line.apart || next?.apart)) continue;
-    const after = next?.text.trim() ?? "";
+    const after = (isPageMark(next?.text.trim() ?? "") ? lines[index + 2] : next)?.text.trim() ?? "";
     const cuts =
       resumes(previous.text.trim(), after) && (/^\p{Ll}/u.test(after) || (isCjk(after) && /[，。；]/.test(after)));
     const value = Number(text);
     const own = series
       .slice(-5)
-      .findLast(({ last, lines }) => value === last + 1 && line.from - (lines.at(-1)?.to ?? 0) > 300);
+      .findLast(
+        ({ last, lines }) => value === last + 1 && line.from - (lines.at(-1)?.to ?? 0) > (lines.length < 3 ? 300 : 60),
+      );
     if (own) {
       own.lines.push(line);
       Object.assign(own, { last: value, cuts: own.cuts || cuts });
@@ -88,7 +90,7 @@ export function readPlain(source: string): Layout {
     const open = places.at(-1);
     if (line.kind === "page") continue;
     if (line.kind && (line.apart || !previous?.kind)) [table, row] = [table + 1, 0];
-    if (line.kind === "row") for (const place of rowPlaces(source, line, table, row++).values()) places.push(place);
+    if (line.kind === "row") for (const place of rowPlaces(source, line, table, row++)) places.push(place);
     else if (line.kind === "rule") {
       if (open?.block.cell) open.end = line.to;
     } else {
@@ -106,10 +108,8 @@ export function readPlain(source: string): Layout {
 
 function goesOn(previous: Line, line: Line, newPage: boolean, margin: number): boolean {
   if (!newPage && !line.apart) return wrapsInto(previous.text, line.text, margin);
-  const next = line.text.trim();
-  return (
-    resumes(previous.text.trim(), next) &&
-    (newPage || /^\p{Ll}+[ ,]/u.test(next)) &&
-    !/(?:,|\band|\bor)$/.test(newPage ? "" : previous.text.trimEnd().slice(-5))
-  );
+  const [text, next] = [previous.text.trim(), line.text.trim()];
+  // An empty line ends a paragraph, unless it plainly falls in mid-sentence and not between the items of a list.
+  const midSentence = /^\p{Ll}+[ ,]/u.test(next) && !/(?:,|\band|\bor)$/.test(text.slice(-5));
+  return (newPage || midSentence) && resumes(text, next);
 }
