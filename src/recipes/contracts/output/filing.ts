@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { type Files, LoopwrightError } from "../../../index.js";
 import { writeWhole } from "../../../kit.js";
@@ -22,6 +22,7 @@ export interface Filed {
   paths: ContractResult["files"];
 }
 
+const LEFT_BY_A_CRASH = /^\..+\.[0-9a-f]{8}\.tmp$/;
 const LABEL = ".filing.json";
 
 export async function hashOf(path: string): Promise<string | undefined> {
@@ -64,6 +65,7 @@ async function makeRoom(path: string, ours: readonly string[]): Promise<void> {
 async function write(root: string, filing: Filing, files: Files): Promise<Filed> {
   const { name, folder } = await findFolder(root, filing);
   await mkdir(folder, { recursive: true });
+  for (const left of await readdir(folder)) if (LEFT_BY_A_CRASH.test(left)) await rm(join(folder, left));
   const old = await labelIn(folder);
   const [had, has] = [Object.values(old?.files ?? {}), Object.values(filing.files)];
   const known = [...new Set([...(old?.known ?? []), ...has.map(({ hash }) => hash)])];

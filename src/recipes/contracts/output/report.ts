@@ -81,7 +81,7 @@ function changesTable(original: readonly Block[], { replacements, insertions }: 
   const changes = [
     ...replacements.map(({ block, start, end, text, reasons }) => {
       const whole = original[block]?.text ?? "";
-      const lead = whole.slice(Math.max(0, start - 16), start).toWellFormed();
+      const lead = /\w*.{0,16}$/su.exec(whole.slice(Math.max(0, start - 40), start).toWellFormed())?.[0] ?? "";
       return { at: block + start / 1e6, was: lead + whole.slice(start, end), now: lead + text, reasons };
     }),
     ...insertions.map(({ after, text, reasons }) => ({ at: after + 0.99, was: "", now: text, reasons })),

@@ -143,9 +143,8 @@ export function isContract({ lines, sides, mentions }: Draft): boolean {
     lines.some(({ signing }) => signing),
   ];
   const hasParties = PARTY.test(text) || new Set(mentions(text).map(({ side }) => side)).size > 1;
-  return (
-    hasParties && DUTY.test(text) && signs.filter(Boolean).length >= (text.length > 3000 && SELF.test(text) ? 1 : 2)
-  );
+  const count = [...signs, DUTY.test(text), text.length > 3000 && SELF.test(text)].filter(Boolean).length;
+  return hasParties && count >= 3;
 }
 
 /** What the paragraph really says there. */

@@ -73,7 +73,10 @@ export class Namings {
   /** `between Acme Ltd, a company … ("Buyer")` and `某公司（以下简称“甲方”）`. `isListed`: the line before ended in "between". */
   defined(line: Line, isListed: boolean): Naming[] {
     const { text } = line;
-    const opening = /\b(?:[Bb]etween|BETWEEN|among)\b:?|\bby(?= [A-Z[_{])|(?<=^|合同|协议)由/.exec(text);
+    const opening =
+      /\b(?:[Bb]etween|BETWEEN|among)\b:?|\b(?:made|into|signed|executed)\b[^.]{0,80}?\bby(?= [A-Z[_{])|(?<=^|合同|协议)由/.exec(
+        text,
+      );
     let from = opening ? opening.index + opening[0].length : 0;
     const namings: Naming[] = [];
     for (const { index, 0: note } of text.matchAll(SHORT_NAME)) {
@@ -90,7 +93,9 @@ export class Namings {
         .replace(DESCRIPTION, "")
         .replace(/[\s,]+$/, "");
       const looksNamed =
-        /^(?:[A-Z\d[{_【一-龥]|xx|$)/.test(name) && name.length < 100 && !/:|\b(?:shall|will|each|means)\b/.test(name);
+        /^(?:[A-Z\d[{_【一-龥]|xx|$)/.test(name) &&
+        name.length < 100 &&
+        !/:|\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b/.test(name);
       const isPreamble = (opening || isListed) && namings.length < 2 && (name !== "" || roles.length > 0);
       if (aliases.length > 0 && looksNamed && (roles.length > 0 || isPreamble))
         namings.push({ aliases, line, start, end: start + name.length });

@@ -55,6 +55,14 @@ export const otherThan = (side: number): number => (side === 0 ? 1 : 0);
 
 export const aliasOf = ({ sides }: Draft, side: number): string => sides[side]?.aliases[0] ?? "";
 
+/** A side as a sentence of this draft would name it: "Supplier" or "the Supplier". */
+function spoken(draft: Draft, side: number): string {
+  const alias = aliasOf(draft, side);
+  const uses = draft.sentences.slice(0, 100).filter(({ text }) => text.includes(alias));
+  const withArticle = uses.filter(({ text }) => text.includes(`he ${alias}`));
+  return withArticle.length * 2 > uses.length ? `the ${alias}` : alias;
+}
+
 const payers = new WeakMap<Draft, number>();
 
 function findPayer({ sides, playbook, sentences, mentions }: Draft): number {
@@ -83,9 +91,9 @@ function worded(draft: Draft, template: string, side: number, more: Record<strin
   const payer = payerOf(draft);
   const named = { payer, provider: otherThan(payer), side, other: otherThan(side) };
   const text = fillIn(template, draft.playbook, {
-    ...Object.fromEntries(Object.entries(named).map(([slot, index]) => [slot, aliasOf(draft, index)])),
+    ...Object.fromEntries(Object.entries(named).map(([slot, index]) => [slot, spoken(draft, index)])),
     ...more,
-  });
+  }).replace(/(?<=^|\. )the /g, "The ");
   const uses = (word: string): number =>
     draft.sentences.slice(0, 300).filter((sentence) => sentence.text.includes(word)).length;
   if (text.includes("本合同") && uses("本协议") > uses("本合同"))

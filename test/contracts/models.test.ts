@@ -1,0 +1,221 @@
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { model } from "loopwright";
+import { describe, expect, test } from "vitest";
+import { inRepo } from "../support/command.js";
+import { cleanOf, draft, reportOf, review } from "../support/drafts.js";
+import { modelServer } from "../support/model-server.js";
+import { scratch } from "../support/rig.js";
+
+const promptOf = ({ messages }) => messages.map(({ content }) => content).join("\n");
+
+/** A scripted editor and reviewer over HTTP. Each is a function of how often it has been asked, and of its prompt. */
+async function staff(editor, reviewer = () => []) {
+  const prompts = { editor: [], reviewer: [] };
+  const { url } = await modelServer((body) => {
+    const prompt = promptOf(body);
+    const role = prompt.includes("You are the editor.") ? "editor" : "reviewer";
+    const reply = (role === "editor" ? editor : reviewer)(prompts[role].push(prompt), prompt);
+    const edits = Array.isArray(reply) && reply.map((edit) => ({ finding: 1, reason: "Scripted.", ...edit }));
+    return { text: edits ? JSON.stringify(role === "editor" ? { edits } : { findings: reply }) : reply };
+  });
+  return { prompts, model: model("openai-compatible:scripted", { url }) };
+}
+
+const VAGUE = {
+  zh: draft("zh", {
+    delivery: "乙方应尽快交付5套系统，价款100,000元含税，于2027年3月1日验收。乙方负责培训甲方的全体店员。",
+  }),
+  en: draft("en", {
+    delivery:
+      "Provider shall deliver the system as soon as possible, for USD 100,000. Provider shall train the staff of every shop.",
+  }),
+};
+
+test("the editor's anchored edit is made, with its reason, and the reviewer then sees the result", async () => {
+  const { prompts, model } = await staff(() => [{ find: "尽快", text: "在15日内", reason: "期限应当明确。" }]);
+  const { outcome } = await review(VAGUE.zh, { model });
+  expect(outcome).toMatchObject({ status: "done", rounds: 1, result: { not_judged: [] } });
+  expect(cleanOf(outcome)).toBe(VAGUE.zh.replace("尽快", "在15日内"));
+  expect(reportOf(outcome)).toContain("期限应当明确。");
+  expect(prompts.editor[0]).toMatch(/Make the smallest edit[\s\S]+The playbook would replace "尽快"/);
+  expect(prompts.editor[0]).not.toContain("协商不成的");
+  expect(prompts.reviewer[0]).toContain("乙方应在15日内交付");
+});
+
+describe("code stops an editor that", () => {
+  test.each([
+    ["changes a price", "zh", { find: "100,000元含税", text: "90,000元含税" }, "changes an amount"],
+    ["changes a price in English", "en", { find: "for USD 100,000", text: "for USD 10,000" }, "changes an amount"],
+    ["changes the currency", "en", { find: "for USD", text: "for EUR" }, "changes an amount"],
+    ["changes the price in another clause", "zh", { find: "壹拾万元整", text: "玖万元整" }, "does not name"],
+    [
+      "adds a charge",
+      "en",
+      { title: "Extras", text: "Customer shall also pay five thousand dollars." },
+      "brings in an amount",
+    ],
+    ["adds a discount", "zh", { find: "尽快", text: "按八折价格在5日内" }, "condition of the price"],
+    ["moves the tax", "zh", { find: "含税", text: "不含税" }, "condition of the price"],
+    ["changes a quantity", "zh", { find: "尽快交付5套", text: "在5日内交付50套" }, "changes a number"],
+    ["changes a date", "zh", { find: "2027年3月1日", text: "2027年9月1日" }, "changes a date"],
+    ["invents a party", "zh", { find: "乙方应尽快", text: "乙方应会同幻影科技有限公司在5日内" }, "brings in a name"],
+    [
+      "invents a party in English",
+      "en",
+      { title: "Guarantee", text: "Phantom Holdings Ltd guarantees this Agreement." },
+      "brings in a name",
+    ],
+    ["adds a party's line", "zh", { paragraph: 3, text: "担保方：某某" }, "brings in a party"],
+    ["swaps the sides", "zh", { find: "乙方应尽快", text: "甲方应尽快" }, "which party is bound"],
+    ["invents an account", "en", { title: "Account", text: "Payment goes to account 12345678." }, "brings in a number"],
+    ["drops a clause", "zh", { find: "乙方负责培训甲方的全体店员。", text: "" }, "drops a clause"],
+    [
+      "drops the clause that it was asked about",
+      "en",
+      { find: "Provider shall deliver the system as soon as possible, for", text: "" },
+      "drops a clause",
+    ],
+    [
+      "overwrites a clause",
+      "en",
+      {
+        find: "Provider shall train the staff of every shop.",
+        text: "Headings are for convenience only and mean nothing.",
+      },
+      "drops a clause",
+    ],
+    [
+      "voids a clause",
+      "en",
+      { find: "every shop.", text: "every shop. This clause does not apply." },
+      "drops a clause",
+    ],
+    [
+      "gives the standard away",
+      "en",
+      { find: "as soon as possible", text: "within 5 days, as our playbook asks" },
+      "house standard",
+    ],
+    ["quotes nothing real", "en", { find: "whenever it suits", text: "today" }, "not in the draft"],
+  ])("%s", async (_, language, edit, cause) => {
+    const { prompts, model } = await staff(() => [edit]);
+    const { outcome } = await review(VAGUE[language], { model });
+    expect(outcome).toMatchObject({ status: "escalated", reason: "stuck" });
+    expect(cleanOf(outcome)).toBe(VAGUE[language]);
+    expect(reportOf(outcome)).toContain(cause);
+    expect(prompts.editor[1]).toContain(cause);
+  });
+
+  test("fills in a blank, or weakens a term of the side that it acts for", async () => {
+    const text = draft("zh", { penalty: "乙方逾期的，应尽快向____账户支付合同总价30%的违约金。" });
+    const { model } = await staff(() => [
+      { find: "向____", text: "向甲方的" },
+      { find: "合同总价30%", text: "合同总价5%" },
+      { title: "补充", text: "甲方逾期的，应支付合同总价10%的违约金。", finding: 9 },
+    ]);
+    const { outcome } = await review(text, { model }, { party: "甲方" });
+    expect(cleanOf(outcome)).toBe(text);
+    expect(reportOf(outcome)).toMatch(/changes a blank[\s\S]+in our favour/);
+  });
+});
+
+const opinion = (quote, more = {}) => ({
+  rule: "clarity.other",
+  severity: "error",
+  quote,
+  problem: "The system is not defined.",
+  ...more,
+});
+
+test("a reviewer's finding that quotes nothing real is discarded, and a real one goes to the editor", async () => {
+  const reviewer = (times) => [
+    opinion("Provider may vanish at will"),
+    opinion(" "),
+    ...(times === 1 ? [opinion("deliver  the system")] : []),
+  ];
+  const { prompts, model } = await staff(
+    () => [{ find: "deliver the system", text: "deliver the stock system" }],
+    reviewer,
+  );
+  const { outcome } = await review(draft("en"), { model });
+  expect(outcome).toMatchObject({ status: "done", rounds: 2, result: { findings: [] } });
+  expect(prompts.editor).toEqual([expect.stringContaining("The system is not defined.")]);
+  expect(prompts.editor[0]).not.toContain("vanish");
+  expect(reportOf(outcome)).toContain('discarded, since the draft does not say: "Provider may vanish at will"');
+});
+
+test("when the rounds run out the draft is escalated with its edits, and a person's note reaches the editor", async () => {
+  let isContent = false;
+  const { prompts, model } = await staff(
+    (times) => [{ find: "shall deliver", text: `shall deliver ${"very ".repeat(times)}carefully` }],
+    () => (isContent ? [] : [opinion("the system within")]),
+  );
+  const { outcome, answer } = await review(draft("en"), { model, rounds: 2 });
+  expect(outcome).toMatchObject({
+    status: "escalated",
+    reason: "max_rounds",
+    rounds: 2,
+    requests: [{ priority: "high" }],
+  });
+  expect([prompts.reviewer.length, outcome.result.files.clean]).toEqual([2, expect.stringContaining("escalated")]);
+  isContent = true;
+  expect((await answer(outcome, {}, { note: "Call it the stock system." })).status).toBe("done");
+  expect(prompts.editor.at(-1)).toContain("Call it the stock system.");
+});
+
+test("a reviewer that only says it is fine passes nothing", async () => {
+  const { model } = await staff(
+    () => [],
+    () => "审查通过",
+  );
+  const { outcome } = await review(draft("zh"), { model });
+  expect(outcome).toMatchObject({
+    status: "escalated",
+    reason: "stuck",
+    result: { not_judged: expect.arrayContaining(["clarity.other"]) },
+  });
+});
+
+test("a long contract is reviewed in parts, and nothing of it is left out or cut", async () => {
+  const duties = Array.from(
+    { length: 400 },
+    (_, index) =>
+      `Provider shall tend the shelf called S${index} with all the care that a good shopkeeper would give it.`,
+  );
+  const text = draft("en", { delivery: ["Provider shall deliver the system within 60 days.", ...duties].join("\n") });
+  const { prompts, model } = await staff(() => []);
+  const { outcome } = await review(text, { model });
+  expect([prompts.reviewer.length > 1, cleanOf(outcome)]).toEqual([true, text]);
+  expect(duties.filter((duty) => !prompts.reviewer.some((prompt) => prompt.includes(duty)))).toEqual([]);
+});
+
+test("a skill and playbook edited between rounds show in the next prompt, and the journal keeps the old ones", async () => {
+  const skill = join(scratch(), "contract-improver");
+  cpSync(inRepo("skills/contract-improver"), skill, { recursive: true });
+  const edit = (name, change) => writeFileSync(join(skill, name), change(readFileSync(join(skill, name), "utf8")));
+  const { prompts, model } = await staff(
+    () => [],
+    (times) => {
+      if (times > 1) return [opinion("deliver the system", { needs_fact: true })];
+      edit("SKILL.md", (text) => `${text}\nMind the semicolons.`);
+      edit("playbook.yaml", (text) => text.replace("payment_days: 90", "payment_days: 45"));
+      return [opinion("deliver the system")];
+    },
+  );
+  const { outcome, deploy, task } = await review(draft("en"), { model, skill });
+  expect(prompts.reviewer[0]).toMatch(/^(?![\s\S]*semicolons)[\s\S]*within 90 days/);
+  expect(prompts.editor[0]).toMatch(/semicolons[\s\S]*within 45 days/);
+  rmSync(skill, { recursive: true });
+  const runtime = await deploy([task]);
+  expect([outcome.status, await runtime.check()]).toEqual([
+    "escalated",
+    expect.objectContaining({ replayed: 1, changed: [] }),
+  ]);
+  const hashes = new Set(JSON.stringify(await runtime.events(outcome.id)).match(/\b[0-9a-f]{64}\b/g));
+  const kept = await Promise.all(
+    [...hashes].map(async (hash) => Buffer.from((await runtime.files.get(hash)) ?? []).toString()),
+  );
+  expect(kept.some((text) => text.includes("Make the smallest edit") && !text.includes("semicolons"))).toBe(true);
+  expect(kept.some((text) => text.includes('"payment_days":90'))).toBe(true);
+});
