@@ -13,10 +13,12 @@ export type { McpServer, McpToolOptions } from "./harness/mcp/settings.js";
 
 type Entries = Readonly<Record<string, McpServer>>;
 
-/** Servers whose tools an agent gets by listing this among its `tools`. Each is named `<server>__<tool>`. */
-export interface McpServers extends Equipment<"mcp"> {
+/** Tools that an agent gets by listing this among its `tools`. Each is named `<server>__<tool>`. */
+export interface McpTools extends Equipment<"mcp"> {}
+
+export interface McpServers extends McpTools {
   /** Some of the tools, by those names. A name may end in `*`. A server with none of them is not started. */
-  only(...names: string[]): Equipment<"mcp">;
+  only(...names: string[]): McpTools;
   /** One tool, by the server's own name for it: for `ctx.call`, or for an agent. */
   tool(server: string, name: string): Task<object, McpResult>;
 }
@@ -38,7 +40,7 @@ function readFile(file: string | URL): unknown {
   }
 }
 
-function only(servers: readonly Server[], names: readonly string[]): Equipment<"mcp"> {
+function only(servers: readonly Server[], names: readonly string[]): McpTools {
   const mayName = ({ prefix }: Server, name: string): boolean =>
     name.startsWith(prefix) || (name.endsWith("*") && prefix.startsWith(name.slice(0, -1)));
   for (const name of names) {

@@ -246,7 +246,7 @@ test.each([
   [() => mcp({ a: { command: "x", disabledTools: ["y"] } }), 'no option "disabledTools"'],
   [() => mcp({ a: { command: "x", trustAnnotations: "no" } }), "true or false"],
   [() => mcp({ a: { command: "x", tools: { y: { aproval: true } } } }), 'no option "aproval"'],
-  [() => mcp({ a: { command: "x", tools: { y: { effect: "safe" } } } }), "must be one of"],
+  [() => mcp({ a: { command: "x", tools: { y: { effect: "workspace" } } } }), "must be one of"],
   [() => mcp({ a: { command: "x", tools: { "*_file": false } } }), "only the last character"],
   [() => mcp({ a: { command: "x" } }, { b: {} }), 'no option "b"'],
   [() => mcp({ a: { command: "x" } }).only("read_*"), "They are: a__*"],

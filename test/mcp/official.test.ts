@@ -52,11 +52,20 @@ describe.each([
 });
 
 test("a server's environment has no ambient secret, and one that it is given does not reach the journal", async () => {
-  Object.assign(process.env, { MCP_TEST_AMBIENT: "ambient-value", MCP_TEST_GIVEN: 'given-"value"-1234' });
-  const env = { GIVEN: `\${MCP_TEST_GIVEN}`, API_KEY: "literal-key-5678", MODE: `\${MCP_TEST_UNSET:-plain}` };
+  Object.assign(process.env, {
+    MCP_TEST_REGION: "us-east-1",
+    MCP_TEST_AMBIENT: "ambient-value",
+    MCP_TEST_GIVEN: 'given-"value"-1234',
+  });
+  const env = {
+    GIVEN: `\${MCP_TEST_GIVEN}`,
+    PLACE: `\${MCP_TEST_REGION}`,
+    API_KEY: "literal-key-5678",
+    MODE: `\${MCP_TEST_UNSET:-plain}`,
+  };
   const { outcome, runtime } = await runOnce(caller(mcp({ all: { ...overStdio(), env } }), "all"), ["get-env", {}]);
   const seen = JSON.parse(outcome.output.output.text);
-  expect(seen).toMatchObject({ GIVEN: "[[secret]]", API_KEY: "[[secret]]", MODE: "plain" });
+  expect(seen).toMatchObject({ GIVEN: "[[secret]]", API_KEY: "[[secret]]", MODE: "plain", PLACE: "us-east-1" });
   expect(JSON.stringify(await runtime.events("run"))).not.toMatch(/ambient|given-|literal-key/i);
 });
 

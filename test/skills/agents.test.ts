@@ -146,6 +146,10 @@ test("a skill that is mended while a turn waits for more budget is in that turn'
   await runtime.approve((await runtime.result("run")).requests[0].id);
   expect((await runtime.result("run")).output).toBe("Done.");
   expect(model.requests[1].text).not.toContain("Old text.");
+  expect((await runtime.events("run")).findLast(({ path }) => path.endsWith("turn 2"))).toHaveProperty(
+    "hash",
+    expect.any(String),
+  );
 });
 
 test.each([

@@ -5,6 +5,7 @@ import { loadSkill, skills } from "loopwright/skills";
 import { scriptedModel } from "loopwright/testing";
 import { expect, test } from "vitest";
 import { until } from "../support/command.js";
+import { isAlive } from "../support/mcp.js";
 import { rig, runOnce } from "../support/rig.js";
 import { shelf } from "../support/skills.js";
 
@@ -139,7 +140,7 @@ console.log(process.argv[2], readFileSync(0, "utf8"), process.env.SKILL_TEST_SEC
 };
 const running = (script, more = {}) => calls("run_skill_script", { skill: "s", script, ...more });
 
-test("a script runs with no shell and no secrets, and in a maker only if it is said to change nothing", async () => {
+test("a script runs with its arguments as given and no secrets, and in a maker only if it is said to change nothing", async () => {
   process.env.SKILL_TEST_SECRET = "hush";
   const path = shelf().put("s", { files: SCRIPTS, front: "loopwright:\n  read-only-scripts: [./scripts/look.mjs]" });
   const script = [
@@ -152,7 +153,7 @@ test("a script runs with no shell and no secrets, and in a maker only if it is s
   const resultsOf = async (task) =>
     (await (await runOnce(task, "Go.")).runtime.observations("run")).map(({ payload }) => payload);
   expect(await resultsOf(loop({ name: "l", maker: clerk(), checkers: [() => ({ verdict: "pass" })] }))).toMatchObject([
-    { exit: 3, stdout: "$HOME; in undefined\n" },
+    { exitCode: 3, output: "$HOME; in undefined\n" },
     { code: "FORBIDDEN" },
     { code: "NOT_FOUND" },
   ]);
@@ -169,5 +170,5 @@ test("cancelling a run ends its script", async () => {
   await until(() => existsSync(join(path, "pid")) && readFileSync(join(path, "pid"), "utf8"));
   await runtime.cancel("run");
   expect((await outcome).status).toBe("cancelled");
-  expect(() => process.kill(Number(readFileSync(join(path, "pid"), "utf8")), 0)).toThrow("ESRCH");
+  await until(() => !isAlive(Number(readFileSync(join(path, "pid"), "utf8"))));
 });

@@ -3,11 +3,14 @@ import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../../
 import { tool } from "../tool.js";
 import type { ToolOptions } from "../tool-contract.js";
 
-const TOOL_KEYS = ["effect", "approval", "editable", "timeout", "retry", "key", "scope", "production", "cost"] as const;
+const EFFECTS = ["read", "idempotent", "unrepeatable"] as const;
+const TOOL_KEYS = ["approval", "editable", "timeout", "retry", "key", "scope", "production", "cost"] as const;
 
 /** What `tool()` takes under the same names. Default `effect`: `unrepeatable`. */
 export type McpToolOptions = Partial<
-  Pick<ToolOptions<JsonObject, JsonObject, unknown, unknown>, (typeof TOOL_KEYS)[number]>
+  Pick<ToolOptions<JsonObject, JsonObject, unknown, unknown>, (typeof TOOL_KEYS)[number]> & {
+    effect: (typeof EFFECTS)[number];
+  }
 >;
 
 /** An entry of `mcpServers`. In its command, arguments, variables and address, `${NAME}` is read from the environment. */
@@ -111,8 +114,10 @@ function policiesOf(tools: unknown = {}, what: string): Server["policies"] {
   for (const [name, policy] of Object.entries(given)) {
     if (name.slice(0, -1).includes("*")) throw misuse(`${what}: in "${name}", only the last character may be *.`);
     if (typeof policy === "boolean") continue;
-    checkKeys(policy, TOOL_KEYS, `${what}: tools.${name}`);
-    tool({ effect: "unrepeatable", ...(policy as object), name, run() {} });
+    checkKeys(policy, ["effect", ...TOOL_KEYS], `${what}: tools.${name}`);
+    const { effect = "unrepeatable", ...rest } = policy as McpToolOptions;
+    checkOneOf(effect, EFFECTS, `${what}: tools.${name}.effect`);
+    tool({ ...rest, effect, name, run() {} });
   }
   const weight = (pattern: string): number => (pattern.endsWith("*") ? pattern.length : Number.MAX_SAFE_INTEGER);
   return (Object.entries(given) as Server["policies"]).sort(([a], [b]) => weight(a) - weight(b));

@@ -11,7 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { codeOf } from "../../journal/errors.js";
-import { type ProcessGroup, startGroup } from "../process-group.js";
+import { type ProcessGroup, startGroup } from "./process-group.js";
 import type { Address } from "./settings.js";
 
 type Command = Extract<Address, { command: string }>;

@@ -13,6 +13,7 @@ import { nameFor, policyFor, type Server } from "./settings.js";
 
 type Check = (value: unknown) => string | undefined;
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_CHECKS = 1000;
 const checks = new Map<string, Check>();
 
@@ -62,7 +63,7 @@ export function effectOf(server: Server, { name, claims }: Listed): Effect {
 export function toolOf(server: Server, listed: Listed, env: Environment): AnyTask {
   const { timeout, key, ...policy } = policyFor(server, listed.name) ?? {};
   const effect = effectOf(server, listed);
-  const timeoutMs = timeout ? positiveMs(timeout, "timeout") : server.timeoutMs;
+  const timeoutMs = Math.min(LONGEST_TIMER_MS, timeout ? positiveMs(timeout, "timeout") : server.timeoutMs);
   const made = tool<JsonObject, unknown, unknown, McpResult>({
     ...policy,
     name: nameFor(server, listed.name),
@@ -72,7 +73,7 @@ export function toolOf(server: Server, listed: Listed, env: Environment): AnyTas
     effect,
     key: effect === "read" ? undefined : key,
     // The connection keeps the times, since only it knows whether a call that ran out of time had been sent.
-    timeout: `${Math.min(2 ** 31 - 1, timeoutMs + 4 * (server.connectTimeoutMs + PING_MS))}ms`,
+    timeout: `${Math.min(LONGEST_TIMER_MS, timeoutMs + 4 * (server.connectTimeoutMs + PING_MS))}ms`,
     async run(args, { signal, files }) {
       const connection = connectionTo(server, env);
       const result = await connection.call(listed, args, { isEffect: effect !== "read", timeoutMs, signal });

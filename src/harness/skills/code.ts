@@ -48,6 +48,9 @@ export function loadCode(folder: string, entry: string): Promise<Code> {
   if (known?.hash !== hash) {
     known = { hash, code: evaluate(realpathSync(folder), entry, hash.slice(0, 16)) };
     loaded.set(folder, known);
+    // What made it fail, such as a missing package, may be mended with no edit here.
+    const forget = (): boolean => loaded.get(folder) === known && loaded.delete(folder);
+    known.code.catch(() => setTimeout(forget, PATIENCE_MS).unref());
   }
   return known.code;
 }

@@ -65,7 +65,8 @@ export function scriptTool(source: Source, scripts: readonly Script[]): AnyTask 
   const withEffect = (effect: "read" | "unrepeatable"): AnyTask =>
     tool({
       name: RUN_SCRIPT,
-      description: "Runs one of a skill's scripts, in the skill's folder.",
+      description:
+        "Runs one of a skill's scripts, in the skill's folder. An exitCode of null means that its time ran out.",
       input: Running,
       effect,
       scope: ({ skill, script }) => ({ skill, script }),
@@ -73,7 +74,7 @@ export function scriptTool(source: Source, scripts: readonly Script[]): AnyTask 
         const { path, trusted } = await find(source, [...new Set(scripts.map((each) => each.skill))], skill);
         if (!trusted || !listed({ skill, script }))
           throw new ToolFailure(`${skill} has no script "${script}" that may be run.`, { code: "NOT_FOUND" });
-        return runScript(locate(path, script), { args, stdin, cwd: path, signal });
+        return runScript(locate(path, script), args, { stdin, cwd: path, signal });
       },
     });
   const [reading, changing] = [withEffect("read"), withEffect("unrepeatable")];

@@ -20,13 +20,12 @@ export function startGroup(
   args: readonly string[],
   options: { cwd: string | undefined; env: NodeJS.ProcessEnv },
 ): ProcessGroup {
-  const detached = process.platform !== "win32";
-  const child = spawn(command, args, { ...options, detached, windowsHide: true });
+  const child = spawn(command, args, { ...options, detached: true });
   const group: ProcessGroup = {
     child,
     signal(name) {
       try {
-        if (living.has(group) && child.pid) process.kill(detached ? -child.pid : child.pid, name);
+        if (living.has(group) && child.pid) process.kill(-child.pid, name);
       } catch {
         // Nothing is left of it.
       }
