@@ -49,7 +49,7 @@ function placed(blocks: readonly Block[], addition: Addition): Addition {
   return { ...addition, after, like, text: printable(addition.text) };
 }
 
-export function editedText(text: string, edits: readonly Edit[]): string {
+function editedText(text: string, edits: readonly Edit[]): string {
   const kept = edits.map((edit, index) => text.slice(edits[index - 1]?.end ?? 0, edit.start) + edit.text);
   return kept.join("") + text.slice(edits.at(-1)?.end ?? 0);
 }

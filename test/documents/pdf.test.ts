@@ -52,6 +52,11 @@ test("drops running headers, footers and page numbers, and joins the sentence th
   expect(warnings).toEqual([expect.stringContaining("Crane lease, draft 7")]);
 });
 
+test("keeps the titles of annexes that open one page after another", async () => {
+  const pages = ["Prices.", "Drawings."].map((body, page) => [at(72, 80, `Annex ${page + 1}`), at(72, 200, body)]);
+  expect(await textsOf(pdfFile(pages))).toEqual(["Annex 1", "Prices.", "Annex 2", "Drawings."]);
+});
+
 test("reads two columns one after the other, even when they are drawn line by line across the page", async () => {
   const left = [
     "1. The owner shall bring the crane to",

@@ -163,6 +163,14 @@ describe("a redline", () => {
     expect(outline(redline).match(/Stamp/g)).toHaveLength(2);
   });
 
+  test("puts a paragraph after a free-standing text box into the body", async () => {
+    const redline = await expectRoundTrip(wordFile(p(textBox(p("Seal")))), [{ after: 0, text: "New", comment: "Why" }]);
+    expect(outline(redline).split("New")).toEqual([
+      expect.stringContaining("</mc:AlternateContent>"),
+      expect.anything(),
+    ]);
+  });
+
   test("keeps markup and control characters in a user's text from becoming XML", async () => {
     const author = 'A & "B" <c>';
     const redline = await writeRedline(draft, [replacing(blocks, "Lease", "</w:t>&amp;$&\u0000\ud800")], {

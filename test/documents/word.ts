@@ -105,6 +105,7 @@ export const negotiatedDraft = () =>
       ),
       p(`<w:moveTo ${stamp()}>${run("Moved here.")}</w:moveTo>${textBox(p("Seal here") + p("and here"))}`),
       control(p("In a control.")),
+      p(textBox(p("Stamp"))),
       p(`<w:bookmarkStart w:id="901" w:name="a"/>${run("Signed &amp; sealed.")}<w:bookmarkEnd w:id="901"/>`, item(1)),
     ].join(""),
     { numbering: CLAUSES, comments: `<w:comment w:id="900" w:author="Other side">${p("Too short?")}</w:comment>` },

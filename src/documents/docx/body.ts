@@ -105,6 +105,9 @@ export class BodyReader {
       else if (joined) site.gone = "paragraph";
       this.#finish(site, context);
       first ??= site;
+      // What follows a text box that hangs on an empty paragraph belongs to the body again.
+      const last = this.sites.at(-1);
+      if (last?.host === item) last.anchor = site.anchor;
     }
     return first;
   }

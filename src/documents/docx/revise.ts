@@ -34,13 +34,9 @@ class Reviser {
       const [edits = [], remarks = []] = [plan.edits.get(index), plan.remarks.get(index)];
       const additions = this.#formatted(plan.additions.get(index));
       this.#revise(site, edits, plan.removed.has(index), additions);
+      const inBox = site.host && site.anchor.from > site.host.from;
       if (site.twin)
-        this.#revise(
-          site.twin,
-          uncommented(edits),
-          plan.removed.has(index),
-          site.block.cell ? [] : uncommented(additions),
-        );
+        this.#revise(site.twin, uncommented(edits), plan.removed.has(index), inBox ? uncommented(additions) : []);
       if (remarks.length === 0) continue;
       const text = new TextReviser(this.#tools, site);
       for (const remark of remarks) text.remark(remark);
@@ -67,7 +63,7 @@ class Reviser {
       const text = new TextReviser(this.#tools, site);
       for (const edit of edits) text.edit(edit);
     }
-    if (removed) this.#paragraphs.remove(site, additions.length > 0 && !site.block.cell);
+    if (removed) this.#paragraphs.remove(site, additions.length > 0 && site.anchor === site.paragraph);
     if (additions.length > 0) this.#paragraphs.addAfter(site, additions);
   }
 

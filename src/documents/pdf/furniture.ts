@@ -15,8 +15,8 @@ function running(pages: readonly Page[]): Fragment[][] {
     const outer = fragments.filter(({ y }) => y < height * MARGIN || y > height * (1 - MARGIN));
     for (const row of rowsOf(outer)) {
       const text = wording(row);
-      // One key for each number that could be the page's, and one for none.
-      const numbers = startsItem(text) && text.length > 12 ? [] : [...text.matchAll(/\d+/g)].slice(-4);
+      // One key for each number that could be the page's, and one for none. An annex's number is not.
+      const numbers = startsItem(text) && /\p{L}/u.test(text) ? [] : [...text.matchAll(/\d+/g)].slice(-4);
       const keys = numbers.map(
         ({ index, 0: digits }) =>
           `${text.slice(0, index)}\0${Number(digits) - page}\0${text.slice(index + digits.length)}`,
