@@ -25,6 +25,7 @@ kinds:
   nda:
     titles: [保密, non-disclosure, nondisclosure, confidentiality, confidential disclosure, NDA, MNDA]
     required: [parties, confidentiality, signatures]
+    expected: [penalty]
   amendment:
     titles: [补充协议, 变更协议, 解除协议, 终止协议, 和解协议, amendment, addendum, termination, settlement]
     required: [parties, signatures]
@@ -55,6 +56,7 @@ kinds:
         咨询,
         顾问,
         外包,
+        派遣,
         委托,
         数据,
         service,
@@ -152,6 +154,7 @@ vague:
       最短的时间,
       尽可能快地,
       as soon as possible,
+      as soon as practicable,
       as soon as reasonably possible,
       as quickly as possible,
       as early as possible,
@@ -182,7 +185,6 @@ vague:
       reasonable time,
       reasonable period,
       reasonable timeframe,
-      as soon as practicable,
       as soon as reasonably practicable,
     ]
 

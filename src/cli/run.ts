@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { Command } from "commander";
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -7,7 +6,7 @@ import type { AnyRecipe } from "../sources/recipe.js";
 import type { Config } from "./config.js";
 import { dashed, flagSyntax } from "./flags.js";
 import { rememberCommand } from "./hints.js";
-import { loadLoop, prepare } from "./load.js";
+import { keepOutputForJson, loadLoop, prepare } from "./load.js";
 import { Passes } from "./passes.js";
 import { Progress } from "./progress.js";
 import { openFor } from "./store.js";
@@ -100,8 +99,7 @@ async function keepWatching(
 
 /** Takes in the inputs, resumes the loop's unfinished runs, works until nothing can move, and prints a summary. */
 export async function run(loop: string, rest: readonly string[], watch: boolean, config: Config): Promise<number> {
-  // Standard output must hold JSON alone, whatever a user's task logs.
-  if (config.json) globalThis.console = new Console(process.stderr);
+  keepOutputForJson(config);
   const recipe = await loadLoop(loop);
   const { inputs, flags } = parseOwn(loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");

@@ -35,7 +35,7 @@ const MARKED = [
   String.raw`(?<=[${HAN}:] ?)[xX×](?= ?(?:[元年月日天%]|万元|个))|(?<![*\[])\*{2,}(?![*\]])(?= ?(?:[元年月日天%万个]|公司|有限))`,
   String.raw`【 *】|\[(?: {7,}|[●•·_.…]+|)\]|(?<!\[)[●•](?=[ ,.)]*(?:days|%|元))|\.{6,}(?![. ]*\d+$)`,
   String.raw`\[(?!Drafting|Note|Signature|Remainder|Reserved|Intentionally|Redacted|REDACTED|sic\])(?<bracket>(?:[Ii]nsert|[Ee]nter|[Ff]ill in|[Dd]escribe) [^\[\]]{1,200}|[A-Z][A-Za-z' /]{2,40}|(?:name|date|amount|number|address|price)[a-z ]{0,30})\]`,
-  String.raw`[【\[<(](?<prompt>请?(?:填写|填入|输入|待填|待补充)[^【】\[\]<>()]{0,20})[】>\]]|[【\[](?<noun>[${HAN}]{0,8}(?:名称|姓名|金额|日期|地址|天数|全称))[】\]]`,
+  String.raw`[【\[<(](?<prompt>请?(?:填写|填入|输入|待填|待补充)[^【】\[\]<>()]{0,20})[】>\]]|[【\[](?<noun>[${HAN}]{0,8}(?:名称|姓名|金额|日期|地址|天数|全称|待[${HAN}]{1,4}))[】\]]`,
   String.raw`\bTB[DCA]\b|(?<=(?::|\bis|\bbe|\bare) )[Tt]o be (?:determined|confirmed|agreed|advised)(?=[.,;]|$)|(?<![${HAN}](?<![为价额款间期式]))\(?(?:待定|待填写?|待补充|待确[认定])\)?(?=[。，；,;) ]|$)`,
 ];
 

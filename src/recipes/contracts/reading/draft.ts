@@ -68,7 +68,7 @@ const CONTRACT_WORD =
   /合同|协议|合约|契约|\b(?:agreement|contract|terms|lease|licen[cs]e|m?nda|statement of work|purchase order)\b/i;
 
 function kindOf(lines: readonly Line[], playbook: Playbook): string {
-  const head = lines.slice(0, 25).map(({ text }) => text);
+  const head = lines.slice(0, 25).map(({ text }) => text.replace(/(?<=[一-龥]) +(?=[一-龥])/g, ""));
   const titles = head.filter((text) => text.length < 90 && CONTRACT_WORD.test(text) && !/[:。]/.test(text)).slice(0, 2);
   const named = head.flatMap(
     (text) =>
@@ -144,7 +144,8 @@ export function isContract({ lines, sides, mentions }: Draft): boolean {
   ];
   const hasParties = PARTY.test(text) || new Set(mentions(text).map(({ side }) => side)).size > 1;
   const count = [...signs, DUTY.test(text), text.length > 3000 && SELF.test(text)].filter(Boolean).length;
-  return hasParties && count >= 3;
+  const isMail = lines.slice(0, 5).some((line) => /^(?:From|Subject|发件人|主题):/.test(line.text));
+  return hasParties && count >= (isMail ? 4 : 3);
 }
 
 /** What the paragraph really says there. */

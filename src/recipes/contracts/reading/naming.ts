@@ -15,7 +15,7 @@ const COMPANY = /公司|事务所|集团|中心|大学|\b(?:Ltd|Inc|LLC|Limited|
 const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称)|(?:Company |Legal )?Name) ?:/i;
 /** What may follow a name on its line. */
 const AFTER_NAME =
-  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:an?|with|of|whose) | [一-龥]{2,10}:|(?:ADD|Address|Tel) ?:|$/i;
+  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?:ADD|Address|Tel) ?:|$/i;
 const SHORT_NAME = /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) )[^()]{1,160}\)/g;
 const DESCRIPTION =
   /(?:^|, |(?<=\.) )(?:an?|of|with|whose|having|located|incorporated|registered|residing) .*| (?:of \d|with its|whose|located|residing).*|[，(](?:统一|地址|住所|身份证|company n).*|，.*/;
@@ -48,6 +48,22 @@ export class Namings {
       ? line.row.includes(next) && !/名称|姓名/.test(next.text)
       : !next.text.includes(":") && next.text.length < 80 && COMPANY.test(next.text);
     return isName ? { line: next, from: 0 } : undefined;
+  }
+
+  /** A table with a column for each side, and a row for their names. */
+  tabled(line: Line, lines: readonly Line[]): Naming[] {
+    const { cell } = line.block;
+    const heads =
+      line.row?.filter(({ text }) => text.length < 24 && !text.includes(":") && this.rolesIn(text).length > 0) ?? [];
+    if (!cell || heads.length < 2 || !heads.includes(line)) return [];
+    const below = lines
+      .slice(line.index + 1, line.index + 40)
+      .filter(({ block }) => block.cell?.table === cell.table && block.cell.column === cell.column);
+    const holder =
+      below.find(({ row, text }) => /名称|姓名|全称|\bname\b/i.test(`${row?.[0]?.text} ${text.slice(0, 14)}`)) ??
+      below[0];
+    const start = NAME_FIELD.exec(holder?.text ?? "")?.[0].length ?? 0;
+    return holder ? [{ aliases: this.rolesIn(line.text), line: holder, start, end: holder.text.length }] : [];
   }
 
   /** `甲方（买方）：某公司`, `Seller: Acme Ltd`, and the same across two cells. */
@@ -87,7 +103,10 @@ export class Namings {
         (alias) => roles.includes(alias) || !NOT_A_PARTY.test(alias),
       );
       const lead = text.slice(from, index);
-      const start = from + (/^[\s,;:、，]*(?:and\b|[与和及])?[\s,:]*(?:\(?\d[).] *)?/i.exec(lead)?.[0].length ?? 0);
+      const start =
+        from +
+        (/^[\s,;:、，]*(?:(?:[a-z]+ ){0,6}(?:and|to|with)\b|AND\b|[与和及])?[\s,:]*(?:\(?\d[).] *)?/.exec(lead)?.[0]
+          .length ?? 0);
       const name = text
         .slice(start, index)
         .replace(DESCRIPTION, "")

@@ -9,13 +9,13 @@ export interface Heading {
   level: number;
 }
 
-const HAN_COUNT = String.raw`[\d一二三四五六七八九十百零]{1,5}`;
+const HAN_COUNT = String.raw`[\d一二三四五六七八九十百零壹贰叁肆伍陆柒捌玖拾]{1,5}`;
 const NUMBERINGS: readonly (readonly [RegExp, number])[] = [
   [new RegExp(`^第 ?${HAN_COUNT} ?[条章节][ :、.]*`), 1],
   [/^(?:Article|Section|Clause) [\dIVX]+(?!\.?\d)[ .:-]*/i, 1],
   [/^[一二三四五六七八九十]{1,3}[、.] */, 1],
   [/^\d{1,3}(?:\.\d{1,3})+[.、]? */, 3],
-  [/^\d{1,3}(?:[.、)](?!\d) *| +(?=[A-Z]))/, 2],
+  [/^\d{1,3}(?:[.、)](?!\d) *| +(?=[A-Z]|[一-龥]{2,12} *$))/, 2],
   [/^\((?:\d{1,2}|[a-z]{1,3}|[一二三四五六七八九十]{1,3})\) */, 4],
 ];
 const NAMED = either(
@@ -64,7 +64,7 @@ export const ASIDE = /^(?:使用说明|填写说明|特别提示|风险提示|�
 export const ANNEX = /^(?:附件|附录|附表|Schedule|Exhibit|Annex|Appendix)/i;
 
 const SIGNING = either(
-  /\([^()]{0,10}(?:签字|签名|盖章|签章|公章|合同专用章)[^()]{0,8}\)|(?:签字|签名|盖章|签章|公章|签署人)处? ?(?::|_|$)/,
+  /\([^()]{0,10}(?:签字|签名|盖章|签章|公章|合同专用章)[^()]{0,8}\)|(?:签字|签名|盖章|签章|公章|签署人|[/、]签署)处? ?[:_]|(?:^|\s{2})(?:[甲乙丙]方|公司|单位|(?:法定|授权|委托)?代[表理]人?|或|[/、]|签字|签名)*(?:签字|签名|盖章|签章|公章)处?$/,
   /^By ?:|\bBy ?: *(?:_|\/s\/|\[|$)|\bSignature(?: of [\w ]{1,30})? ?(?::|_|$)|\/s\/|^(?:Signed|Executed)(?: ?:| by| for| on behalf| as a deed)|^For and on behalf of|\bAuthori[sz]ed Signatory/,
 );
 

@@ -1,5 +1,5 @@
 import type { Playbook } from "../playbook.js";
-import { anyOf, squeeze } from "./fold.js";
+import { anyOf, isChinese, squeeze } from "./fold.js";
 import type { Line, Span } from "./lines.js";
 import { type Naming, Namings } from "./naming.js";
 
@@ -20,6 +20,9 @@ export interface Mention {
   end: number;
 }
 
+/** Words that put off naming a party. */
+const NO_NAME = /^\(.*\)$|^\/$|另行|待[定补确]|为准$|^(?:[Tt]o be|[a-z]+ [a-z]+ )/;
+
 const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 const sideCalled = (sides: readonly Side[], aliases: readonly string[]): Side | undefined =>
   sides.find((side) => side.aliases.some((known) => aliases.some((alias) => same(alias, known))));
@@ -30,13 +33,14 @@ function add(sides: Side[], { aliases, line, start, end }: Naming): void {
   for (const alias of aliases) if (!sideCalled([side], [alias])) side.aliases.push(alias);
   const span = { line: line.index, start, end };
   const isBlank =
+    NO_NAME.test(line.text.slice(start, end)) ||
     !/[\p{L}\d*]/u.test(line.text.slice(start, end)) ||
     line.blanks.some((blank) => blank.start < end && blank.end > start);
   // A name under a signature does not make up for a blank at the head of the contract.
   const isTooLate = line.signing && side.gaps.length > 0;
   side.places.push(span);
   if (isBlank) side.gaps.push(span);
-  else if (!isTooLate) side.name ??= line.block.text.slice(start, end).replace(/^_+|_+$/g, "");
+  else if (!isTooLate) side.name ??= line.block.text.slice(start, end).replace(/^[_【 ]+|[_】 ]+$/g, "");
 }
 
 function introduced(lines: readonly Line[], namings: Namings): Side[] {
@@ -45,7 +49,8 @@ function introduced(lines: readonly Line[], namings: Namings): Side[] {
   for (const line of lines.filter(({ aside, signing }) => !aside && !signing).slice(0, 80)) {
     const isComplete = sides.length >= 2 && sides.every(({ name }) => name);
     if (isComplete && line.heading && line.heading.level <= 2 && line.heading.title) break;
-    const labelled = namings.labelled(line, lines[line.index + 1]);
+    const tabled = namings.tabled(line, lines);
+    const labelled = tabled.length > 0 ? tabled : namings.labelled(line, lines[line.index + 1]);
     const defined =
       labelled.length === 0 && (sides.length < 2 || line.clause < 0)
         ? namings.defined(line, listed-- > 0 && sides.length < 2)
@@ -62,10 +67,26 @@ function introduced(lines: readonly Line[], namings: Namings): Side[] {
   return sides;
 }
 
+/** A contract in two languages introduces each side twice, in the same order. */
+function inOneLanguage(sides: Side[]): Side[] {
+  const chinese = sides.filter(({ aliases }) => isChinese(aliases[0] ?? ""));
+  const english = sides.filter((side) => !chinese.includes(side));
+  if (chinese.length < 2 || chinese.length !== english.length) return sides;
+  return chinese.map((side, index) => {
+    const { aliases, places, gaps } = english[index] as Side;
+    return {
+      ...side,
+      aliases: [...side.aliases, ...aliases],
+      places: [...side.places, ...places],
+      gaps: [...side.gaps, ...gaps],
+    };
+  });
+}
+
 /** Who the contract is between. It always gives at least two sides. */
 export function sidesOf(lines: readonly Line[], playbook: Playbook, isZh: boolean): Side[] {
   const roles = playbook.roles.flat();
-  const sides = introduced(lines, new Namings(roles));
+  const sides = inOneLanguage(introduced(lines, new Namings(roles)));
   const body = lines
     .filter(({ aside }) => !aside)
     .slice(0, 600)

@@ -88,7 +88,7 @@ const RATE = new RegExp(
     String.raw`(?<base>[百千万])分之(?<share>${HAN_OR_FIGURE})(?:\(${FIGURE}[%‰‱]\))?`,
     String.raw`(?<words>${ENGLISH_NUMBER}) (?:percent|per cent)\b`,
     "(?<tenths>[一二两三四五六七八九])成(?![员本果品功交立为])",
-    String.raw`(?<half>(?<=的)一半|\b(?:one[- ])?half(?= of the (?:total |contract )*(?:price|fees?|value)))`,
+    String.raw`(?<half>(?<=[的价款额费])一半|\b(?:one[- ])?half(?= of the (?:total |contract )*(?:price|fees?|value)))`,
   ].join("|"),
   "gi",
 );

@@ -232,7 +232,7 @@ interface Instalment {
 }
 
 const NOT_AN_INSTALMENT = either(
-  /税(?!\))|利[率息]|折扣|优惠|上[涨浮调]|下[浮调]|递增|履约保证金|保函|押金|手续费|佣金|分成|提成|可用|完成率|合格率|达到/,
+  /税(?!\))|利[率息]|折扣|优惠|上[涨浮调]|下[浮调]|递增|履约保证金|保函|押金|手续费|佣金|分成|提成|可用|完成率|合格率|达到|加班|工资/,
   /\btax|\bVAT\b|interest|discount|increase|insur|uptime|commission|royalt|security deposit|surcharge|per annum|revenue|\bnet sales/,
 );
 const RECURRING = either(
@@ -255,7 +255,10 @@ function instalmentsIn(sentence: Sentence, wholes: readonly Sum[]): Instalment[]
     return text.slice(Math.max(start, at - 14), Math.min(end, at + 22));
   };
   const shares = rates.filter(
-    ({ start }) => !NOT_AN_INSTALMENT.test(near(start)) && !(line.row && NOT_AN_INSTALMENT.test(line.column ?? "")),
+    ({ start, percent }) =>
+      percent <= 100 &&
+      !NOT_AN_INSTALMENT.test(near(start)) &&
+      !(line.row && NOT_AN_INSTALMENT.test(line.column ?? "")),
   );
   const sums = sentence.money
     .map((money) => ({ ...money, sentence }))
@@ -266,7 +269,7 @@ function instalmentsIn(sentence: Sentence, wholes: readonly Sum[]): Instalment[]
     );
   if (shares.length === 0) {
     const paid =
-      rates.length === 0 && !line.row && PAY.test(text)
+      rates.length === 0 && (!line.row || sums.length > 1) && PAY.test(text)
         ? sums.filter(({ start }) => !NOT_AN_INSTALMENT.test(near(start)))
         : [];
     return paid.flatMap((sum, index) => {

@@ -87,6 +87,15 @@ function hedge(draft: Draft, sentence: Sentence, word: Range, isBefore: boolean)
   });
 }
 
+/** "About" is as often a preposition: "captions about 18 birds". */
+function isMeasure({ text, money, rates }: Sentence, word: Range): boolean {
+  const isLedUpTo =
+    /\b(?:of|within|in|is|are|be|for|at|by|to|takes?|costs?|pay|deliver|supply|provide|purchase|after|on) $/i.test(
+      text.slice(0, word.start),
+    );
+  return isLedUpTo || [...money, ...rates, ...periodsIn(text)].some(({ start }) => start === word.end + 1);
+}
+
 function softWords(draft: Draft): Fault[] {
   const pattern = new RegExp(`(?<![不未])${anyOf(draft.playbook.vague.warnings)}`, "gi");
   const uses = new Map<string, { sentence: Sentence; times: number }>();
@@ -123,6 +132,7 @@ export function vagueTerms(draft: Draft): Fault[] {
       const { text } = sentence;
       return [...text.matchAll(pattern)].flatMap(({ index, 0: word, groups = {} }): Fault[] => {
         const found = { start: index, end: index + word.length };
+        if (/^(?:about|around)$/i.test(word) && !isMeasure(sentence, found)) return [];
         if (groups.before || groups.after) return [hedge(draft, sentence, found, Boolean(groups.before))];
         if (groups.other) return [vague(draft, sentence, found, {})];
         const bounded =
@@ -142,7 +152,7 @@ const NEGOTIATION = either(
 );
 const FORUM = either(
   /法院[^。]{0,20}(?:诉|管辖|解决|裁|审理|处理|判决)|(?:提交|诉至|诉诸|管辖|提请)[^。]{0,30}法院|仲裁(?:委|院|中心|庭)|贸仲/,
-  /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
+  /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue|proceedings?|action|suit|go)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
   /arbitra[^.]{0,200}\b(?:commi[st]\w+|association|cent(?:er|re)|chamber|institut\w+|rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC|UNCITRAL)\b|\b(?:rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC)\b[^.]{0,80}arbitra/,
 );
 const NO_FORUM = either(

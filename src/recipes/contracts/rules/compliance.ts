@@ -1,6 +1,7 @@
 import { GAP } from "../reading/blanks.js";
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
+import type { Line } from "../reading/lines.js";
 import { inFigures } from "../reading/numerals.js";
 import { type Period, periodsIn } from "../reading/quantities.js";
 import { keepsSecrets } from "./elements.js";
@@ -17,7 +18,7 @@ function capsFor(penalties: readonly Penalty[]): (rate: Penalty) => boolean {
   const running = new Set(penalties.filter(({ everyDays }) => everyDays).map(({ sentence }) => sentence));
   const runningLines = new Set([...running].map(({ line }) => line));
   const isGeneral = ({ sentence, start }: Penalty): boolean =>
-    /上述|前述|各项|本条|项下|双方|各方|任何一方|均不|all (?:such )?(?:penalt|liquidated)|under this/i.test(
+    /上述|前述|各项|本条|项下|双方|各方|任何一方|均不|either|each|all (?:such )?(?:penalt|liquidated)|under this/i.test(
       sentence.text.slice(Math.max(0, start - 90), start),
     );
   const general = new Set(
@@ -207,8 +208,11 @@ export function confidentialityTerm(draft: Draft): Fault[] {
   const dutyLines = new Set(duties.map(({ line }) => line));
   const isAbout = ({ text, line }: Sentence): boolean =>
     SECRECY.test(text) ||
-    ((SECRECY.test(line.topic) || dutyLines.has(line) || draft.kind === "nda") &&
-      /义务|本条|期限[为:自至]|^期限|obligation|this (?:section|clause|article)|\bdut(?:y|ies)|restriction/i.test(
+    dutyLines.has(line) ||
+    (dutyLines.has(draft.lines[line.index - 1] as Line) &&
+      /^[\d. ]*(?:上述|前述|该|本条|These|Those|That|This (?:duty|obligation))/.test(text)) ||
+    ((SECRECY.test(line.topic) || draft.kind === "nda") &&
+      /义务|责任|本条|期限[为:自至]|^期限|obligation|this (?:section|clause|article)|\bdut(?:y|ies)|restriction|undertaking/i.test(
         text,
       ));
   const term = contractYears(draft);

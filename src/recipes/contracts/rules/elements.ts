@@ -9,6 +9,7 @@ import {
   BREACH,
   DELIVERY_LABEL,
   ELSEWHERE,
+  INVOICE,
   IP,
   isPenalty,
   PAY,
@@ -32,7 +33,7 @@ export const ELEMENT_NAMES: Readonly<Record<Element, Text>> = {
 };
 
 const SECRET_DUTY = either(
-  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不应|禁止|不向)[^。；]{0,40}(?:泄露|泄漏|披露|透露|外泄)/,
+  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不应|禁止|不向)[^。；]{0,40}(?:泄露|泄漏|披露|透露|外泄|告知第三|提供给(?:任何)?第三)|保密信息[^。；]{0,12}[仅只][^。；]{0,4}用于/,
   /\b(?:keep|hold|treat|maintain|protect|safeguard)\b[^.;]{0,140}\b(?:confiden|secret)|\b(?:not|neither|no party|never)\b[^.;]{0,80}\b(?:disclose|divulge|reveal)|(?:is|are|remains?) (?:the |strictly )?confidential/,
 );
 
@@ -41,14 +42,14 @@ export function keepsSecrets({ text, line }: Sentence): boolean {
   return (
     isOfSecrets &&
     SECRET_DUTY.test(text) &&
-    !/密码|credential|password|usage data|externally|excluded because/i.test(text) &&
+    !/密码|credential|password|usage data|externally|excluded because|^"[^"]+" means/i.test(text) &&
     !/^(?:在不|不)?泄露|在不泄露/.test(text)
   );
 }
 
 const hasTime = new RegExp(WHEN, "i");
 const PAYS_WHEN = either(
-  `(?:${WHEN}|[后时]|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
+  `(?:${WHEN}|后|(?<![按及准])时(?!间)|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
   `(?:付款|支付|结算|还款)(?:方式|时间|期限|条件|节点)[为:][^。]{0,40}(?:${WHEN}|[后前时]|月结|[月季年]付|分期|一次性)|月结|押.付.`,
   String.raw`\b(?:pay|pays|paid|payable|payments?|due|remit|repay)\b[^;]{0,160}\b(?:within|upon|on (?:or before|signing|the|delivery|acceptance|completion|receipt|execution)|by (?:the )?(?:\d|[A-Z][a-z]+ \d|end|first|last)|in advance|in arrears|monthly|quarterly|annually|no later than|before|after|against|at signing|each month|as soon|in due)|\b(?:within|upon|on signing|no later than)\b[^;]{0,120}\b(?:pay|remit)\b|\bnet[ -]\d+|letter of credit`,
 );
@@ -66,12 +67,14 @@ const CONTRACT_TERM = either(
 const REMEDY = either(/违约责任|赔偿|损失/, /\b(?:liable|indemnif|damages|remed(?:y|ies)|compensat|service credit)/);
 const NO_REMEDY = either(
   /不可抗力|互不|不承担|免除|侵权|侵犯|侵害/,
-  /force majeure|not be (?:held )?(?:liable|responsible)|neither party (?:is|will be|shall be) liable|equitable relief/,
+  /force majeure|not be (?:held )?(?:liable|responsible)|neither party (?:is|will be|shall be) liable/,
 );
 const OWNS = either(
-  /归|属于|所有|享有|拥有|许可|授权|授予|侵[犯害权]|共有|保留|转让/,
-  /\b(?:owns?|owned|ownership|retains?|assigns?|licen[cs]e|infring|vests?|belongs?|property of|grants?|remains?)/,
+  /归|属于|所有|享有|拥有|许可|授权|授予|共有|保留|转让|让[与予]/,
+  /\b(?:owns?|owned|ownership|retains?|assigns?|licen[cs]e|vests?|belongs?|property of|grants?|remains?)/,
 );
+
+const INFRINGES = either(/侵[犯害权]/, /infring|violat|misappropriat/);
 
 const isTimed = ({ text, line }: Sentence): boolean =>
   hasTime.test(text) || (line.row?.some((cell) => hasTime.test(fold(cell.text).replaceAll(" ", ""))) ?? false);
@@ -116,7 +119,15 @@ const TESTS: Readonly<
 > = {
   payment: (sentence) => {
     const { text, line, rates, money } = sentence;
-    if (isPenalty(sentence) || /逾期|退还|返还|违约|refund|terminat|disput|indemn|liabilit/i.test(text)) return false;
+    const isOpen = UNSETTLED.test(text) && !hasTime.test(text);
+    const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|[内前]付款|\bpa[yi]/.test(text);
+    if (
+      isOpen ||
+      isInvoicing ||
+      isPenalty(sentence) ||
+      /逾期|已付|退还|返还|违约|refund|terminat|disput|indemn|liabilit/i.test(text)
+    )
+      return false;
     const isSchedule =
       /付款|支付|结算|payment/i.test(line.topic) &&
       rates.length + money.length > 0 &&
@@ -154,13 +165,17 @@ const TESTS: Readonly<
   },
   confidentiality: keepsSecrets,
   ip: ({ text, line }) =>
-    (IP.test(text) ? OWNS.test(text) : IP.test(line.topic) && /归|属于|\bowns?\b|belong|property of/.test(text)) &&
+    (IP.test(line.topic)
+      ? IP.test(text)
+        ? OWNS.test(text) || INFRINGES.test(text)
+        : /归|属于|\bowns?\b|belong|property of/.test(text)
+      : IP.test(text) && OWNS.test(text) && !(INFRINGES.test(text) && !/归|属于|\bowns?\b/.test(text))) &&
     !UNSETTLED.test(text) &&
     !/"[^"]+" (?:means|includes)|Confidential Information includes/.test(text),
 };
 
 const SUBJECTS: Readonly<Partial<Record<Element, RegExp>>> = {
-  amount: either(TOTAL, /价格|价款|单价|报酬|服务费|费用|租金/, /\b(?:prices?|fees)\b/),
+  amount: either(TOTAL, /价格|价款|单价|报酬|服务费|费用|租金/, /\b(?:prices?|fees?)\b/),
   payment: either(/付款|支付|结算/, /\bpayment/),
   delivery: either(DELIVERY_LABEL, /交货|交付/, /\bdeliver|\bshipment|\bperform/),
   penalty: /违约/,
@@ -196,21 +211,30 @@ function missing(draft: Draft, element: Element, severity: Fault["severity"]): F
   const about = subject
     ? draft.sentences.filter((each) => subject.test(each.text) && !(element !== "penalty" && isPenalty(each)))
     : [];
-  const elsewhere = about.find(({ text }) => ELSEWHERE.test(text));
-  if (elsewhere) {
+  const unsettled = about.find(
+    ({ text }) =>
+      UNSETTLED.test(text) && text.length < 200 && !/未尽|变更|调整|增加|change|adjust|additional/i.test(text),
+  );
+  const elsewhere = about.find(
+    ({ text }) => ELSEWHERE.test(text) && (element !== "ip" || /归属|ownership/i.test(text)),
+  );
+  if (elsewhere && (!unsettled || ELSEWHERE.test(unsettled.text))) {
     const message = say(
       `${zh}留待订单或附件约定，请一并核对。`,
       `It leaves ${en} to an order or another paper. Check that too.`,
     );
     return { rule, severity: "warning", span: elsewhere.span, subject: "elsewhere", message };
   }
-  const unsettled = about.find(
-    ({ text }) => UNSETTLED.test(text) && text.length < 120 && !/未尽|变更|调整|增加/.test(text),
-  );
   const message = unsettled
     ? say(`${zh}尚未确定。`, `It leaves ${en} to be agreed later.`)
     : say(`缺少${zh}。`, `Nothing sets out ${en}.`);
-  const fault = { rule, severity, span: unsettled?.span, subject: "missing", message };
+  const fault = {
+    rule,
+    severity: unsettled ? ("error" as const) : severity,
+    span: unsettled?.span,
+    subject: "missing",
+    message,
+  };
   if (element === "amount") return { ...fault, fact: true, queries: [askPrice(draft, unsettled)] };
   const clause = fallbackClause(draft, element as keyof typeof TESTS);
   return { ...fault, fix: [unsettled ? reword(unsettled, clause.text) : clause] };
@@ -242,15 +266,12 @@ function signatures(draft: Draft, severity: Fault["severity"]): Fault[] {
   );
   if (places === 0 && listed.size > 1) return [];
   const named = new Set(draft.mentions(text).map(({ side }) => side));
-  const absent =
-    places === 0
-      ? [0, 1]
-      : named.size === 1 &&
-          places <= 3 &&
-          !signing.some(({ block }) => (block.cell?.column ?? 0) > 0 && /签|章|sign|By/i.test(block.text)) &&
-          (text.match(/\bBy ?:|签字|签名/g)?.length ?? 0) < 2
-        ? [0, 1].filter((side) => !named.has(side))
-        : [];
+  const isForOne =
+    named.size === 1 &&
+    [/签字|签名|\bBy ?:|\bsignature\b(?! page)/gi, /盖章|签章|公章/g, /\bsigned\b/gi].every(
+      (mark) => (text.match(mark)?.length ?? 0) < 2,
+    );
+  const absent = [0, 1].filter((side) => places === 0 || (isForOne && !named.has(side)));
   if (absent.length === 0) return [];
   if (hasCoverPage(draft))
     return [

@@ -33,7 +33,7 @@ const OWN_BREACH = either(
 );
 const RECIPROCAL = either(
   /同等(?:标准|比例|的?违约)|同样(?:标准|适用)|对等|相同(?:标准|比例)|同一标准|参照[^，。]{0,8}执行/,
-  /on the same (?:terms|basis)|at the same rate|applies equally|reciprocal|vice versa/,
+  /on the same (?:terms|basis)|(?:at the same|an? (?:equal|equivalent|like)) (?:\w+ )?(?:rate|penalty|sum|amount)|applies equally|reciprocal|vice versa/,
 );
 
 function exemptions(draft: Draft): Fault[] {
@@ -41,16 +41,13 @@ function exemptions(draft: Draft): Fault[] {
     const { text } = sentence;
     if (!EXEMPT.test(text) || EXCUSED.test(text) || MUTUAL.test(text) || /neither|互不/i.test(text)) return [];
     const named = draft.mentions(text);
-    const breaker = named.find(({ end }) => OWN_BREACH.test(text.slice(end)));
-    const freed = /不得/.test(EXEMPT.exec(text)?.[0] ?? "")
-      ? breaker
-      : (named.findLast(({ start }) => start <= (EXEMPT.exec(text)?.index ?? 0) + 1) ?? breaker);
-    if (
-      !breaker ||
-      freed?.side !== breaker.side ||
-      /有权|\bmay\b|解除|terminat/.test(text.slice(0, EXEMPT.exec(text)?.index))
-    )
-      return [];
+    const at = EXEMPT.exec(text)?.index ?? 0;
+    const breaker = named.findLast(
+      ({ end }) => end <= at + 40 && OWN_BREACH.test(text.slice(end)) && (end <= at || languageOf(sentence) === "en"),
+    );
+    const isBarred = text.startsWith("不得", at);
+    const freed = isBarred ? breaker : (named.findLast(({ start }) => start <= at + 1) ?? breaker);
+    if (!breaker || freed?.side !== breaker.side || /有权|\bmay\b|解除|terminat/.test(text.slice(0, at))) return [];
     const who = aliasOf(draft, breaker.side);
     const isWhole = sentence.rates.length + sentence.money.length === 0;
     return [
@@ -138,7 +135,8 @@ export function oneSidedPenalty(draft: Draft): Fault[] {
   const exempt = exemptions(draft);
   // Under an NDA either side may be the one that receives, and under an employment contract the law sets the rest.
   const penalties = penaltiesOf(draft).filter(
-    ({ sentence }) => draft.kind !== "nda" || /[甲乙]方|Party [AB]/.test(sentence.text),
+    ({ sentence }) =>
+      draft.kind !== "nda" || !/接[收受]方|披露方|receiving|recipient|disclos(?:er|ing)/i.test(sentence.text),
   );
   const charged = penalties.filter(
     ({ isCap, payer, sentence }) => !isCap && (payer !== undefined || !sentence.line.row),
@@ -289,7 +287,7 @@ export function paymentBalance(draft: Draft): Fault[] {
       const [before, after] = [text.slice(0, start), text.slice(end)];
       const isDelay =
         language === "zh"
-          ? (/^[之以]?[内后][^，。；]{0,14}(?:支付|付清|付款|结算|结清|付)/.test(after) &&
+          ? (/^[之以]?[内后][^。；]{0,16}(?:支付|付清|付款|结算|结清|付)/.test(after) &&
               /验收|发票|交付|交货|到货|收货|完成|对账/.test(before)) ||
             /(?:付款期限?|账期|月结)[为:]?$/.test(before)
           : /\b(?:within|due|payable|paid|terms (?:are|of)) $/i.test(before) ||
@@ -322,20 +320,20 @@ export function paymentBalance(draft: Draft): Fault[] {
 }
 
 const BACKGROUND = either(
-  /原有|既有|已有|已经?拥有|现有|自有|固有|背景|在先|此前|先前|原先|(?:签[订署]|生效|合作)之?前|独立(?:开发|研发|完成|取得)|无关|无论是否|所拥有的|名下/,
-  /pre-?existing|background|prior to|before (?:the|this)|already own|previously|independently|unrelated|whether or not|existing (?:intellectual|IP)/,
+  /原有|既有|已有|已经?拥有|现有|自有|固有|背景|在先|此前|先前|原先|(?:签[订署]|生效|合作)之?前|独立(?:开发|研发|完成|取得)|无关|无论是否|所拥有的|名下|上传的|业务数据/,
+  /pre-?existing|background|prior to|before (?:the|this)|already own|previously|independently|unrelated|whether or not|customer (?:data|materials|content)|existing (?:intellectual|IP)/,
 );
 const TAKES = either(
   /(?<how>归属?于?|属于|转让给|转让予|转归|转移[给至]|让与|由)(?=[^，。；]{0,4}方)/,
-  /\b(?:assigns?|assigned|transfers?|transferred|belongs?|pass(?:es)?)\b[^;]{0,220}?\bto (?:the )?|\b(?:vests? (?:\w+ ){0,3}in|property of|owned (?:\w+ )?by) (?:the )?/,
+  /\b(?:assigns?|assigned|transfers?|transferred|belongs?|pass(?:es)?)\b[^;]{0,220}?\bto (?:the )?|\b(?:vests? (?:\w+ ){0,3}in|property of|owned (?:\w+ )?by|becomes?) (?:the )?/,
 );
 const KEEPS = either(
   /除外|除[^，。]{0,30}外|不包[括含]|仍|各自|原(?:所有|权利)|保留|不因|不(?:发生)?转[移让]/,
-  /\b(?:except|exclud|other than|retains?|remains?|respective|save for|nothing in|not (?:assign|transfer|include))/,
+  /\b(?:except|exclud|other than|retains?|keeps?\b(?! no)|remains?|respective|save for|nothing in|not (?:assign|transfer|include))/,
 );
 const NO_RIGHTS = either(
   /(?:不享有|不得享有|放弃|无权主张|不得主张)[^，。；]{0,6}(?:任何|一切|全部|所有)|无偿(?:转让|归)|无权使用|不(?:享有|得)使用(?:权)?[。，；]?$/,
-  /\bno (?:rights?|licen[cs]e)[^.;]{0,30}(?:whatsoever|of any kind|to use)|waives? (?:any and )?all|without (?:any )?(?:further |additional )?(?:compensation|payment)/,
+  /\bno (?:rights?|licen[cs]e)[^.;]{0,30}(?:whatsoever|of any kind|to use)|waives? (?:any and )?all|keeps? no|for no consideration|without (?:any )?(?:further |additional )?(?:compensation|payment)/,
 );
 const EVERYTHING = either(/全部|一切|所有的?(?:知识产权|成果|权利)|均归|完全/, /\b(?:all|sole|exclusive)/);
 
@@ -357,16 +355,20 @@ export function ipBalance(draft: Draft): Fault[] {
   const about = draft.sentences.filter(
     ({ text, line }) =>
       IP.test(text) ||
+      /pre-?existing|background (?:tech|IP)|背景技术/i.test(text) ||
       (IP.test(line.topic) &&
         /成果|技术|源代码|组件|平台|权利|materials|tools|technology|deliverables|rights/i.test(text)),
   );
   const owners = about.map((sentence) => ({ sentence, owner: ownerIn(draft, sentence.text) }));
+  const lines = new Set(about.map(({ line }) => line));
   const isShared =
-    about.some(
-      ({ text }) =>
-        KEEPS.test(text) ||
-        /许可|使用权|享有[^，。]{0,12}使用|共[同有]|licen[cs]e|jointly/i.test(text.replace(NO_RIGHTS, "")),
-    ) || new Set(owners.flatMap(({ owner }) => owner ?? [])).size > 1;
+    draft.sentences
+      .filter(({ line }) => lines.has(line))
+      .some(
+        ({ text }) =>
+          KEEPS.test(text) ||
+          /许可|使用权|享有[^，。]{0,12}使用|共[同有]|licen[cs]e|jointly/i.test(text.replace(NO_RIGHTS, "")),
+      ) || new Set(owners.flatMap(({ owner }) => owner ?? [])).size > 1;
   const faults = owners.flatMap(({ sentence, owner }): Fault[] => {
     const { text, line } = sentence;
     if (owner === undefined || KEEPS.test(text) || draft.kind === "employment") return [];
@@ -394,7 +396,12 @@ export function ipBalance(draft: Draft): Fault[] {
         },
       ];
     const strips = draft.sentences.some((each) => each.line === line && NO_RIGHTS.test(each.text));
-    if (isShared || isOwn || !(strips || EVERYTHING.test(text))) return [];
+    if (
+      (isShared && !(NO_RIGHTS.test(text) && owner !== payerOf(draft))) ||
+      isOwn ||
+      !(strips || EVERYTHING.test(text))
+    )
+      return [];
     const message = say(
       `知识产权全部归${who}，对方未保留任何权利。`,
       `All intellectual property goes to ${who}, and the other side keeps no right at all.`,

@@ -147,6 +147,7 @@ function ruleFor(line: Line, blank: Blank): { rule: string; optional: boolean } 
   const sentence = sentencesOf(line).find(({ span }) => span.start <= blank.start && blank.end <= span.end);
   const label = `${labelBefore(line.text, blank.start) || (line.row?.[0]?.text ?? "")} ${blank.name?.replaceAll("_", " ") ?? ""}`;
   const [text, after] = [sentence?.text ?? line.text, line.text.slice(blank.end).trimStart()];
+  const nearest = `${labelBefore(line.text, blank.start).slice(/[a-z]/i.test(label) ? -24 : -8) || (line.row?.[0]?.text ?? "")} ${blank.name ?? ""}`;
   const isCount = /^(?:个|[日天%‰年月]|工作日|万?元|(?:business )?days|months|years)/.test(after);
   const needed = (rule: string): { rule: string; optional: boolean } => ({ rule, optional: ASIDE.test(label.trim()) });
   if (
@@ -155,9 +156,9 @@ function ruleFor(line: Line, blank: Blank): { rule: string; optional: boolean } 
     INVOICE.test(`${label} ${/开票[^ ]*$/.exec(line.topic) ?? ""}`)
   )
     return { rule: OTHER, optional: true };
-  if (CONTACT.test(label) && !isCount)
+  if (CONTACT.test(nearest) && !isCount)
     return { rule: line.clause < 0 ? "completeness.parties" : OTHER, optional: true };
-  if (ACCOUNT.test(label)) return needed("completeness.payment");
+  if (ACCOUNT.test(nearest)) return needed("completeness.payment");
   if (sentence && (isPenalty(sentence) || (PENALTY.test(line.topic) && isCount))) return needed("completeness.penalty");
   if (
     /^(?:人民)?法院|^仲裁/.test(after) ||
@@ -175,6 +176,14 @@ function ruleFor(line: Line, blank: Blank): { rule: string; optional: boolean } 
     /^种方式计算/.test(after)
   )
     return needed("completeness.amount");
+  if (
+    /[¥$€£] *$|(?:USD|RMB|EUR) *$/.test(line.text.slice(0, blank.start)) &&
+    /\b(?:price|fees?|rent)\b[^%]*$/i.test(label) &&
+    !/\bcap\b|claim|insur/i.test(line.topic)
+  )
+    return needed("completeness.amount");
+  if (/\b(?:deliver|ship|complete)\b.*\b(?:than|by|before|on) *$/i.test(line.text.slice(0, blank.start)))
+    return needed("completeness.delivery");
   if (/解除|终止|terminat|\bcap\b|claim/i.test(`${text} ${line.topic}`)) return { rule: OTHER, optional: true };
   if (
     (PAY.test(text) && (isCount || /^种|大写|金额/.test(after + label))) ||
@@ -190,6 +199,14 @@ function ruleFor(line: Line, blank: Blank): { rule: string; optional: boolean } 
     return needed("completeness.delivery");
   if (SECRECY.test(text) && isCount) return needed("completeness.confidentiality");
   return IP.test(text) && /^方?所有|^方/.test(after) ? needed("completeness.ip") : { rule: OTHER, optional: true };
+}
+
+/** Boxes, none of them ticked, leave an element open where they are its whole content. */
+function ruleForChoice({ text, topic }: Line, { options }: Choice, { start }: Span): string {
+  const [lead, names] = [text.slice(0, start).trim() || topic, options.map(({ name }) => name).join(" ")];
+  if (/法院|仲裁|\bcourts?\b|arbitra/i.test(names)) return "clarity.dispute-forum";
+  if (IP.test(lead) && /(?:归属?于?|属于|owned by|belongs to) ?:?$/.test(lead)) return "completeness.ip";
+  return /(?:付款|支付|结算)方式[为:]*$/.test(lead) && /分期|一次/.test(names) ? "completeness.payment" : OTHER;
 }
 
 function contextOf({ block, row, column }: Line, { start, end }: Span): string {
@@ -312,7 +329,11 @@ function gapsIn(draft: Draft, taken: readonly Span[]): Gap[] {
     const span = choice.options[0]?.box;
     const proviso = span && provisoOf(draft, { ...span, end: span.start });
     if (!span || !proviso || draft.lines[span.line]?.aside || choice.options.some(({ chosen }) => chosen)) return [];
-    return [{ rule: OTHER, span, query: { ...choiceQuery(draft, choice, span, proviso), optional: true } }];
+    const rule =
+      proviso.en === "" && choice.options.length > 1
+        ? ruleForChoice(draft.lines[span.line] as Line, choice, span)
+        : OTHER;
+    return [{ rule, span, query: { ...choiceQuery(draft, choice, span, proviso), optional: rule === OTHER } }];
   });
   return [...gaps, ...boxes].sort((a, b) => a.span.line - b.span.line || a.span.start - b.span.start);
 }

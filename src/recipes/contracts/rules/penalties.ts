@@ -23,7 +23,7 @@ export interface Penalty extends Range {
 
 export const MUTUAL = either(
   /任何?一方|违约(?:的一)?方|过错方|责任方|各方|双方(?![协商另确约签书同一])|(?<![另对])一方/,
-  /\b(?:either|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault)|\bboth parties/,
+  /\b(?:n?either|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault)|\bboth parties/,
 );
 const PAYS =
   /^(?:[应须需如若未每因在不]|逾期|延迟|迟延|延期|拖|违|支付|承担|赔偿|擅自|单方|无故|提前|中途|交付|提供|泄|按| (?:shall|will|must|agrees?|fails?|pays?|owes?|is|are|does|delivers|delays|breaches|terminates|cancels)\b)/;
@@ -52,9 +52,9 @@ export function liableIn(draft: Draft, text: string, at = text.length): Penalty[
 
 const CAP_BEFORE = either(
   /(?:不[得应能]?(?:超过|超出|高于|多于)|最高|最多|至多|上限|封顶|限额)[^，。；]{0,24}$/,
-  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling)\b.{0,50}$/,
+  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|(?:neither|in no (?:event|case)|never)\b.{0,70}\bexceed|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling|(?:until|once|when) (?:they|it|the \w+) reach(?:es)?)\b.{0,50}$/,
 );
-const CAP_AFTER = /^[^，。；]{0,8}(?:为限|为上限|封顶)/;
+const CAP_AFTER = /^[^，。；]{0,8}(?:为限|为上限|封顶|为止|[后时](?:即|则)?(?:不再|停止))/;
 const THRESHOLD = either(
   /(?:达到?|低于|少于|[^不得]超过|高于|大于|每低|税率)[^，。；]{0,8}$/,
   /\b(?:below|less than|exceeds|more than|falls? under) $/,
@@ -150,9 +150,10 @@ export function penaltiesOf(draft: Draft): Penalty[] {
   for (const sentence of draft.sentences) {
     const goesOn = last?.line === sentence.line;
     const isTail =
-      goesOn &&
+      last?.line.clause === sentence.line.clause &&
+      sentence.line.index - last.line.index <= 3 &&
       sentence.rates.length > 0 &&
-      /累计|总额|最高|最多|上限|为限|exceed|capped|maximum|\brate\b/i.test(sentence.text);
+      /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|\brate\b/i.test(sentence.text);
     if (!isPenalty(sentence) && !isTail) continue;
     if (!goesOn) payer = undefined;
     penalties.push(...penaltiesIn(draft, sentence, payer));

@@ -12,7 +12,7 @@ export const PENALTY = either(
 );
 export const BREACH = either(
   /违约|违反|逾期|迟延|延迟|延期|延误|拖延|拖欠|未按|未能|未达|未履行|不履行|不符合|不合格|擅自|无故/,
-  /\b(?:breach|default|fails? to|failure to|late|delay|overdue|past due)/,
+  /\b(?:breach|default|miss(?:es)?\b|fails? to|failure to|late\b|delay|overdue|past due)/,
 );
 const CHARGE = either(
   /支付|赔偿|赔付|偿付|扣除|扣减|承担|加收|计收/,
@@ -35,7 +35,7 @@ export function isPenalty({ text, line, rates, money }: Sentence): boolean {
 
 export const SECRECY = either(/保密|商业秘密|机密/, /confidential|non-disclosure|secrecy|trade secret/);
 export const IP = either(
-  /知识产权|著作权|版权|专利|技术成果|智力成果/,
+  /知识产权|智慧财产权|著作(?:财产)?权|版权|专利|技术成果|智力成果/,
   /intellectual property|\bIPRs?\b|\bIP\b|copyright|patent|work product|right, title,? and interest|works? made for hire/,
 );
 export const DISPUTE = either(
@@ -48,7 +48,7 @@ export const PRICE = either(
 );
 export const PAY = either(
   /支付|付清|付款|付讫|预付|首付|结算|结清|缴纳|交纳|缴付|汇入|汇至|汇款|转账|给付|发放|偿还|还款|还清|[内前时后再即]付|尾款|余款|月结|[季月年]付/,
-  /\b(?:pays?|paid|payable|payments?|prepay|due|remit|repay|instal+ments?|deposit|upfront|net \d+|letter of credit)\b/,
+  /\b(?:pays?|paid|payable|payments?|prepay|due|remit|wire|repay|instal+ments?|deposit|upfront|net \d+|letter of credit)\b/,
 );
 export const PAYMENT_TOPIC = either(
   /付款|支付|结算|价款|费用|报酬|合同金额|货款|还款/,
@@ -65,7 +65,7 @@ const COUNT = String.raw`(?:\d+|${HAN_NUMBER}|${GAP})`;
 export const WHEN = String.raw`(?:${COUNT}\)?个?(?:工作日|自然日|日历[日天]|小时|星期|[日天周月年号])|${DATE}|(?:\d+\)?|${ENGLISH_NUMBER}|${GAP}|\[\*+\])[ -](?:business |working |calendar )?(?:hour|day|week|month|year)s?\b)`;
 
 export const DELIVERY_LABEL = either(
-  /(?:交付|交货|供货|到货|发货|交房|完工|竣工|完成|上线|履行|服务|开发|租赁|合作|委托|项目|实施|许可|授权|运输|建设)(?:完成)?(?:的)?(?:时间|日期|期限|周期|期间|进度|计划|期(?![内间满]))|工期|租期|里程碑/,
+  /(?:交付|交货|供货|到货|发货|交房|完工|竣工|完成|上线|履行|服务|开发|租赁|合作|委托|项目|实施|许可|授权|运输|建设|开通)(?:完成|起止)?(?:的)?(?:时间|日期|期限|周期|期间|进度|计划|期(?![内间满]))|工期|租期|里程碑/,
   /\b(?:delivery|shipment|shipping|completion|launch|go-live) (?:date|time|schedule|deadline|period)|\b(?:date|time) of (?:delivery|shipment|completion)|\blead time|\bmilestone|\btimeline|\b(?:service|subscription|lease|SOW|initial) (?:term|period)/,
 );
 
@@ -77,5 +77,5 @@ export const ELSEWHERE = either(
 
 export const UNSETTLED = either(
   /(?:另行|另外|再行|届时|以后|日后|后续|稍后)(?:书面)?(?:协商|商定|商议|约定|确定|确认|通知)|协商确定|面议|另议|再议|待定/,
-  /to be (?:mutually )?(?:agreed|determined|confirmed|negotiated|decided)|(?:will|shall) be (?:mutually )?(?:agreed|negotiated|determined) (?:later|separately|at a later|by the parties|between)/,
+  /to be (?:mutually )?(?:agreed|determined|confirmed|negotiated|decided)|\bagree\w*\b[^.;]{0,40}(?:later date|later stage|at a later)|(?:will|shall) be (?:mutually )?(?:agreed|negotiated|determined) (?:later|separately|at a later|by the parties|between)/,
 );
