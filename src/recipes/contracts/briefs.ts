@@ -2,7 +2,7 @@ import type { Language } from "../../index.js";
 import type { Assessment } from "./assess.js";
 import type { Refusal } from "./editing/proposals.js";
 import { type Draft, quoteOf } from "./reading/draft.js";
-import { clip } from "./reading/fold.js";
+import { clip, leadUpTo } from "./reading/fold.js";
 import type { Line } from "./reading/lines.js";
 import type { Identified } from "./rules/check.js";
 import { aliasOf, type Fix } from "./rules/finding.js";
@@ -33,7 +33,7 @@ function suggestion(draft: Draft, fix: Fix): string {
   if ("after" in fix) return `add after [${fix.after + 1}]: ${JSON.stringify(fix.text)}`;
   const { span, text } = fix;
   if (span.end > span.start) return `replace ${JSON.stringify(quoteOf(draft, span))} with ${JSON.stringify(text)}`;
-  return `after ${JSON.stringify(quoteOf(draft, { ...span, start: Math.max(0, span.start - 12) }))} add ${JSON.stringify(text)}`;
+  return `after ${JSON.stringify(leadUpTo(draft.lines[span.line]?.block.text ?? "", span.start, 12))} add ${JSON.stringify(text)}`;
 }
 
 /** The editor is shown the findings and their paragraphs, and never needs the whole of a long contract. */

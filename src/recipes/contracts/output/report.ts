@@ -3,7 +3,7 @@ import type { Language } from "../../../index.js";
 import type { ContractResult, Matter } from "../case.js";
 import type { Revision } from "../editing/revision.js";
 import type { Text } from "../playbook.js";
-import { clip } from "../reading/fold.js";
+import { clip, leadUpTo } from "../reading/fold.js";
 import type { Round } from "../rounds.js";
 import type { Finding } from "../rules/check.js";
 import { say } from "../rules/finding.js";
@@ -81,7 +81,7 @@ function changesTable(original: readonly Block[], { replacements, insertions }: 
   const changes = [
     ...replacements.map(({ block, start, end, text, reasons }) => {
       const whole = original[block]?.text ?? "";
-      const lead = /\w*.{0,16}$/su.exec(whole.slice(Math.max(0, start - 40), start).toWellFormed())?.[0] ?? "";
+      const lead = leadUpTo(whole, start, 16);
       return { at: block + start / 1e6, was: lead + whole.slice(start, end), now: lead + text, reasons };
     }),
     ...insertions.map(({ after, text, reasons }) => ({ at: after + 0.99, was: "", now: text, reasons })),

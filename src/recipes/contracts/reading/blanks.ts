@@ -1,3 +1,4 @@
+import { leadUpTo } from "./fold.js";
 import type { Range } from "./quantities.js";
 
 export interface Blank extends Range {
@@ -24,7 +25,7 @@ export function boxesIn(text: string): Box[] {
 const HAN = String.raw`\p{Script=Han}`;
 const NUMERAL = "[零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟半]";
 const FIELD =
-  "(?:名称|姓名|号码|代码|识别号|地 {0,4}址|住所地?|代表人?|负责人|代理人|联系人|联系方式|电 {0,4}话|传真|编码|邮编|邮箱|[账帐] {0,4}[号户]|户 {0,4}名|开户行|银行|编号|日期|时间|地点|总价|金额|大写|小写)";
+  "(?:名称|姓名|号码|代码|识别号|地 {0,4}址|住所地?|代表人?|负责人|代理人|联系人|联系方式|电 {0,4}话|传真|编码|邮编|邮箱|[账帐] {0,4}号|户 {0,4}名|开户行|银行|编号|日期|时间|地点|总价|金额|大写|小写)";
 const ENGLISH_FIELD = String.raw`\b(?:Address|ADD|Tel(?: No\.)?|Fax(?: No\.)?|E-?mail|Contract No\.?|Account(?: No\.?| [Nn]umber)|Price)`;
 
 const MARKED = [
@@ -88,6 +89,6 @@ const isValue = (text: string, start: number, end: number): boolean =>
 
 /** The words that lead up to a place, back to the last punctuation: the label of a blank. */
 export function labelBefore(text: string, at: number): string {
-  const lead = text.slice(Math.max(0, at - 60), at).replace(/[\s:(¥$]+$/, "");
+  const lead = leadUpTo(text, at, 60).replace(/[\s:(¥$]+$/, "");
   return /[^。；;，,}_]*$/.exec(lead)?.[0].trim() ?? "";
 }

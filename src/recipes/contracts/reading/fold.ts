@@ -48,3 +48,15 @@ export const tidy = (text: string): string =>
     .toWellFormed()
     .replace(/\s*[\r\n]\s*/g, " ")
     .replace(/[\p{Cc}\ufeff\ufffe\uffff]/gu, "");
+
+/** About this many characters before a place, from the start of a word. */
+export function leadUpTo(text: string, at: number, length: number): string {
+  let start = Math.max(0, at - length);
+  while (
+    start > 0 &&
+    at - start < length + 24 &&
+    /^(?:\w\w|[\s\S][\udc00-\udfff])/.test(text.slice(start - 1, start + 1))
+  )
+    start--;
+  return text.slice(start, at);
+}

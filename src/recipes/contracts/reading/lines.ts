@@ -9,6 +9,9 @@ export interface Span extends Range {
   line: number;
 }
 
+/** Stretches that only touch count too, since a blank may have no width. */
+export const overlap = (a: Span, b: Span): boolean => a.line === b.line && a.start <= b.end && b.start <= a.end;
+
 /** A paragraph, with its place in the contract. */
 export interface Line {
   index: number;
@@ -74,7 +77,7 @@ function placeInClauses(lines: readonly Line[]): void {
       titles = [...titles.filter(({ level }) => level < heading.level), heading];
       if (heading.level <= top && !aside) [clause, lead] = [line.index, ""];
     }
-    const isItem = block.cell || block.label || /^ *(?:[-•·(\d]|第.[笔期])/.test(text);
+    const isItem = block.cell || block.label || /^ *(?:[-•·(\d]|第.[笔期]|[^:，。]{2,8}:)/.test(text);
     if (!isItem || (heading && heading.level <= 3 && heading.title)) lead = "";
     line.topic = [...titles.map(({ title }) => title), lead].join(" ");
     line.clause = clause;

@@ -15,7 +15,7 @@ const COMPANY = /公司|事务所|集团|中心|大学|\b(?:Ltd|Inc|LLC|Limited|
 const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称)|(?:Company |Legal )?Name) ?:/i;
 /** What may follow a name on its line. */
 const AFTER_NAME =
-  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?:ADD|Address|Tel) ?:|$/i;
+  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?<=\b(?:Ltd|Inc|LLC|LLP|Limited|GmbH|plc|[BNS]\.[VA])\.?),|(?:ADD|Address|Tel) ?:|$/i;
 const SHORT_NAME = /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) )[^()]{1,160}\)/g;
 const DESCRIPTION =
   /(?:^|, |(?<=\.) )(?:an?|of|with|whose|having|located|incorporated|registered|residing) .*| (?:of \d|with its|whose|located|residing).*|[，(](?:统一|地址|住所|身份证|company n).*|，.*/;
@@ -54,7 +54,12 @@ export class Namings {
   tabled(line: Line, lines: readonly Line[]): Naming[] {
     const { cell } = line.block;
     const heads =
-      line.row?.filter(({ text }) => text.length < 24 && !text.includes(":") && this.rolesIn(text).length > 0) ?? [];
+      line.row?.filter(
+        ({ text }) =>
+          this.rolesIn(text).length > 0 &&
+          /^(?:the)?[ ()/一-龥]{0,8}$/i.test(text.replace(this.#roles, "")) &&
+          !/的|名称/.test(text),
+      ) ?? [];
     if (!cell || heads.length < 2 || !heads.includes(line)) return [];
     const below = lines
       .slice(line.index + 1, line.index + 40)

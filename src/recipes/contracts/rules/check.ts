@@ -6,12 +6,16 @@ import { type Draft, draftOf, quoteOf } from "../reading/draft.js";
 import { clip, squeeze } from "../reading/fold.js";
 import { amountMismatch } from "./amounts.js";
 import { amountWords } from "./capitals.js";
-import { disputeForum, vagueTerms } from "./clarity.js";
-import { confidentialityTerm, penaltyCap } from "./compliance.js";
+import { disputeForum } from "./disputes.js";
 import { missingElements } from "./elements.js";
-import { ipBalance, oneSidedPenalty, paymentBalance } from "./fairness.js";
 import type { Fault, Severity } from "./finding.js";
 import { unfilled } from "./gaps.js";
+import { oneSidedPenalty } from "./one-sided.js";
+import { ipBalance } from "./ownership.js";
+import { paymentBalance } from "./payment.js";
+import { penaltyCap } from "./penalty-cap.js";
+import { confidentialityTerm } from "./secrecy.js";
+import { vagueTerms } from "./vague.js";
 
 const RULES = [
   amountMismatch,

@@ -1,0 +1,103 @@
+import type { Draft } from "../reading/draft.js";
+import { either } from "../reading/fold.js";
+import { aliasOf, type Fault, languageOf, payerOf, reword, say, wording } from "./finding.js";
+import { IP } from "./topics.js";
+
+const BACKGROUND = either(
+  /原有|既有|已有|已经?拥有|现有|自有|固有|背景|在先|此前|先前|原先|(?:签[订署]|生效|合作)之?前|独立(?:开发|研发|完成|取得)|无关|无论是否|所拥有的|名下|上传的|业务数据/,
+  /pre-?existing|background|prior to|before (?:the|this)|already own|previously|independently|unrelated|whether or not|customer (?:data|materials|content)|existing (?:intellectual|IP)/,
+);
+const TAKES = either(
+  /(?<how>归属?于?|属于|转让给|转让予|转归|转移[给至]|让与|由)(?=[^，。；]{0,4}方)/,
+  /\b(?:assigns?|assigned|transfers?|transferred|belongs?|pass(?:es)?)\b[^;]{0,220}?\bto (?:the )?|\b(?:vests? (?:\w+ ){0,3}in|property of|owned (?:\w+ )?by|becomes?) (?:the )?/,
+);
+const KEEPS = either(
+  /除外|除[^，。]{0,30}外|不包[括含]|仍|各自|原(?:所有|权利)|保留|不因|不(?:发生)?转[移让]/,
+  /\b(?:except|exclud|other than|retains?|keeps?\b(?! no)|remains?|respective|save for|nothing in|not (?:assign|transfer|include))/,
+);
+const NO_RIGHTS = either(
+  /(?:不享有|不得享有|放弃|无权主张|不得主张)[^，。；]{0,6}(?:任何|一切|全部|所有)|无偿(?:转让|归)|无权使用|不(?:享有|得)使用(?:权)?[。，；]?$/,
+  /\bno (?:rights?|licen[cs]e)[^.;]{0,30}(?:whatsoever|of any kind|to use)|waives? (?:any and )?all|keeps? no|for no consideration|without (?:any )?(?:further |additional )?(?:compensation|payment)/,
+);
+const EVERYTHING = either(/全部|一切|所有的?(?:知识产权|成果|权利)|均归|完全/, /\b(?:all|sole|exclusive)/);
+
+function ownerIn(draft: Draft, text: string): number | undefined {
+  const named = draft.mentions(text);
+  for (const { index, 0: words, groups } of text.matchAll(new RegExp(TAKES, "gi"))) {
+    const owner = named.find(({ start }) => start >= index + words.length && start <= index + words.length + 2);
+    if (owner && (groups?.how !== "由" || /^[^，。]{0,4}(?:享有|所有|拥有|独占)/.test(text.slice(owner.end))))
+      return owner.side;
+  }
+  return named.find(({ end }) =>
+    /^(?:单独|独家|独自|将)?(?:享有|拥有|取得)|^ (?:shall |will )?(?:\w+ly )?(?:owns?|be the sole)\b/.test(
+      text.slice(end, end + 30),
+    ),
+  )?.side;
+}
+
+export function ipBalance(draft: Draft): Fault[] {
+  const about = draft.sentences.filter(
+    ({ text, line }) =>
+      IP.test(text) ||
+      /pre-?existing|background (?:tech|IP)|背景技术/i.test(text) ||
+      (IP.test(line.topic) &&
+        /成果|技术|源代码|组件|平台|权利|materials|tools|technology|deliverables|rights/i.test(text)),
+  );
+  const owners = about.map((sentence) => ({ sentence, owner: ownerIn(draft, sentence.text) }));
+  const lines = new Set(about.map(({ line }) => line));
+  const isShared =
+    draft.sentences
+      .filter(({ line }) => lines.has(line))
+      .some(
+        ({ text }) =>
+          KEEPS.test(text) ||
+          /许可|使用权|享有[^，。]{0,12}使用|共[同有]|licen[cs]e|jointly/i.test(text.replace(NO_RIGHTS, "")),
+      ) || new Set(owners.flatMap(({ owner }) => owner ?? [])).size > 1;
+  const faults = owners.flatMap(({ sentence, owner }): Fault[] => {
+    const { text, line } = sentence;
+    if (owner === undefined || KEEPS.test(text) || draft.kind === "employment") return [];
+    const who = aliasOf(draft, owner);
+    const fault = {
+      rule: "fairness.ip",
+      span: sentence.span,
+      favours: owner,
+      fix: [reword(sentence, wording(draft, "background_ip", languageOf(sentence)))],
+    };
+    const loser = draft.mentions(text).find(({ side }) => side !== owner);
+    const background = BACKGROUND.exec(text);
+    const isOwn =
+      background &&
+      draft.mentions(text.slice(Math.max(0, background.index - 14), background.index + 2)).at(-1)?.side === owner;
+    if (background && !isOwn && (loser || /双方|无论|包括|includ|whether/i.test(text)))
+      return [
+        {
+          ...fault,
+          severity: "error",
+          message: say(
+            `${who}连对方原有或与本合同无关的知识产权也一并取得。`,
+            `${who} also takes intellectual property that the other side already had, or that has nothing to do with this contract.`,
+          ),
+        },
+      ];
+    const strips = draft.sentences.some((each) => each.line === line && NO_RIGHTS.test(each.text));
+    if (
+      (isShared && !(NO_RIGHTS.test(text) && owner !== payerOf(draft))) ||
+      isOwn ||
+      !(strips || EVERYTHING.test(text))
+    )
+      return [];
+    const message = say(
+      `知识产权全部归${who}，对方未保留任何权利。`,
+      `All intellectual property goes to ${who}, and the other side keeps no right at all.`,
+    );
+    return [
+      {
+        ...fault,
+        severity: strips || owner !== payerOf(draft) ? "error" : "warning",
+        message,
+        fix: strips && !NO_RIGHTS.test(text) ? undefined : fault.fix,
+      },
+    ];
+  });
+  return faults;
+}
