@@ -41,7 +41,7 @@ function addRun(program: Command): void {
   const command = program
     .command("run")
     .description("take in the inputs, resume the loop's runs, and work until nothing can move")
-    .argument("[loop]", "refunds, or a .ts, .js or .mjs file that exports a task or recipe")
+    .argument("[loop]", "refunds, contracts, fix, or a .ts, .js or .mjs file that exports a task or recipe")
     .argument("[input...]", "files or folders")
     .usage("<loop> [input...] [options]")
     .option("--watch", "keep going, and take in new files")

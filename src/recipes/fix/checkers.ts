@@ -11,10 +11,11 @@ import {
   task,
   type Verdict,
 } from "../../index.js";
+import { ABSENT_MODEL } from "../../kit.js";
 import { type CommandResult, changes, fileTools } from "../../workspace.js";
 import { tests } from "./commands.js";
 import type { Job } from "./job.js";
-import { ABSENT, type Failure, goalOf, type Work } from "./makers.js";
+import { type Failure, goalOf, type Work } from "./makers.js";
 
 export function describeFailure({ testAccess }: Job, { exitCode, output }: CommandResult): Failure {
   const ending = exitCode === null ? `did not end within ${testAccess.timeout}` : `exited with ${exitCode}`;
@@ -80,6 +81,6 @@ function reviewing(job: Job, model: Model | LanguageModel): Task<Review<Failure,
 }
 
 /** All must pass, so a reviewer can send work back but can never pass what the tests do not. */
-export function checkersFor(job: Job, model: Model | LanguageModel = ABSENT): Checker<Failure, Work>[] {
+export function checkersFor(job: Job, model: Model | LanguageModel = ABSENT_MODEL): Checker<Failure, Work>[] {
   return [conduct, testing(job), ...(job.review ? [reviewing(job, model)] : [])];
 }

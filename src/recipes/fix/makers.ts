@@ -1,13 +1,5 @@
-import {
-  agent,
-  type Brief,
-  type Context,
-  type LanguageModel,
-  LoopwrightError,
-  type Model,
-  type Task,
-  task,
-} from "../../index.js";
+import { agent, type Brief, type Context, type LanguageModel, type Model, type Task, task } from "../../index.js";
+import { ABSENT_MODEL } from "../../kit.js";
 import { changes, commandTool, type FileChange, fileTools } from "../../workspace.js";
 import { isSandboxed, lastOf, makerCommand, optionsOf } from "./commands.js";
 import type { Job } from "./job.js";
@@ -27,18 +19,6 @@ export type Failure = string;
 const RULES =
   "Mend the cause in the code, with the smallest change that is right. Tests and their configuration are protected: " +
   "changes to them are undone. Only the test command's exit status counts.";
-
-const noModel = (): never => {
-  throw new LoopwrightError("NO_MODEL", "This run needs a model. Retry it, and give --model again.");
-};
-
-/** Stands in when a run is resumed without `--model`, so that its history still replays. */
-export const ABSENT: LanguageModel = {
-  specificationVersion: "v3",
-  provider: "none",
-  modelId: "none",
-  doStream: noModel,
-};
 
 export const goalOf = ({ goal }: Job): string => goal ?? "Make the failing tests pass.";
 
@@ -93,7 +73,7 @@ async function runMaker(
   return { tampered, trouble: troubles.join("\n") || undefined };
 }
 
-export function makerFor(job: Job, model: Model | LanguageModel = ABSENT): Task<Brief<Failure, Work>, Work> {
+export function makerFor(job: Job, model: Model | LanguageModel = ABSENT_MODEL): Task<Brief<Failure, Work>, Work> {
   return task({
     name: "maker",
     async run(brief: Brief<Failure, Work>, ctx): Promise<Work> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Schema } from "../../index.js";
+import { rejection } from "../../kit.js";
 import { notify, refund } from "./actions.js";
 import { refundable } from "./case.js";
 import { type CaseLap, ROW } from "./lap.js";
@@ -110,11 +111,7 @@ export async function askClerk(lap: CaseLap, first: Trouble): Promise<never> {
     if (reply.status === "signal") return lap.afresh(reply.signal.value);
     if (reply.status === "rejected") {
       if (memory.closed !== "refunded") await noteShare(ctx, `${step} release`, row, undefined);
-      return ctx.end({
-        status: "rejected",
-        reason: "needs_input",
-        detail: `Rejected by ${reply.by}${reply.note ? `: ${reply.note}` : "."}`,
-      });
+      return ctx.end(rejection(reply, "needs_input"));
     }
     if (reply.status !== "answered") {
       memory.waiting = undefined;

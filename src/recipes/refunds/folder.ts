@@ -1,29 +1,12 @@
-import { randomBytes } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { mkdir, readdir, readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { LoopwrightError, type Pass } from "../../index.js";
+import { writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import { BATCH_COLUMNS, type Batch, type LineKind, linesOf, listBatches, sealBatches } from "./outbox.js";
 
 const OWNER_FILE = ".store";
 const BATCH_FILE = /^(payouts|notices|intercepts|stop-payments)-\d+\.csv$/;
-
-/** Writes a file whole or not at all, and on disk before it appears. */
-export async function writeWhole(path: string, chunks: Iterable<string> | AsyncIterable<string>): Promise<void> {
-  const draft = join(dirname(path), `.${basename(path)}.${randomBytes(4).toString("hex")}.tmp`);
-  try {
-    const file = await open(draft, "w");
-    try {
-      for await (const chunk of chunks) await file.writeFile(chunk);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
-}
 
 /** Two stores would number their batches alike, and might each pay the same refund, so a folder serves one. */
 export async function claimFolder({ runtime, folder, dryRun }: Pass): Promise<void> {

@@ -1,4 +1,5 @@
 import { type Language, LoopwrightError, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import { nameOfModel } from "../../kit.js";
 import { loadSkill } from "../../skills.js";
 import type { Case, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
@@ -91,7 +92,7 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
       await releaseCancelled(pass);
     },
     report(pass, { lang, policy, gateway, model: maker }) {
-      const name = maker && ("name" in maker ? maker.name : `${maker.provider}:${maker.modelId}`);
+      const name = maker && nameOfModel(maker);
       return report(pass, { lang, currency: policy.currency, hasGateway: gateway !== undefined, model: name });
     },
     views: VIEWS,

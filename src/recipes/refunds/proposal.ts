@@ -3,17 +3,16 @@ import {
   type AnyTask,
   agent,
   type LanguageModel,
-  LoopwrightError,
   loop,
   type Model,
   pass,
-  type Recovery,
   type Review,
   revise,
   type Task,
   tool,
   type Verdict,
 } from "../../index.js";
+import { ABSENT_MODEL, GIVE_UP } from "../../kit.js";
 import type { Skills } from "../../skills.js";
 import { refundable } from "./case.js";
 import { toMinor } from "./money.js";
@@ -36,20 +35,7 @@ export interface Models {
   skills?: Skills;
 }
 
-/** Stands in when a case that began with a model resumes in a process that has none, so that the case waits for one. */
-const ABSENT: LanguageModel = {
-  specificationVersion: "v3",
-  provider: "none",
-  modelId: "none",
-  doStream: () =>
-    Promise.reject(
-      new LoopwrightError(
-        "NO_MODEL",
-        "This case began with a model. Run with --model and retry, or reject this request.",
-      ),
-    ),
-};
-export const NO_MODELS: Models = { maker: ABSENT, checker: ABSENT };
+export const NO_MODELS: Models = { maker: ABSENT_MODEL, checker: ABSENT_MODEL };
 
 function orderOf({ row, memory }: Omit<Facts, "today">): object {
   const { refund_id, order_id, product, customer, order_status, reason } = row;
@@ -85,16 +71,6 @@ function toolsFor(facts: Omit<Facts, "today">): AnyTask[] {
     }),
   ];
 }
-
-/** An agent that is stuck gives up, so that the clerk is asked to decide the case and not to coach a model. */
-const GIVE_UP: Recovery = {
-  empty_reply: ["regenerate", "stop"],
-  refusal: ["stop"],
-  unusable_reply: ["feedback", "feedback", "stop"],
-  repeated_action: ["feedback", "stop"],
-  failure: ["backoff", "backoff", "stop"],
-  no_progress: ["feedback", "stop"],
-};
 
 /** The maker-checker loop for one case. The code checker is always first, so no model can pass a wrong amount. */
 export function proposalLoop(

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Language, Pass, Report, Run } from "../../index.js";
+import { writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import type { RefundResult } from "./case.js";
-import { claimFolder, type Written, writeBatches, writeWhole } from "./folder.js";
+import { claimFolder, type Written, writeBatches } from "./folder.js";
 import { formatMoney, plainMoney } from "./money.js";
 
 export interface ReportSettings {
