@@ -19,8 +19,8 @@ terms:
   penalty_cap_percent: 20
   confidentiality_years: 3
 
-# The first kind with a word in the contract's title is used. A missing element is an error where it is required, and a
-# warning where it is expected.
+# The title decides the kind: in Chinese by the last of these words in it, and in English by the first kind here that fits.
+# A missing element is an error where it is required, and a warning where it is expected.
 kinds:
   nda:
     titles: [保密, non-disclosure, nondisclosure, confidentiality, confidential disclosure, NDA, MNDA]

@@ -105,14 +105,18 @@ export function editable({ open }: Assessment, { isForm }: Matter, hasModel: boo
 }
 
 /** An error that no editor settled goes to a person, who may word it. */
-function wordingQuery({ id, span, quote, message }: Identified): Query[] {
-  if (!span) return [];
+function wordingQuery({ id: name, span, quote, message, fix = [] }: Identified): Query[] {
+  const id = `wording_${name.slice(-6)}`;
+  if (!span) {
+    const text = say(`${message.zh}请给出要增加的条款。`, `${message.en} Give the clause to add.`);
+    return fix.slice(0, 1).map((place) => ({ id, text, apply: (answer) => [{ ...place, text: answer }] }));
+  }
   const words = clip(quote, 200);
   const text = say(
     `${message.zh}请给出新的措辞，以替换：“${words}”`,
     `${message.en} Give new wording in place of: "${words}"`,
   );
-  return [{ id: `wording_${id.slice(-6)}`, text, apply: (answer) => [{ span, text: answer }] }];
+  return [{ id, text, apply: (answer) => [{ span, text: answer }] }];
 }
 
 export interface Asked extends Question {

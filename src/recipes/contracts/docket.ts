@@ -123,12 +123,7 @@ export class Docket {
           Buffer.from((await stored(files, { name: "The last draft", hash: last.paragraphs })).bytes).toString(),
         ) as Sent);
       const untracked = sent ? untrackedChanges(sent, document.blocks, office.language) : [];
-      const { result } = resultOf(
-        new Working(document.blocks, UNREVISED, playbook, draft),
-        matter,
-        undefined,
-        untracked,
-      );
+      const { result } = resultOf(new Working(document.blocks, UNREVISED, playbook), matter, undefined, untracked);
       const story = {
         name,
         run: ctx.run.id,

@@ -3,6 +3,10 @@ import { LoopwrightError } from "../../index.js";
 import type { Playbook } from "./playbook.js";
 import { type Draft, draftOf, isContract } from "./reading/draft.js";
 import { sidesCalled } from "./reading/parties.js";
+import { Recent, sha256 } from "./reading/recent.js";
+
+/** A draft is read when it is taken in, and again by its run. */
+const documents = new Recent<Promise<Document>>(8);
 
 /** Reads a draft, and refuses a file that is no contract or does not have our party in it. */
 export async function readContract(
@@ -10,7 +14,7 @@ export async function readContract(
   playbook: Playbook,
   party?: string,
 ): Promise<{ document: Document; draft: Draft }> {
-  const document = await readDocument(file);
+  const document = await documents.get(`${file.name} ${sha256(file.bytes)}`, () => readDocument(file));
   const draft = draftOf(document.blocks, playbook);
   if (!isContract(draft))
     throw new LoopwrightError(

@@ -5,6 +5,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { type Language, LoopwrightError } from "../../index.js";
 import { decodeText } from "../../tables.js";
+import { Recent } from "./reading/recent.js";
 
 export const SKILL_FOLDER = fileURLToPath(new URL("../../../skills/contract-improver", import.meta.url));
 const FILE = "playbook.yaml";
@@ -120,13 +121,16 @@ function withinLimits({ limits, terms, ...rest }: Playbook): Playbook {
   };
 }
 
-const yamlIn = (file: string): unknown => parse(decodeText(readFileSync(file)).replace(/\r\n?/g, "\n"));
-let defaults: unknown;
+const parsed = new Recent<unknown>(4);
+
+function yamlIn(file: string): unknown {
+  const text = decodeText(readFileSync(file)).replace(/\r\n?/g, "\n");
+  return parsed.get(text, () => parse(text));
+}
 
 /** The default playbook, with a team's changes laid over it. */
 export function playbookWith(changes: unknown = {}, source = "The playbook"): Playbook {
-  defaults ??= yamlIn(join(SKILL_FOLDER, FILE));
-  const result = PlaybookFile.safeParse(overlay(defaults, changes));
+  const result = PlaybookFile.safeParse(overlay(yamlIn(join(SKILL_FOLDER, FILE)), changes));
   if (result.success) return withinLimits(result.data);
   const causes = result.error.issues.map(({ path, message }) => `${path.join(".") || "The file"}: ${message}`);
   throw new LoopwrightError("INVALID_OPTION", `${source} is not valid. ${causes.join("; ")}`);

@@ -30,18 +30,17 @@ export class Working {
   readonly revision: Revision;
   readonly draft: Draft;
   readonly #origins: Origin[];
-  #faults: Identified[] | undefined;
+
   #twins: number[] | undefined;
 
-  constructor(original: readonly Block[], revision: Revision, playbook: Playbook, known?: Draft) {
+  constructor(original: readonly Block[], revision: Revision, playbook: Playbook) {
     const { blocks, origins } = revised(original, revision);
     [this.original, this.revision, this.#origins] = [original, revision, origins];
-    this.draft = known ?? draftOf(blocks, playbook);
+    this.draft = draftOf(blocks, playbook);
   }
 
   get faults(): Identified[] {
-    this.#faults ??= faultsOf(this.draft);
-    return this.#faults;
+    return faultsOf(this.draft);
   }
 
   with(revision: Revision): Working {

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { type Files, LoopwrightError } from "../../../index.js";
 import { writeWhole } from "../../../kit.js";
 import type { ContractResult, FileRole } from "../case.js";
+import { sha256 } from "../reading/recent.js";
 
 export type Shelf = "completed" | "escalated" | "checked";
 
@@ -27,7 +27,7 @@ const LABEL = ".filing.json";
 
 export async function hashOf(path: string): Promise<string | undefined> {
   const bytes = await readFile(path).catch(() => undefined);
-  return bytes && createHash("sha256").update(bytes).digest("hex");
+  return bytes && sha256(bytes);
 }
 
 async function sync(folder: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { leadUpTo } from "./fold.js";
+import { allOf, leadUpTo } from "./fold.js";
 import type { Range } from "./quantities.js";
 
 export interface Blank extends Range {
@@ -17,7 +17,7 @@ const BOX =
   /\{\{ ?[☐□][^{}]{0,60}\}\}|[☐□◻⬜]|\[ {1,6}\]|\( {2,6}\)|(?<tick>[☑☒■✓✔√]|\[ {0,2}[xX] {0,2}\]|\( {1,2}[xX] {1,2}\))/g;
 
 export function boxesIn(text: string): Box[] {
-  return [...text.matchAll(BOX)]
+  return allOf(BOX, text)
     .filter(({ index }) => !/打$/.test(text.slice(index - 1, index)) && !text.startsWith("部分", index + 1))
     .map(({ index, 0: mark, groups }) => ({ start: index, end: index + mark.length, ticked: Boolean(groups?.tick) }));
 }
@@ -63,7 +63,7 @@ export function blanksIn(
 ): Blank[] {
   const bare = text.includes("_") ? text.replace(WRITTEN_ON, (written) => written.replaceAll("_", "·")) : text;
   const blanks: Blank[] = [];
-  for (const { index, 0: mark, groups = {} } of bare.matchAll(BLANK)) {
+  for (const { index, 0: mark, groups = {} } of allOf(BLANK, bare)) {
     const name = groups.double ?? groups.single ?? groups.bracket ?? groups.prompt ?? groups.noun;
     blanks.push({ start: index, end: index + mark.length, name: name?.trim() });
   }

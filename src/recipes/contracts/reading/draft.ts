@@ -2,10 +2,11 @@ import type { Block } from "../../../documents.js";
 import type { Language } from "../../../index.js";
 import type { Playbook } from "../playbook.js";
 import { type Choice, choicesIn, type Option } from "./choices.js";
-import { anyOf, either, isChinese } from "./fold.js";
+import { allOf, anyOf, either, isChinese } from "./fold.js";
 import { type Line, linesOf, type Span } from "./lines.js";
 import { type Mention, mentioner, type Side, sidesOf } from "./parties.js";
 import { type Money, moneyIn, type Range, type Rate, ratesIn } from "./quantities.js";
+import { Recent, sha256 } from "./recent.js";
 import { flatten, splitSentences } from "./sentences.js";
 
 export interface Sentence {
@@ -77,16 +78,19 @@ function kindOf(lines: readonly Line[], playbook: Playbook): string {
       [],
   );
   const kinds = Object.entries(playbook.kinds).map(
-    ([kind, { titles }]) => [kind, new RegExp(anyOf(titles), "i")] as const,
+    ([kind, { titles }]) => [kind, new RegExp(anyOf(titles), "gi")] as const,
   );
   for (const text of [...titles, ...named.slice(0, 2)]) {
-    const [kind] = kinds.find(([, pattern]) => pattern.test(text)) ?? [];
+    const fitting = kinds
+      .map(([kind, pattern]) => ({ kind, at: allOf(pattern, text).at(-1)?.index ?? -1 }))
+      .filter(({ at }) => at >= 0);
+    const { kind } = (isChinese(text) ? fitting.sort((a, b) => b.at - a.at) : fitting)[0] ?? {};
     if (kind) return kind;
   }
   return "other";
 }
 
-export function draftOf(blocks: readonly Block[], playbook: Playbook): Draft {
+function analyse(blocks: readonly Block[], playbook: Playbook): Draft {
   const lines = linesOf(blocks);
   const isZh = isChinese(
     lines
@@ -114,6 +118,13 @@ export function draftOf(blocks: readonly Block[], playbook: Playbook): Draft {
     choices,
     conditions,
   };
+}
+
+const drafts = new Recent<Draft>(4);
+
+/** The steps of a round look at the same text one after another, so the last few readings are kept. */
+export function draftOf(blocks: readonly Block[], playbook: Playbook): Draft {
+  return drafts.get(sha256(JSON.stringify([blocks, playbook])), () => analyse(blocks, playbook));
 }
 
 const SELF = either(
@@ -145,7 +156,7 @@ export function isContract({ lines, sides, mentions }: Draft): boolean {
   const hasParties = PARTY.test(text) || new Set(mentions(text).map(({ side }) => side)).size > 1;
   const count = [...signs, DUTY.test(text), text.length > 3000 && SELF.test(text)].filter(Boolean).length;
   const isMail = lines.slice(0, 5).some((line) => /^(?:From|Subject|发件人|主题):/.test(line.text));
-  return hasParties && count >= (isMail ? 4 : 3);
+  return hasParties && (count >= (isMail ? 4 : 3) || (title && sides.every(({ places }) => places.length > 0)));
 }
 
 /** What the paragraph really says there. */

@@ -60,3 +60,14 @@ export function leadUpTo(text: string, at: number, length: number): string {
     start--;
   return text.slice(start, at);
 }
+
+/** As `matchAll`, which copies its pattern at each call. With patterns as long as these, that is most of its cost. */
+export function allOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    matches.push(match);
+    if (match[0] === "") pattern.lastIndex += (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return matches;
+}

@@ -16,7 +16,8 @@ const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称
 /** What may follow a name on its line. */
 const AFTER_NAME =
   /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?<=\b(?:Ltd|Inc|LLC|LLP|Limited|GmbH|plc|[BNS]\.[VA])\.?),|(?:ADD|Address|Tel) ?:|$/i;
-const SHORT_NAME = /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) )[^()]{1,160}\)/g;
+const SHORT_NAME =
+  /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) |[A-Z][a-z]+(?: [A-Z][a-z]+)?\))[^()]{1,160}\)/g;
 const DESCRIPTION =
   /(?:^|, |(?<=\.) )(?:an?|of|with|whose|having|located|incorporated|registered|residing) .*| (?:of \d|with its|whose|located|residing).*|[，(](?:统一|地址|住所|身份证|company n).*|，.*/;
 
@@ -103,7 +104,7 @@ export class Namings {
     for (const { index, 0: note } of text.matchAll(SHORT_NAME)) {
       if (index < from) continue;
       const roles = this.rolesIn(note);
-      const quoted = [...note.matchAll(/"([^"]{1,40}?)[,.]?"/g)].map(([, alias = ""]) => alias);
+      const quoted = [...note.matchAll(/"([^"]{1,40}?)[,.]?"/g)].map(([, alias = ""]) => alias.replace(/^the /, ""));
       const aliases = (quoted.length > 0 ? quoted : roles).filter(
         (alias) => roles.includes(alias) || !NOT_A_PARTY.test(alias),
       );
@@ -126,6 +127,19 @@ export class Namings {
       from = index + note.length;
     }
     return namings;
+  }
+
+  /** `培训机构：某公司（下称“某”）`: a label that is no known role, before a company's name. */
+  described(line: Line): Naming[] {
+    const found =
+      /^ *([一-龥]{1,5}(?:方|人|单位|机构|商)) *: *([^(，；:]{4,40}?)(?: *\((?:以下|下|简)[^()"]*"([^"]+)"\))?[。；]? *$/d.exec(
+        line.text,
+      );
+    const [, label = "", name = "", alias] = found ?? [];
+    const [start = 0, end = 0] = found?.indices?.[2] ?? [];
+    return COMPANY.test(name) && !/联系|开户|收款|代理|见证|监理/.test(label)
+      ? [{ aliases: alias ? [alias, label] : [label], line, start, end }]
+      : [];
   }
 
   /** `between Acme Ltd and Bolt Inc.`, with no short names. */

@@ -54,9 +54,9 @@ export function headingOf(text: string, block: Block): Heading | undefined {
   const [lead = "", title = "", stop = ""] =
     /^(.{1,70}?)(:|[.。](?= |$)|(?<=\p{Script=Han}) (?=\p{Script=Han}{6})|$) */u.exec(rest) ?? [];
   const isBare = level === undefined && stop === "" && /^[A-Z][A-Za-z &/,'-]+$/.test(title);
-  if (isTitle(title) && (level !== undefined || isBare) && !(stop === "。" && level !== 1))
+  if (isTitle(title) && (level !== undefined || isBare) && !(stop === "。" && (level !== 1 || title.length > 8)))
     return { title, end: start + lead.length, level: level ?? 2 };
-  return level !== undefined && level <= 2 ? { title: "", end: start, level } : undefined;
+  return level !== undefined && level <= 3 ? { title: "", end: start, level } : undefined;
 }
 
 /** Notes to the reader of a form, which bind nobody. */

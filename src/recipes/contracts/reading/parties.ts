@@ -1,5 +1,5 @@
 import type { Playbook } from "../playbook.js";
-import { anyOf, isChinese, squeeze } from "./fold.js";
+import { allOf, anyOf, isChinese, squeeze } from "./fold.js";
 import type { Line, Span } from "./lines.js";
 import { type Naming, Namings } from "./naming.js";
 
@@ -22,6 +22,8 @@ export interface Mention {
 
 /** Words that put off naming a party. */
 const NO_NAME = /^\(.*\)$|^\/$|另行|待[定补确]|为准$|^(?:[Tt]o be|[a-z]+ [a-z]+ )/;
+
+const PRONOUN = /^(?:we|us|our|you|your)$/i;
 
 const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 const sideCalled = (sides: readonly Side[], aliases: readonly string[]): Side | undefined =>
@@ -55,7 +57,8 @@ function introduced(lines: readonly Line[], namings: Namings): Side[] {
       labelled.length === 0 && (sides.length < 2 || line.clause < 0)
         ? namings.defined(line, listed-- > 0 && sides.length < 2)
         : [];
-    for (const naming of [...labelled, ...defined]) add(sides, naming);
+    const known = [...labelled, ...defined];
+    for (const naming of known.length === 0 && sides.length < 2 ? namings.described(line) : known) add(sides, naming);
     if (sides.length === 0) for (const naming of namings.bare(line)) add(sides, naming);
     if (/\b(?:between|parties)[: ]*$/i.test(line.text) || (defined.length === 1 && /\bbetween\b/i.test(line.text)))
       listed = 4;
@@ -105,7 +108,7 @@ export function sidesOf(lines: readonly Line[], playbook: Playbook, isZh: boolea
   for (const side of sides)
     side.aliases = side.aliases
       .map((alias) => roles.find((role) => same(role, alias)) ?? alias)
-      .sort((a, b) => uses(b) - uses(a));
+      .sort((a, b) => Number(PRONOUN.test(a)) - Number(PRONOUN.test(b)) || uses(b) - uses(a));
   const isFirst = ({ aliases }: Side): number => Number(aliases.includes("甲方") || aliases.includes("Party A"));
   return sides.sort((a, b) => isFirst(b) - isFirst(a));
 }
@@ -117,7 +120,7 @@ export function mentioner(sides: readonly Side[]): (text: string) => Mention[] {
   );
   const pattern = new RegExp(`(?<!被)(?:${each.join("|")})`, "gi");
   return (text) =>
-    [...text.matchAll(pattern)].map((match) => ({
+    allOf(pattern, text).map((match) => ({
       side: match.slice(1).findIndex(Boolean),
       start: match.index,
       end: match.index + match[0].length,

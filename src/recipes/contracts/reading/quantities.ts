@@ -1,3 +1,4 @@
+import { allOf } from "./fold.js";
 import { ENGLISH_NUMBER, FIGURE, fenOf, HAN_NUMBER, numberOf } from "./numerals.js";
 
 export interface Range {
@@ -77,7 +78,7 @@ function moneyOf(match: RegExpExecArray, text: string): Money | undefined {
 
 export function moneyIn(text: string): Money[] {
   if (!/[¥€£$元圆万币整镑]|美金|RMB|CNY|USD|EUR|GBP|[A-Z]{3} ?\d|dollar|pound|yuan/i.test(text)) return [];
-  return [...text.matchAll(MONEY)].flatMap((match) => moneyOf(match, text) ?? []);
+  return allOf(MONEY, text).flatMap((match) => moneyOf(match, text) ?? []);
 }
 
 const HAN_OR_FIGURE = `(?:${FIGURE}|${HAN_NUMBER})`;
@@ -103,7 +104,7 @@ function percentOf({ 0: whole, groups = {} }: RegExpExecArray): number {
 /** Shares, however written: 0.05%, 万分之五, 0.5‰, 百分之二十, thirty percent (30%). */
 export function ratesIn(text: string): Rate[] {
   if (!/[%‰‱成半]|分之|per ?cent|half/i.test(text)) return [];
-  return [...text.matchAll(RATE)].map((match) => ({
+  return allOf(RATE, text).map((match) => ({
     start: match.index,
     end: match.index + match[0].length,
     percent: percentOf(match),
@@ -129,12 +130,15 @@ export const DATE = String.raw`(?:(?:\d{4}|[二〇零一三四五六七八九]{4
 const DATES = new RegExp(DATE, "g");
 
 export function datesIn(text: string): Range[] {
-  return [...text.matchAll(DATES)].map(({ index, 0: found }) => ({ start: index, end: index + found.length }));
+  return allOf(DATES, text).map(({ index, 0: found }) => ({ start: index, end: index + found.length }));
 }
 
 /** Lengths of time. A date is not one. */
 export function periodsIn(text: string): Period[] {
-  return [...text.replace(DATES, (date) => "·".repeat(date.length)).matchAll(PERIOD)].map((match) => {
+  return allOf(
+    PERIOD,
+    text.replace(DATES, (date) => "·".repeat(date.length)),
+  ).map((match) => {
     const { count, number, unit, kind = "", name = "" } = match.groups ?? {};
     const written = count ?? number ?? "";
     const times = written === "半" ? 0.5 : /^an?$/i.test(written) ? 1 : numberOf(written);

@@ -1,4 +1,5 @@
 import { GAP } from "./blanks.js";
+import { allOf } from "./fold.js";
 import type { Range } from "./quantities.js";
 
 const ABBREVIATION = /\b(?:Co|Corp|Inc|Ltd|No|Nos|Mr|Mrs|Ms|Dr|St|Art|Sec|vs|etc|approx|[A-Z]|[a-z]\.[a-z])$/;
@@ -14,7 +15,7 @@ export function splitSentences(text: string, from: number): Range[] {
     if (end > start) ranges.push({ start, end });
     start = end;
   };
-  for (const { index, 0: stop } of text.matchAll(STOP)) {
+  for (const { index, 0: stop } of allOf(STOP, text)) {
     const lead = text.slice(Math.max(start, index - 12), index);
     if (
       index < start ||
@@ -48,7 +49,7 @@ export function flatten(folded: string, { start, end }: Range, blanks: readonly 
   };
   const keepClean = (from: number, to: number): void => {
     let next = from;
-    for (const { index, 0: noise } of folded.slice(from, to).matchAll(NOISE)) {
+    for (const { index, 0: noise } of allOf(NOISE, folded.slice(from, to))) {
       keep(next, from + index);
       next = from + index + noise.length;
     }

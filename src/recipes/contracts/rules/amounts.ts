@@ -1,5 +1,5 @@
 import { type Draft, quoteOf } from "../reading/draft.js";
-import type { Line } from "../reading/lines.js";
+import { groupBy } from "../reading/group.js";
 import { inFigures } from "../reading/numerals.js";
 import { type Fault, say } from "./finding.js";
 import { instalmentFaults } from "./instalments.js";
@@ -65,10 +65,8 @@ interface Footing {
 
 /** Checks each table that has a row of totals, and gives that total. */
 function footingsOf(draft: Draft): Footing[] {
-  const tables = new Map<number, Line[][]>();
-  for (const { row, block } of draft.lines)
-    if (row && block.cell && row[0]?.block === block)
-      (tables.get(block.cell.table) ?? tables.set(block.cell.table, []).get(block.cell.table))?.push(row);
+  const allRows = draft.lines.flatMap((line) => (line.row?.[0] === line ? [line.row] : []));
+  const tables = groupBy(allRows, ([first]) => first?.block.cell?.table);
   return [...tables.values()].flatMap((rows) => {
     const labels = rows.map((row) =>
       row

@@ -29,11 +29,15 @@ function inWords(sum: Sum, fix: Fault["fix"]): Fault {
 function priceOf(draft: Draft): Sum | undefined {
   const priced = sumsOf(draft).filter(
     (sum) =>
-      PRICE.test(labelOf(sum)) && !/%|保险|注册资本|保证金|押金|单价/.test(labelOf(sum)) && !sum.sentence.line.row,
+      (PRICE.test(labelOf(sum)) || /共计?$/.test(labelOf(sum))) &&
+      !/%|保险|注册资本|保证金|押金|单价/.test(labelOf(sum)) &&
+      !sum.sentence.line.row,
   );
   return (
     totalsOf(draft).find(({ written }) => written === "figures") ??
-    priced.filter(({ sentence }) => sentence.rates.length === 0).sort((a, b) => b.minor - a.minor)[0]
+    priced
+      .filter(({ sentence }) => sentence.rates.every(({ percent }) => percent < 20))
+      .sort((a, b) => b.minor - a.minor)[0]
   );
 }
 

@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import type { Block } from "../../../documents.js";
 import type { Language } from "../../../index.js";
 import { ELEMENTS, type Playbook } from "../playbook.js";
 import { type Draft, draftOf, quoteOf } from "../reading/draft.js";
 import { clip, squeeze } from "../reading/fold.js";
+import { once, sha256 } from "../reading/recent.js";
 import { amountMismatch } from "./amounts.js";
 import { amountWords } from "./capitals.js";
 import { disputeForum } from "./disputes.js";
@@ -53,8 +53,7 @@ export interface Finding {
 
 export type Identified = Fault & { id: string; quote: string };
 
-export const shortHash = (text: string, length = 6): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, length);
+export const shortHash = (text: string, length = 6): string => sha256(text).slice(0, length);
 
 /** Names faults by rule and words, so that a name outlives edits elsewhere. */
 export function identify(draft: Pick<Draft, "lines">, faults: readonly Fault[]): Identified[] {
@@ -76,7 +75,7 @@ export function graded({ severity }: Playbook, faults: readonly Fault[]): Fault[
 }
 
 /** Everything that the code rules find, errors first. */
-export function faultsOf(draft: Draft): Identified[] {
+export const faultsOf = once((draft: Draft): Identified[] => {
   const blanks = unfilled(draft);
   const withBlanks = new Set(
     blanks
@@ -92,7 +91,7 @@ export function faultsOf(draft: Draft): Identified[] {
     ...RULES.flatMap((rule) => rule(draft)),
   ]);
   return identify(draft, faults).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
-}
+});
 
 export function toFinding({ id, rule, severity, quote, message }: Identified, language: Language): Finding {
   return {

@@ -9,7 +9,7 @@ const NEGOTIATION = either(
 );
 const FORUM = either(
   /法院[^。]{0,20}(?:诉|管辖|解决|裁|审理|处理|判决)|(?:提交|诉至|诉诸|管辖|提请)[^。]{0,30}法院|仲裁(?:委|院|中心|庭)|贸仲/,
-  /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue|proceedings?|action|suit|go)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
+  /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue|proceedings?|action|suit|go(?:es)?)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
   /arbitra[^.]{0,200}\b(?:commi[st]\w+|association|cent(?:er|re)|chamber|institut\w+|rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC|UNCITRAL)\b|\b(?:rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC)\b[^.]{0,80}arbitra/,
 );
 const NO_FORUM = either(

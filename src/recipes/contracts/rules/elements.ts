@@ -34,7 +34,7 @@ const ELEMENT_NAMES: Readonly<Record<Element, Text>> = {
 };
 
 const SECRET_DUTY = either(
-  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不应|禁止|不向)[^。；]{0,40}(?:泄露|泄漏|披露|透露|外泄|告知第三|提供给(?:任何)?第三)|保密信息[^。；]{0,12}[仅只][^。；]{0,4}用于/,
+  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|互相|相互|均|都|要|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不准|不应|禁止|不向)[^。；]{0,40}(?:给别人|告诉|外传|泄露|泄漏|披露|透露|外泄|告知第三|提供给(?:任何)?第三)|保密信息[^。；]{0,12}[仅只][^。；]{0,4}用于/,
   /\b(?:keep|hold|treat|maintain|protect|safeguard)\b[^.;]{0,140}\b(?:confiden|secret)|\b(?:not|neither|no party|never)\b[^.;]{0,80}\b(?:disclose|divulge|reveal)|(?:is|are|remains?) (?:the |strictly )?confidential/,
 );
 
@@ -50,15 +50,15 @@ export function keepsSecrets({ text, line }: Sentence): boolean {
 
 const hasTime = new RegExp(WHEN, "i");
 const PAYS_WHEN = either(
-  `(?:${WHEN}|后|(?<![按及准])时(?!间)|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
+  `(?:${WHEN}|后|(?<![按及准])时(?!间)|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|转[账给]|打款|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
   `(?:付款|支付|结算|还款)(?:方式|时间|期限|条件|节点)[为:][^。]{0,40}(?:${WHEN}|[后前时]|月结|[月季年]付|分期|一次性)|月结|押.付.`,
   String.raw`\b(?:pay|pays|paid|payable|payments?|due|remit|repay)\b[^;]{0,160}\b(?:within|upon|on (?:or before|signing|the|delivery|acceptance|completion|receipt|execution)|by (?:the )?(?:\d|[A-Z][a-z]+ \d|end|first|last)|in advance|in arrears|monthly|quarterly|annually|no later than|before|after|against|at signing|each month|as soon|in due)|\b(?:within|upon|on signing|no later than)\b[^;]{0,120}\b(?:pay|remit)\b|\bnet[ -]\d+|letter of credit`,
 );
 const HANDS_OVER =
-  "(?:交付|交货|发货|送货|供货|送达|送至|运[抵至达]|到货|完工|竣工|上线|移交|开通|交房|部署|完成(?!验收|付款|支付|审核|整改|修复|补)|提交[^，。；]{0,12}(?:成果|报告|方案|稿|作品)|提供[^，。；]{0,8}(?:服务|数据|货物|产品))";
+  "(?:交付|交货|交稿|交给|做完|发货|送货|供货|送[达至到]|运[抵至达]|到货|完工|竣工|上线|移交|开通|交房|部署|完成(?!验收|付款|支付|审核|整改|修复|补)|提交[^，。；]{0,12}(?:成果|报告|方案|稿|作品)|提供[^，。；]{0,8}(?:服务|数据|货物|产品))";
 const DELIVERS_WHEN = either(
   `(?:${WHEN}|尽快|适时|尽早|合理期限)[^。；]{0,30}?${HANDS_OVER}(?![^，。；]{0,8}[后起]|的)`,
-  String.raw`\b(?:deliver|ship|complete|dispatch|install|launch|hand over)(?:s|ed|ped|d)?\b[^;]{0,160}(?:${WHEN}|as soon|in due course|within the)|(?:${WHEN})[^;]{0,80}\b(?:deliver|ship|complete)\b`,
+  String.raw`\b(?:deliver|ship|complete|dispatch|install|launch|hand over)(?:s|ed|ped|d|y(?= to| by| within| on))?\b[^;]{0,160}(?:${WHEN}|as soon|in due course|within the)|(?:${WHEN})[^;]{0,80}\b(?:deliver|ship|complete)\b`,
   String.raw`\b(?:services?|work|engagement|lease|tenancy)\b[^.;]{0,60}\b(?:commences?|begins?|starts?|runs?|from|for a (?:period|term))\b[^.;]{0,60}${WHEN}`,
 );
 const CONTRACT_TERM = either(
@@ -71,7 +71,7 @@ const NO_REMEDY = either(
   /force majeure|not be (?:held )?(?:liable|responsible)|neither party (?:is|will be|shall be) liable/,
 );
 const OWNS = either(
-  /归|属于|所有|享有|拥有|许可|授权|授予|共有|保留|转让|让[与予]/,
+  /归|属于|所有|独享|享有|拥有|许可|授权|授予|共有|保留|转让|让[与予]/,
   /\b(?:owns?|owned|ownership|retains?|assigns?|licen[cs]e|vests?|belongs?|property of|grants?|remains?)/,
 );
 
@@ -143,7 +143,8 @@ const TESTS: Readonly<
       /保密|保修|质保|维护期|发票|confiden|warrant|notice/i.test(text)
     )
       return false;
-    const isPayment = PAY.test(text) && PAYS_WHEN.test(text) && !DELIVERY_LABEL.test(text);
+    const isApart = text.split("，").some((clause) => DELIVERS_WHEN.test(clause) && !PAY.test(clause));
+    const isPayment = PAY.test(text) && PAYS_WHEN.test(text) && !DELIVERY_LABEL.test(text) && !isApart;
     const label = DELIVERY_LABEL.exec(text);
     const isLabelled = label
       ? !/^(?:满|届满|结束|到期)/.test(text.slice(label.index + label[0].length)) &&

@@ -3,6 +3,7 @@ import { type ClauseName, fillIn, type SentenceName, type Text } from "../playbo
 import type { Draft, Sentence } from "../reading/draft.js";
 import { isChinese } from "../reading/fold.js";
 import type { Span } from "../reading/lines.js";
+import { once } from "../reading/recent.js";
 
 export type Severity = "error" | "warning";
 
@@ -55,15 +56,15 @@ export const otherThan = (side: number): number => (side === 0 ? 1 : 0);
 
 export const aliasOf = ({ sides }: Draft, side: number): string => sides[side]?.aliases[0] ?? "";
 
-/** A side as a sentence of this draft would name it: "Supplier" or "the Supplier". */
-function spoken(draft: Draft, side: number): string {
-  const alias = aliasOf(draft, side);
-  const uses = draft.sentences.slice(0, 100).filter(({ text }) => text.includes(alias));
-  const withArticle = uses.filter(({ text }) => text.includes(`he ${alias}`));
-  return withArticle.length * 2 > uses.length ? `the ${alias}` : alias;
-}
-
-const payers = new WeakMap<Draft, number>();
+/** How this draft speaks: of "the Supplier" or "Supplier", and of itself as a contract or an agreement. */
+const habitsOf = once((draft: Draft) => {
+  const opening = draft.sentences.slice(0, 300);
+  const uses = (words: string): number => opening.filter(({ text }) => text.includes(words)).length;
+  const names = draft.sides
+    .map((_, side) => aliasOf(draft, side))
+    .map((alias) => (uses(`he ${alias}`) * 2 > uses(alias) ? `the ${alias}` : alias));
+  return { names, isXieyi: uses("本协议") > uses("本合同"), isContract: uses("his Contract") > uses("his Agreement") };
+});
 
 function findPayer({ sides, playbook, sentences, mentions }: Draft): number {
   for (const sentence of sentences.filter(
@@ -82,25 +83,19 @@ function findPayer({ sides, playbook, sentences, mentions }: Draft): number {
 }
 
 /** The side that pays the price. */
-export function payerOf(draft: Draft): number {
-  if (!payers.has(draft)) payers.set(draft, findPayer(draft));
-  return payers.get(draft) as number;
-}
+export const payerOf = once(findPayer);
 
 function worded(draft: Draft, template: string, side: number, more: Record<string, string> = {}): string {
+  const { names, isXieyi, isContract } = habitsOf(draft);
   const payer = payerOf(draft);
-  const named = { payer, provider: otherThan(payer), side, other: otherThan(side) };
-  const text = fillIn(template, draft.playbook, {
-    ...Object.fromEntries(Object.entries(named).map(([slot, index]) => [slot, spoken(draft, index)])),
-    ...more,
-  }).replace(/(?<=^|\. )the /g, "The ");
-  const uses = (word: string): number =>
-    draft.sentences.slice(0, 300).filter((sentence) => sentence.text.includes(word)).length;
-  if (text.includes("本合同") && uses("本协议") > uses("本合同"))
-    return text.replace(/本合同|合同(?=期|终止|签订)/g, (word) => word.replace("合同", "协议"));
-  return text.includes("this Agreement") && uses("his Contract") > uses("his Agreement")
-    ? text.replaceAll("this Agreement", "this Contract")
-    : text;
+  const parts = Object.entries({ payer, provider: otherThan(payer), side, other: otherThan(side) });
+  const slots = { ...Object.fromEntries(parts.map(([slot, index]) => [slot, names[index] ?? ""])), ...more };
+  const own = isXieyi
+    ? template.replace(/(?<=本)合同|合同(?=期|终止|签订)/g, "协议")
+    : isContract
+      ? template.replaceAll("this Agreement", "this Contract")
+      : template;
+  return fillIn(own, draft.playbook, slots).replace(/(?<=^|\. )the /g, "The ");
 }
 
 /** One of the playbook's sentences, with this draft's names. */

@@ -3,6 +3,7 @@ import { type Blank, labelBefore } from "../reading/blanks.js";
 import type { Choice } from "../reading/choices.js";
 import { type Draft, quoteOf, sentencesOf } from "../reading/draft.js";
 import { clip, fold, leadUpTo, squeeze } from "../reading/fold.js";
+import { groupBy } from "../reading/group.js";
 import { type Line, overlap, type Span } from "../reading/lines.js";
 import { moneyIn } from "../reading/quantities.js";
 import { OTHER, ruleFor, ruleForChoice } from "./blank-topics.js";
@@ -157,11 +158,7 @@ function gapsIn(draft: Draft, taken: readonly Span[]): Gap[] {
 /** Everything that waits to be filled in: one finding for each rule, with a question for each blank. */
 export function unfilled(draft: Draft): Fault[] {
   const { faults, taken } = partyFaults(draft);
-  const groups = new Map<string, Gap[]>();
-  for (const gap of gapsIn(draft, taken)) {
-    const key = `${gap.rule} ${gap.query.optional}`;
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(gap);
-  }
+  const groups = groupBy(gapsIn(draft, taken), ({ rule, query }) => `${rule} ${query.optional}`);
   for (const gaps of groups.values()) {
     const { rule, span, query } = gaps[0] as Gap;
     const line = draft.lines[span.line] as Line;

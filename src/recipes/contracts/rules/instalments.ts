@@ -1,6 +1,7 @@
 import { GAP } from "../reading/blanks.js";
 import type { Draft, Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
+import { groupBy } from "../reading/group.js";
 import type { Span } from "../reading/lines.js";
 import { inFigures } from "../reading/numerals.js";
 import { clauseAt, type Fault, say } from "./finding.js";
@@ -177,11 +178,7 @@ export function instalmentFaults(draft: Draft, totals: readonly Sum[], footings:
   const prices = [...new Set([...totals.map(({ minor }) => minor), ...footings.map(({ value }) => value)])].filter(
     Boolean,
   );
-  const clauses = new Map<number, Sentence[]>();
-  for (const sentence of draft.sentences)
-    (clauses.get(sentence.line.clause) ?? clauses.set(sentence.line.clause, []).get(sentence.line.clause))?.push(
-      sentence,
-    );
+  const clauses = groupBy(draft.sentences, ({ line }) => line.clause);
   return [...clauses.values()].flatMap((clause) => {
     const items = clause.flatMap((sentence) =>
       sentence.rates.length + sentence.money.length > 0 ? instalmentsIn(sentence, totals) : [],

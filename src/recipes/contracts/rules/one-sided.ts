@@ -20,7 +20,7 @@ const OWN_BREACH = either(
 );
 const RECIPROCAL = either(
   /同等(?:标准|比例|的?违约)|同样(?:标准|适用)|对等|相同(?:标准|比例)|同一标准|参照[^，。]{0,8}执行/,
-  /on the same (?:terms|basis)|(?:at the same|an? (?:equal|equivalent|like)) (?:\w+ )?(?:rate|penalty|sum|amount)|applies equally|reciprocal|vice versa/,
+  /on the same (?:terms|basis)|(?:the same|an? (?:equal|equivalent|like)) (?:\w+ )?(?:rate|penalty|sum|amount)|applies equally|reciprocal|vice versa/,
 );
 
 function exemptions(draft: Draft): Fault[] {

@@ -1,4 +1,4 @@
-import type { Draft } from "../reading/draft.js";
+import type { Draft, Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import { aliasOf, type Fault, languageOf, payerOf, reword, say, wording } from "./finding.js";
 import { IP } from "./topics.js";
@@ -25,7 +25,7 @@ function ownerIn(draft: Draft, text: string): number | undefined {
   const named = draft.mentions(text);
   for (const { index, 0: words, groups } of text.matchAll(new RegExp(TAKES, "gi"))) {
     const owner = named.find(({ start }) => start >= index + words.length && start <= index + words.length + 2);
-    if (owner && (groups?.how !== "由" || /^[^，。]{0,4}(?:享有|所有|拥有|独占)/.test(text.slice(owner.end))))
+    if (owner && (groups?.how !== "由" || /^[^，。]{0,4}(?:享有|所有|拥有|独[占享有])/.test(text.slice(owner.end))))
       return owner.side;
   }
   return named.find(({ end }) =>
@@ -35,69 +35,65 @@ function ownerIn(draft: Draft, text: string): number | undefined {
   )?.side;
 }
 
+const LICENSED = either(/许可|使用权|享有[^，。]{0,12}使用|共[同有]/, /licen[cs]e|jointly/);
+const MATERIAL = either(/成果|技术|源代码|组件|平台|权利/, /materials|tools|technology|deliverables|rights/);
+
+const isOfOwnership = ({ text, line }: Sentence): boolean =>
+  IP.test(text) ||
+  /pre-?existing|background (?:tech|IP)|背景技术/i.test(text) ||
+  (IP.test(line.topic) && MATERIAL.test(text));
+
+/** Whose earlier rights a sentence speaks of, if anyone's. */
+function backgroundIn(draft: Draft, text: string, owner: number): "own" | "other's" | undefined {
+  const found = BACKGROUND.exec(text);
+  if (!found) return undefined;
+  if (draft.mentions(text.slice(Math.max(0, found.index - 14), found.index + 2)).at(-1)?.side === owner) return "own";
+  const reaches =
+    draft.mentions(text).some(({ side }) => side !== owner) || /双方|无论|包括|includ|whether|even if/i.test(text);
+  return reaches ? "other's" : undefined;
+}
+
 export function ipBalance(draft: Draft): Fault[] {
-  const about = draft.sentences.filter(
-    ({ text, line }) =>
-      IP.test(text) ||
-      /pre-?existing|background (?:tech|IP)|背景技术/i.test(text) ||
-      (IP.test(line.topic) &&
-        /成果|技术|源代码|组件|平台|权利|materials|tools|technology|deliverables|rights/i.test(text)),
-  );
-  const owners = about.map((sentence) => ({ sentence, owner: ownerIn(draft, sentence.text) }));
-  const lines = new Set(about.map(({ line }) => line));
+  if (draft.kind === "employment") return [];
+  const owned = draft.sentences
+    .filter(isOfOwnership)
+    .map((sentence) => ({ sentence, owner: ownerIn(draft, sentence.text) }));
+  const lines = new Set(owned.map(({ sentence }) => sentence.line));
+  const beside = draft.sentences.filter(({ line }) => lines.has(line));
+  const stripping = new Set(beside.filter(({ text }) => NO_RIGHTS.test(text)).map(({ line }) => line));
   const isShared =
-    draft.sentences
-      .filter(({ line }) => lines.has(line))
-      .some(
-        ({ text }) =>
-          KEEPS.test(text) ||
-          /许可|使用权|享有[^，。]{0,12}使用|共[同有]|licen[cs]e|jointly/i.test(text.replace(NO_RIGHTS, "")),
-      ) || new Set(owners.flatMap(({ owner }) => owner ?? [])).size > 1;
-  const faults = owners.flatMap(({ sentence, owner }): Fault[] => {
-    const { text, line } = sentence;
-    if (owner === undefined || KEEPS.test(text) || draft.kind === "employment") return [];
+    beside.some(({ text }) => KEEPS.test(text) || LICENSED.test(text.replace(NO_RIGHTS, ""))) ||
+    new Set(owned.flatMap(({ owner }) => owner ?? [])).size > 1;
+  return owned.flatMap(({ sentence, owner }): Fault[] => {
+    const { text, line, span } = sentence;
+    if (owner === undefined || KEEPS.test(text)) return [];
     const who = aliasOf(draft, owner);
-    const fault = {
-      rule: "fairness.ip",
-      span: sentence.span,
-      favours: owner,
-      fix: [reword(sentence, wording(draft, "background_ip", languageOf(sentence)))],
-    };
-    const loser = draft.mentions(text).find(({ side }) => side !== owner);
-    const background = BACKGROUND.exec(text);
-    const isOwn =
-      background &&
-      draft.mentions(text.slice(Math.max(0, background.index - 14), background.index + 2)).at(-1)?.side === owner;
-    if (background && !isOwn && (loser || /双方|无论|包括|includ|whether/i.test(text)))
-      return [
-        {
-          ...fault,
-          severity: "error",
-          message: say(
-            `${who}连对方原有或与本合同无关的知识产权也一并取得。`,
-            `${who} also takes intellectual property that the other side already had, or that has nothing to do with this contract.`,
-          ),
-        },
-      ];
-    const strips = draft.sentences.some((each) => each.line === line && NO_RIGHTS.test(each.text));
-    if (
-      (isShared && !(NO_RIGHTS.test(text) && owner !== payerOf(draft))) ||
-      isOwn ||
-      !(strips || EVERYTHING.test(text))
-    )
-      return [];
+    const fault = { rule: "fairness.ip", span, favours: owner };
+    const fix = [reword(sentence, wording(draft, "background_ip", languageOf(sentence)))];
+    const background = backgroundIn(draft, text, owner);
+    if (background === "other's") {
+      const message = say(
+        `${who}连对方原有或与本合同无关的知识产权也一并取得。`,
+        `${who} also takes intellectual property that the other side already had, or that has nothing to do with this contract.`,
+      );
+      return [{ ...fault, severity: "error", message, fix }];
+    }
+    // It is usual for the side that pays to own all that it paid for. It is not usual for it to get nothing.
+    const isPayer = owner === payerOf(draft);
+    const takesAll = !isShared && (stripping.has(line) || EVERYTHING.test(text));
+    if (background === "own" || !(takesAll || (!isPayer && NO_RIGHTS.test(text)))) return [];
     const message = say(
       `知识产权全部归${who}，对方未保留任何权利。`,
       `All intellectual property goes to ${who}, and the other side keeps no right at all.`,
     );
+    const isInOneSentence = !stripping.has(line) || NO_RIGHTS.test(text);
     return [
       {
         ...fault,
-        severity: strips || owner !== payerOf(draft) ? "error" : "warning",
+        severity: isPayer && !stripping.has(line) ? "warning" : "error",
         message,
-        fix: strips && !NO_RIGHTS.test(text) ? undefined : fault.fix,
+        fix: isInOneSentence ? fix : undefined,
       },
     ];
   });
-  return faults;
 }

@@ -1,7 +1,8 @@
 import type { Draft, Sentence } from "../reading/draft.js";
-import { either } from "../reading/fold.js";
+import { allOf, either } from "../reading/fold.js";
 import { numberOf } from "../reading/numerals.js";
 import type { Range } from "../reading/quantities.js";
+import { once } from "../reading/recent.js";
 import { clauseAt, otherThan } from "./finding.js";
 import { isPenalty, PENALTY } from "./topics.js";
 
@@ -23,8 +24,9 @@ export interface Penalty extends Range {
 
 export const MUTUAL = either(
   /任何?一方|违约(?:的一)?方|过错方|责任方|各方|双方(?![协商另确约签书同一])|(?<![另对])一方/,
-  /\b(?:n?either|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault)|\bboth parties/,
+  /\b(?:n?either|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault|delay)|\b(?:n?either|each) (?:of us|side)|\bboth parties/,
 );
+const EACH_MUTUAL = new RegExp(MUTUAL, "gi");
 const PAYS =
   /^(?:[应须需如若未每因在不]|逾期|延迟|迟延|延期|拖|违|支付|承担|赔偿|擅自|单方|无故|提前|中途|交付|提供|泄|按| (?:shall|will|must|agrees?|fails?|pays?|owes?|is|are|does|delivers|delays|breaches|terminates|cancels)\b)/;
 const GAINS =
@@ -34,7 +36,7 @@ const OBJECT = /(?:[向给经予]|赔偿|通知|支付|\bto(?: the)? |\bpays?(?:
 /** Who is liable, going by the words before `at`. */
 export function liableIn(draft: Draft, text: string, at = text.length): Penalty["payer"] {
   const lead = text.slice(0, at);
-  const mutual = [...lead.matchAll(new RegExp(MUTUAL, "gi"))].map(({ index, 0: word }) => ({
+  const mutual = allOf(EACH_MUTUAL, lead).map(({ index, 0: word }) => ({
     side: "both" as const,
     start: index,
     end: index + word.length,
@@ -52,7 +54,7 @@ export function liableIn(draft: Draft, text: string, at = text.length): Penalty[
 
 const CAP_BEFORE = either(
   /(?:不[得应能]?(?:超过|超出|高于|多于)|最高|最多|至多|上限|封顶|限额)[^，。；]{0,24}$/,
-  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|(?:neither|in no (?:event|case)|never)\b.{0,70}\bexceed|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling|(?:until|once|when) (?:they|it|the \w+) reach(?:es)?)\b.{0,50}$/,
+  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|(?:neither|in no (?:event|case)|never)\b.{0,70}\b(?:exceed|more than)|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling|(?:until|once|when) (?:they|it|the \w+) reach(?:es)?)\b.{0,50}$/,
 );
 const CAP_AFTER = /^[^，。；]{0,8}(?:为限|为上限|封顶|为止|[后时](?:即|则)?(?:不再|停止))/;
 const THRESHOLD = either(
@@ -100,7 +102,7 @@ const MULTIPLE =
 type Figure = Range & Pick<Penalty, "percent" | "minor" | "currency" | "multiple">;
 
 function figuresIn({ text, rates, money }: Sentence): Figure[] {
-  const multiples = [...text.matchAll(MULTIPLE)].map(({ index, 0: word, groups }): Figure => {
+  const multiples = allOf(MULTIPLE, text).map(({ index, 0: word, groups }): Figure => {
     const written = groups?.zh ?? groups?.en?.split(" ")[0] ?? "";
     const times = /双|twice|double/i.test(written) ? 2 : /triple/i.test(written) ? 3 : numberOf(written);
     return { start: index, end: index + word.length, percent: times * 100, multiple: true };
@@ -132,19 +134,17 @@ function penaltiesIn(draft: Draft, sentence: Sentence, earlier: Penalty["payer"]
       Math.min(clause.end, figures[index + 1]?.start ?? clause.end),
     );
     const everyDays = isCap ? undefined : EVERY.find(([pattern]) => pattern.test(around))?.[1];
-    const payer = liableIn(draft, text, clause.end) ?? earlier ?? liableIn(draft, sentence.line.topic);
+    const payer =
+      liableIn(draft, text, clause.end) ?? earlier ?? (isCap ? undefined : liableIn(draft, sentence.line.topic));
     const onPart =
       PART.test(lead) || PART.test(tail.slice(0, 40)) || (sentence.line.row !== undefined && PART.test(text));
     return [{ ...figure, sentence, isCap, everyDays, onPart, payer }];
   });
 }
 
-const found = new WeakMap<Draft, Penalty[]>();
-
 /** Every sum or rate that the draft sets for a breach. */
-export function penaltiesOf(draft: Draft): Penalty[] {
-  const penalties = found.get(draft) ?? [];
-  if (found.has(draft)) return penalties;
+export const penaltiesOf = once((draft: Draft): Penalty[] => {
+  const penalties: Penalty[] = [];
   let last: Sentence | undefined;
   let payer: Penalty["payer"];
   for (const sentence of draft.sentences) {
@@ -152,13 +152,15 @@ export function penaltiesOf(draft: Draft): Penalty[] {
     const isTail =
       last?.line.clause === sentence.line.clause &&
       sentence.line.index - last.line.index <= 3 &&
-      sentence.rates.length > 0 &&
-      /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|\brate\b/i.test(sentence.text);
+      sentence.rates.length + sentence.money.length > 0 &&
+      !/liabilit|赔偿责任|责任限额/i.test(sentence.text) &&
+      /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|more than|\brate\b/i.test(
+        sentence.text,
+      );
     if (!isPenalty(sentence) && !isTail) continue;
     if (!goesOn) payer = undefined;
     penalties.push(...penaltiesIn(draft, sentence, payer));
     [last, payer] = [sentence, liableIn(draft, sentence.text) ?? payer];
   }
-  found.set(draft, penalties);
   return penalties;
-}
+});

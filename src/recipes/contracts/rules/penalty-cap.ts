@@ -1,8 +1,15 @@
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
+import { either } from "../reading/fold.js";
 import { inFigures } from "../reading/numerals.js";
 import { extend, type Fault, type Fix, languageOf, otherThan, say, wording } from "./finding.js";
 import { MUTUAL, type Penalty, penaltiesOf } from "./penalties.js";
 import { totalsOf } from "./prices.js";
+
+/** A cap that is a blank, or is not a figure: 不超过一个月租金. */
+const CAP_IN_WORDS = either(
+  /(?:不得?超过|上限为|最高|最多)[^，。；]{0,12}(?:▢|租金|费|押金|保证金|价|款|金额)|以[^，。；]{2,16}为限/,
+  /\b(?:not exceed|up to|capped at|maximum of) [^.;]{0,30}(?:▢|rent|fees?|price|deposit|amount)/,
+);
 
 const gainer = ({ payer }: Penalty): number | undefined => (typeof payer === "number" ? otherThan(payer) : undefined);
 
@@ -82,7 +89,7 @@ export function penaltyCap(draft: Draft): Fault[] {
     const { sentence, everyDays = Number.POSITIVE_INFINITY } = penalty;
     const high = tooHigh(draft, penalty, price?.minor ? price : undefined);
     if (high || everyDays > 30 || isCapped(penalty) || seen.has(sentence)) return high ? [high] : [];
-    if (/(?:不超过|上限|为限|exceed|up to)[^，。]{0,12}▢/.test(sentence.text)) return [];
+    if (CAP_IN_WORDS.test(sentence.text)) return [];
     seen.add(sentence);
     const language = languageOf(sentence);
     const cap = wording(draft, "cap", language);

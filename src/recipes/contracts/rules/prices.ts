@@ -2,6 +2,7 @@ import type { Draft, Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import type { Line } from "../reading/lines.js";
 import type { Money } from "../reading/quantities.js";
+import { once } from "../reading/recent.js";
 import { clauseAt } from "./finding.js";
 import { isPenalty } from "./topics.js";
 
@@ -19,18 +20,12 @@ const NOT_THE_PRICE = either(
   /%|percent|\bper\b|exceed|insur|liabilit|deposit|\btax\b(?!\))|\bless than|\bmore than|instal+ment|\bof which/,
 );
 
-const pricesFound = new WeakMap<Draft, Sum[]>();
-
 /** The sums that are not penalties. */
-export function sumsOf(draft: Draft): Sum[] {
-  const known =
-    pricesFound.get(draft) ??
-    draft.sentences.flatMap((sentence) =>
-      sentence.money.length === 0 || isPenalty(sentence) ? [] : sentence.money.map((money) => ({ ...money, sentence })),
-    );
-  pricesFound.set(draft, known);
-  return known;
-}
+export const sumsOf = once((draft: Draft): Sum[] =>
+  draft.sentences.flatMap((sentence) =>
+    sentence.money.length === 0 || isPenalty(sentence) ? [] : sentence.money.map((money) => ({ ...money, sentence })),
+  ),
+);
 
 const BETWEEN_TWINS =
   /^(?:[ ():，,；;、/"]|整|即|计|为|元|含税|金额|合计|人民币|[大小]写|in (?:words|figures)|say|only|being|dollars?|U\.?S\.?D?){0,12}$/i;

@@ -15,7 +15,7 @@ export function signatures(draft: Draft, severity: Fault["severity"]): Fault[] {
   const tail = draft.lines.slice(-8).filter((line) => line.clause >= 0 && line.text.length < 80);
   const places =
     text.match(
-      /签字|签名|盖章|签章|公章|签署人|\bBy ?:|\bsignature\b(?! page)|\bsigned\b|\/s\/|signatory|on behalf of/gi,
+      /签字|签名|盖章|签章|公章|签署人|\bBy ?:|\bsignature\b(?! page)|\bsigned\b|\/s\/|signatory|on behalf of|^_{8,}|^For [A-Z]/gim,
     )?.length ?? 0;
   const listed = new Set(
     tail.flatMap((line) =>
@@ -29,9 +29,13 @@ export function signatures(draft: Draft, severity: Fault["severity"]): Fault[] {
   const named = new Set(draft.mentions(text).map(({ side }) => side));
   const isForOne =
     named.size === 1 &&
-    [/签字|签名|\bBy ?:|\bsignature\b(?! page)/gi, /盖章|签章|公章/g, /\bsigned\b/gi, /signatory|on behalf of/gi].every(
-      (mark) => (text.match(mark)?.length ?? 0) < 2,
-    );
+    [
+      /签字|签名|\bBy ?:|\bsignature\b(?! page)/gi,
+      /盖章|签章|公章/g,
+      /\bsigned\b/gi,
+      /signatory|on behalf of/gi,
+      /\bFor [A-Z]/g,
+    ].every((mark) => (text.match(mark)?.length ?? 0) < 2);
   const absent = [0, 1].filter((side) => places === 0 || (isForOne && !named.has(side)));
   if (absent.length === 0) return [];
   if (hasCoverPage(draft))

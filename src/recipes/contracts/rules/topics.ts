@@ -3,6 +3,7 @@ import type { Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import { ENGLISH_NUMBER, HAN_NUMBER } from "../reading/numerals.js";
 import { DATE } from "../reading/quantities.js";
+import { once } from "../reading/recent.js";
 
 /** What sentences are about, by the words that contracts use for it. */
 
@@ -20,7 +21,7 @@ const CHARGE = either(
 );
 
 /** It sets a sum for a breach, with or without calling it a penalty. */
-export function isPenalty({ text, line, rates, money }: Sentence): boolean {
+export const isPenalty = once(({ text, line, rates, money }: Sentence): boolean => {
   if (PENALTY.test(text)) return true;
   if (rates.length + money.length === 0 || /liabilit|indemn|insur|责任(?:总额|上限|限额)|保险/i.test(text))
     return false;
@@ -31,7 +32,7 @@ export function isPenalty({ text, line, rates, money }: Sentence): boolean {
       CHARGE.test(text) &&
       !/质保金|保证金|余款|尾款|验收合格后|退还|返还|refund|balance|retention/i.test(text))
   );
-}
+});
 
 export const SECRECY = either(/保密|商业秘密|机密/, /confidential|non-disclosure|secrecy|trade secret/);
 export const IP = either(
@@ -47,7 +48,7 @@ export const PRICE = either(
   /\b(?:price|fees?|rent|salary|wages?|compensation|remuneration|royalt|commission|consideration|rate|charges?|cost|sum|amount|total|value|pays?|payable|principal|retainer)/,
 );
 export const PAY = either(
-  /支付|付清|付款|付讫|预付|首付|结算|结清|缴纳|交纳|缴付|汇入|汇至|汇款|转账|给付|发放|偿还|还款|还清|[内前时后再即]付|尾款|余款|月结|[季月年]付/,
+  /支付|付清|付款|付讫|预付|首付|结算|结清|缴纳|交纳|缴付|汇入|汇至|汇款|转账|转给|打款|给付|发放|偿还|还款|还清|[内前时后再即]付|尾款|余款|月结|[季月年]付/,
   /\b(?:pays?|paid|payable|payments?|prepay|due|remit|wire|repay|instal+ments?|deposit|upfront|net \d+|letter of credit)\b/,
 );
 export const PAYMENT_TOPIC = either(
@@ -76,6 +77,6 @@ export const ELSEWHERE = either(
 );
 
 export const UNSETTLED = either(
-  /(?:另行|另外|再行|届时|以后|日后|后续|稍后)(?:书面)?(?:协商|商定|商议|约定|确定|确认|通知)|协商确定|面议|另议|再议|待定/,
+  /(?:另行|另外|再行|届时|以后|日后|后续|稍后)(?:书面)?(?:协商|商定|商议|约定|确定|确认|通知)|留待|协商确定|面议|另议|再议|待定/,
   /to be (?:mutually )?(?:agreed|determined|confirmed|negotiated|decided)|\bagree\w*\b[^.;]{0,40}(?:later date|later stage|at a later)|(?:will|shall) be (?:mutually )?(?:agreed|negotiated|determined) (?:later|separately|at a later|by the parties|between)/,
 );

@@ -1,6 +1,6 @@
 import { GAP } from "../reading/blanks.js";
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
-import { anyOf, either } from "../reading/fold.js";
+import { allOf, anyOf, either } from "../reading/fold.js";
 import { ENGLISH_NUMBER, HAN_NUMBER } from "../reading/numerals.js";
 import { DATE, periodsIn, type Range } from "../reading/quantities.js";
 import { clauseAt, type Fault, type Fix, languageOf, say, wording } from "./finding.js";
@@ -130,7 +130,7 @@ export function vagueTerms(draft: Draft): Fault[] {
     .filter(({ text }) => quick.test(text))
     .flatMap((sentence) => {
       const { text } = sentence;
-      return [...text.matchAll(pattern)].flatMap(({ index, 0: word, groups = {} }): Fault[] => {
+      return allOf(pattern, text).flatMap(({ index, 0: word, groups = {} }): Fault[] => {
         const found = { start: index, end: index + word.length };
         if (/^(?:about|around)$/i.test(word) && !isMeasure(sentence, found)) return [];
         if (groups.before || groups.after) return [hedge(draft, sentence, found, Boolean(groups.before))];
