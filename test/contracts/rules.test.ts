@@ -55,6 +55,19 @@ test.each([
     "任何一方逾期的，每日按千分之五支付违约金，逾期30日的，对方可解约。",
     "支付违约金，违约金总额不超过合同总价的20%，逾期30日的",
   ],
+  ["zh", "penalty", "任何一方逾期的，每日按1%支付违约金，上不封顶。", "支付违约金，违约金总额不超过合同总价的20%。"],
+  [
+    "zh",
+    "penalty",
+    "乙方违约的，支付总价10%的违约金。甲方无论何种情况均不承担违约责任。",
+    "违约金。甲方违反本合同约定的，应按同等标准向乙方承担违约责任。\n",
+  ],
+  [
+    "en",
+    "penalty",
+    "Either party pays a penalty of 1% for each day of delay, with no upper limit.",
+    "of delay, up to 20% of the total price.",
+  ],
   [
     "zh",
     "payment",

@@ -86,8 +86,9 @@ export function disputeForum(draft: Draft): Fault[] {
     "只约定了协商解决，未约定协商不成时的管辖法院或仲裁机构。",
     "Disputes go to negotiation, with no court or arbitration body if that fails.",
   );
-  const fix = isAbout(last)
-    ? follow(last, wording(draft, "forum", languageOf(last)))
-    : fallbackClause(draft, "dispute");
+  const fix =
+    isAbout(last) || !last.text.includes("未尽")
+      ? follow(last, wording(draft, "forum", languageOf(last)))
+      : fallbackClause(draft, "dispute");
   return [{ rule, severity: "error", span: last.span, message, fix: [fix] }];
 }

@@ -15,7 +15,8 @@ const EXCUSED = either(
   /force majeure|caused by|due to|beyond|result|indirect|consequential|to the extent|disputed|unless|except|warrant|\bexceed/,
 );
 const OWN_BREACH = either(
-  /^[^，。；]{0,4}(?:逾期|迟延|延迟|延期|违约|违反|未按|拖欠)/,
+  /^[^，。；]{0,4}(?:逾期|迟延|延迟|延期|延误|[晚迟][付交]|违约|违反|未按|拖欠)/,
+  /^(?:(?:无论|不论|在任何)[^。；]{0,10})?[均概]?(?:不|无[需须])承担(?:任何)?违约责任/,
   /^[^.;]{0,90}\b(?:late (?:payment|delivery)|pays late|delivers late|its (?:own )?(?:breach|delay)|any (?:breach|delay)|fails to (?:pay|deliver)|delay in|is late)/,
 );
 const RECIPROCAL = either(

@@ -80,6 +80,21 @@ function tooHigh(
   };
 }
 
+const UNLIMITED = either(
+  /[，,]?且?(?:违约金)?(?:总额|累计|金额)?(?:均?不设[^，。；]{0,4}(?:上限|限额)|上不封顶|不封顶|[无没]有?上限)/,
+  /,? (?:and )?(?:with no|without(?: any)?) (?:upper |overall )?(?:limit|cap|ceiling|maximum)(?:ation)?(?: in amount)?|,? uncapped/,
+);
+
+function capFix(draft: Draft, { sentence, end }: Penalty): Fix {
+  const text = wording(draft, "cap", languageOf(sentence));
+  const denial = UNLIMITED.exec(sentence.text);
+  if (denial) return { span: sentence.locate({ start: denial.index, end: denial.index + denial[0].length }), text };
+  // In Chinese the cap follows the words that impose the penalty, before any talk of termination.
+  const imposed = /^[^，,]*?(?:违约金|滞纳金|罚金|赔偿金|利息)(?=[，,])/.exec(sentence.text.slice(end));
+  const at = end + (imposed?.[0].length ?? 0);
+  return imposed ? { span: sentence.locate({ start: at, end: at }), text } : extend(sentence, text);
+}
+
 export function penaltyCap(draft: Draft): Fault[] {
   const penalties = penaltiesOf(draft);
   const price = totalsOf(draft).toSorted((a, b) => b.minor - a.minor)[0];
@@ -91,15 +106,6 @@ export function penaltyCap(draft: Draft): Fault[] {
     if (high || everyDays > 30 || isCapped(penalty) || seen.has(sentence)) return high ? [high] : [];
     if (CAP_IN_WORDS.test(sentence.text)) return [];
     seen.add(sentence);
-    const language = languageOf(sentence);
-    const cap = wording(draft, "cap", language);
-    // In Chinese the cap follows the words that impose the penalty, before any talk of termination.
-    const stop =
-      language === "zh"
-        ? /^[^，,]*?(?:违约金|滞纳金|罚金|赔偿金|利息)(?=[，,])/.exec(sentence.text.slice(penalty.end))
-        : null;
-    const at = penalty.end + (stop?.[0].length ?? 0);
-    const fix = stop ? { span: sentence.locate({ start: at, end: at }), text: cap } : extend(sentence, cap);
     const message = say("违约金按时间持续累计，却没有上限。", "The penalty keeps running, with no cap.");
     return [
       {
@@ -107,7 +113,7 @@ export function penaltyCap(draft: Draft): Fault[] {
         severity: everyDays <= 7 ? "error" : "warning",
         span: sentence.span,
         message,
-        fix: [fix],
+        fix: [capFix(draft, penalty)],
         favours: gainer(penalty),
       },
     ];

@@ -1,5 +1,5 @@
 import { GAP } from "../reading/blanks.js";
-import type { Draft, Sentence } from "../reading/draft.js";
+import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import type { Line } from "../reading/lines.js";
 import { type Period, periodsIn } from "../reading/quantities.js";
@@ -132,7 +132,10 @@ export function confidentialityTerm(draft: Draft): Fault[] {
     durations.at(-1) ?? { sentence: duty, period: undefined, afterEnd: false };
   const language = languageOf(sentence);
   const survival = wording(draft, "survival", language);
-  const years = language === "zh" ? `${terms.confidentiality_years}年` : `${terms.confidentiality_years} years`;
+  const years =
+    language === "zh"
+      ? `${terms.confidentiality_years}${period && quoteOf(draft, sentence.locate(period)).includes(" ") ? " " : ""}年`
+      : `${terms.confidentiality_years} years`;
   const hasDuty =
     /不得|应|承担|负有|\b(?:shall|will|must) (?:not|keep|hold|treat|protect)/.test(sentence.text) &&
     !/不再/.test(sentence.text);
