@@ -66,7 +66,7 @@ const template = z
 const PlaybookFile = z.strictObject({
   limits: z.strictObject({
     penalty_percent: percent,
-    penalty_ratio: z.number().min(1),
+    penalty_ratio: z.preprocess(written(/$^/), z.number().min(1)),
     advance_percent: percent,
     payment_days: count,
     confidentiality_years: count,
@@ -87,7 +87,7 @@ const PlaybookFile = z.strictObject({
     z.string().regex(/^(completeness|clarity|fairness|compliance)\.[\w-]+$/),
     z.enum(["error", "warning", "off"]),
   ),
-  review_characters: z.number().int().min(1000),
+  review_characters: z.preprocess(written(/,/g), z.number().int().min(1000)),
   clauses: z.record(z.enum(CLAUSES), both(z.strictObject({ title: z.string().min(1), text: template }))),
   sentences: z.record(z.enum(SENTENCES), both(template)),
 });
@@ -124,7 +124,7 @@ function withinLimits({ limits, terms, ...rest }: Playbook): Playbook {
 const parsed = new Recent<unknown>(4);
 
 function yamlIn(file: string): unknown {
-  const text = decodeText(readFileSync(file)).replace(/\r\n?/g, "\n");
+  const text = decodeText(readFileSync(file)).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
   return parsed.get(text, () => parse(text));
 }
 
