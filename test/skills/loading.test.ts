@@ -73,6 +73,16 @@ test.each([
   expect((await load(fronted(front), "skill.md")).warnings.join("\n")).toContain(warning);
 });
 
+test.each([
+  ["name: notes\n作者: 张三\ndescription: D\n标签:\n  - 法律", "D", "作者, 标签"],
+  ["name: notes\nlast updated: 2025\ndescription: D\nwhen to use: always", "D", "last updated, when to use"],
+  ["name: notes\nlast updated: 2025\ndescription: D: E\nUse when: asked", "D: E Use when: asked", "last updated"],
+])("a key with spaces or in Chinese is ignored, and spoils no other: %j", async (front, description, keys) => {
+  const skill = await load(fronted(front));
+  expect(skill).toMatchObject({ name: "notes", description });
+  expect(skill.warnings).toContain(`These keys are ignored: ${keys}.`);
+});
+
 const withOwn = (block) => fronted(`name: notes\ndescription: D\nloopwright:\n  ${block}`);
 
 test.each([

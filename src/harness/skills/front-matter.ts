@@ -13,6 +13,8 @@ export interface Field {
 const OPENING = /^(?:\s|<!--.*?-->)*-{3,}[^\S\n]*(?:\n|$)/s;
 /** A key, also with a full-width colon or with no space after the colon. */
 const KEY = /^["']?([A-Za-z_][\w.-]*)["']?[^\S\n]*[:：](?!\/\/)[^\S\n]*(.*)$/;
+/** A key with spaces or in another script. A description's later lines may look like one. */
+const WORDY_KEY = /^["']?(\p{L}[\p{L}\p{N}_. -]*)["']?:(?:[^\S\n]+(.*))?$/u;
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
@@ -49,11 +51,14 @@ export function readFrontMatter(file: string): { fields: Map<string, Field>; rep
   const rest = text.slice(opening.length);
   const closing = /^(?:-{3,}|\.{3})[^\S\n]*$/m.exec(rest);
   if (!closing) throw new SkillError("parse", "The front matter of SKILL.md has no closing line of ---.");
-  const lines = rest.slice(0, closing.index).split("\n");
+  const matter = rest.slice(0, closing.index);
+  const isYaml = parseDocument(matter, { schema: "failsafe", logLevel: "silent" }).errors.length === 0;
+  const lines = matter.split("\n");
   const [margin = ""] = /^\s*/.exec(lines.find((line) => KEY.test(line.trim())) ?? "") ?? [];
   const blocks: [key: string, lines: string[]][] = [];
   for (const line of lines.map((each) => (each.startsWith(margin) ? each.slice(margin.length) : each))) {
-    const [, key, value = ""] = KEY.exec(line) ?? [];
+    const mayBeProse = !isYaml && blocks.at(-1)?.[0] === "description";
+    const [, key, value = ""] = KEY.exec(line) ?? (mayBeProse ? null : WORDY_KEY.exec(line)) ?? [];
     if (key) blocks.push([key.toLowerCase(), [value]]);
     else blocks.at(-1)?.[1].push(line);
   }
