@@ -8,7 +8,9 @@ export type {
   DocumentFile,
   Edit,
   Format,
+  ReadOptions,
   Remark,
+  TrackedChange,
 } from "./documents/document.js";
 export type { RedlineOptions } from "./documents/docx/pen.js";
 export { DOCUMENT_LIMITS } from "./documents/limits.js";

@@ -12,6 +12,7 @@ limits:
 # What the editor proposes. Set one tighter than its limit to keep room for negotiation.
 terms:
   deadline_days: 10 # business days, in place of "as soon as possible"
+  urgent_hours: 24 # the same, for a leak, an accident or an outage
   delivery_days: 30
   payment_days: 30
   advance_percent: 30
@@ -255,10 +256,12 @@ clauses:
 # Wording that the editor puts into a clause that is there.
 sentences:
   deadline: { zh: "{deadline_days}个工作日", en: "{deadline_days} business days" }
-  cap:
+  urgent: { zh: "{urgent_hours}小时", en: "{urgent_hours} hours" }
+  cap: { zh: "，违约金总额不超过{base}的{penalty_cap_percent}%", en: ", up to {penalty_cap_percent}% of {base}" }
+  cap_apart:
     {
-      zh: "，违约金总额不超过合同总价的{penalty_cap_percent}%",
-      en: ", up to {penalty_cap_percent}% of the total price",
+      zh: "违约金总额不超过{base}的{penalty_cap_percent}%。",
+      en: "These sums shall not exceed {penalty_cap_percent}% of {base}.",
     }
   mirror:
     zh: "{other}违反本合同约定的，应按同等标准向{side}支付违约金。"
@@ -279,8 +282,11 @@ sentences:
     zh: "{payer}应在各期付款条件成就后{payment_days}日内支付相应款项。"
     en: "{payer} shall pay each amount within {payment_days} days after it is invoiced."
   background_ip:
-    zh: 履行本合同专门产生的成果，其知识产权在合同价款付清后归{payer}所有；各方在本合同签订前已有或独立取得的知识产权仍归各自所有。
-    en: Once the price is paid, {payer} owns the intellectual property in what is created specifically for it under this Agreement, and each party retains its pre-existing intellectual property.
+    zh: 履行本合同专门产生的成果，其知识产权归{side}所有；各方在本合同签订前已有或独立取得的知识产权仍归各自所有。
+    en: "{side} owns the intellectual property in what is created specifically under this Agreement, and each party retains its pre-existing intellectual property."
+  licence:
+    zh: 合同价款付清后，{payer}可永久使用该成果。
+    en: Once the price is paid, {payer} has a perpetual licence to use it.
   signature:
     zh: "{side}（盖章）：__________　授权代表（签字）：__________　日期：__________"
     en: "Signed for {side}: __________  Name: __________  Date: __________"

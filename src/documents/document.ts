@@ -36,6 +36,19 @@ export interface Document {
   blocks: Block[];
   /** What holds text that was not read, and what may have been misread. */
   warnings: string[];
+  /** Who made the tracked changes of a .docx that has any, and when. */
+  tracked?: TrackedChange[];
+}
+
+export interface TrackedChange {
+  author: string;
+  /** To the minute: `2026-06-16T14:03`. */
+  date: string;
+}
+
+export interface ReadOptions {
+  /** Picks tracked changes that `before` keeps, so that it rejects only the others. Default: none. */
+  agreed?: (change: TrackedChange) => boolean;
 }
 
 /** Replaces, inserts (`start === end`) or deletes. Offsets are into the original text, and edits never overlap. */

@@ -1,4 +1,4 @@
-import type { Block, Document, DocumentFile } from "./document.js";
+import type { Block, Document, DocumentFile, ReadOptions } from "./document.js";
 import type { WordFile } from "./docx/read.js";
 import { bufferOf, checkBytes, DOCUMENT_LIMITS, startsWith, unreadable } from "./limits.js";
 import { decodeProse } from "./text/encoding.js";
@@ -47,9 +47,9 @@ async function openText(name: string, bytes: Uint8Array): Promise<Opened> {
   return { format: markdown ? "md" : "txt", blocks: layout.places.map(({ block }) => block), warnings, layout };
 }
 
-async function openByContent({ name, bytes }: DocumentFile): Promise<Opened> {
+async function openByContent({ name, bytes }: DocumentFile, options: ReadOptions): Promise<Opened> {
   if (startsWith(bytes, "PK\x03\x04") || startsWith(bytes, "PK\x05\x06")) {
-    const word = (await import("./docx/read.js")).readWordFile(bytes);
+    const word = (await import("./docx/read.js")).readWordFile(bytes, options);
     return { format: "docx", blocks: word.sites.map(({ block }) => block), warnings: word.warnings, word };
   }
   if (startsWith(bytes, "\xd0\xcf\x11\xe0")) return (await import("./doc/read.js")).readDoc(bytes);
@@ -62,9 +62,9 @@ async function openByContent({ name, bytes }: DocumentFile): Promise<Opened> {
 
 const hasText = ({ text, before }: Block): boolean => text.trim() !== "" || Boolean(before);
 
-export async function openDocument(file: DocumentFile): Promise<Opened> {
+export async function openDocument(file: DocumentFile, options: ReadOptions = {}): Promise<Opened> {
   checkBytes("has", file.bytes.length, DOCUMENT_LIMITS.fileBytes, "Split it, or compress its pictures.");
-  const opened = await openByContent(file);
+  const opened = await openByContent(file, options);
   if (opened.blocks.some(hasText)) return opened;
   if (opened.warnings.some((warning) => warning.startsWith("Pictures")))
     throw unreadable(
@@ -79,7 +79,7 @@ export async function openDocument(file: DocumentFile): Promise<Opened> {
  * Reads a .txt, .md, .docx, .doc or text PDF by what its bytes are. The name only tells Markdown from plain text.
  * Throws `UNREADABLE_INPUT`, with the cause and the remedy.
  */
-export async function readDocument(file: DocumentFile): Promise<Document> {
-  const { format, blocks, warnings } = await openDocument(file);
-  return { format, blocks, warnings };
+export async function readDocument(file: DocumentFile, options?: ReadOptions): Promise<Document> {
+  const { format, blocks, warnings, word } = await openDocument(file, options);
+  return { format, blocks, warnings, ...(word?.tracked.length ? { tracked: word.tracked } : {}) };
 }

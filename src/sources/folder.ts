@@ -2,6 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { type FileProblem, fileProblem } from "./intake.js";
 import { JSON_EXTENSIONS } from "./json-items.js";
+import { openForWriting } from "./open-files.js";
 import type { AnyRecipe } from "./recipe.js";
 
 interface Found {
@@ -68,7 +69,9 @@ export class FolderSource {
     const ages = waiting.map(({ seen }) => (settled ? performance.now() - seen.since : Number.POSITIVE_INFINITY));
     // Files that arrive together go in together, though one that never stops changing holds the others only so long.
     if (ages.some((age) => age < SETTLE_MS) && ages.every((age) => age < 10 * SETTLE_MS)) return scan;
-    for (const { path, seen } of waiting.filter((_, index) => (ages[index] as number) >= SETTLE_MS)) {
+    const still = waiting.filter((_, index) => (ages[index] as number) >= SETTLE_MS);
+    const open = settled ? await openForWriting(still.map(({ path }) => path)) : [];
+    for (const { path, seen } of still.filter((each) => !open.includes(each.path))) {
       seen.given = true;
       scan.files.push(path);
     }
@@ -92,6 +95,8 @@ export class FolderSource {
       const path = join(input, name);
       // It may have been moved away since the listing.
       const entry = await stat(path).catch(() => undefined);
+      if (!entry && name.includes("\uFFFD") && this.#isNews(path))
+        scan.problems.push({ file: path, message: "Its name is not in UTF-8. Rename it." });
       if (!entry?.isFile()) continue;
       if (!this.#extensions || this.#extensions.includes(extname(name).toLowerCase())) {
         found.push({ path, size: entry.size, modifiedAt: entry.mtimeMs });

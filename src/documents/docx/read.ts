@@ -1,6 +1,8 @@
+import type { ReadOptions, TrackedChange } from "../document.js";
 import { damaged } from "../limits.js";
 import { Archive } from "./archive.js";
 import { BodyReader, type Site } from "./body.js";
+import { DELETIONS, INSERTIONS } from "./inline.js";
 import { Styles } from "./styles.js";
 import { child, findAll, parseXml, type XmlNode } from "./xml.js";
 
@@ -13,6 +15,7 @@ export interface WordFile {
   body: XmlNode;
   sites: Site[];
   warnings: string[];
+  tracked: TrackedChange[];
 }
 
 export const UNREAD = {
@@ -34,7 +37,28 @@ function hasWords(part: XmlNode | undefined): boolean {
   return /\p{L}/u.test(text.replace(/page|of|[第页頁共]/gi, ""));
 }
 
-function open(archive: Archive): WordFile {
+/** Lists the tracked changes, and makes those that are agreed read as if they had been accepted. */
+function trackedIn(
+  parent: XmlNode,
+  agreed: ReadOptions["agreed"],
+  found = new Map<string, TrackedChange>(),
+): Map<string, TrackedChange> {
+  for (const node of parent.children) {
+    if (INSERTIONS.includes(node.name) || DELETIONS.includes(node.name)) {
+      // Word keeps only the minute.
+      const change = {
+        author: node.attributes["w:author"] ?? "",
+        date: (node.attributes["w:date"] ?? "").slice(0, 16),
+      };
+      found.set(JSON.stringify(change), change);
+      if (agreed?.(change)) Object.assign(node, INSERTIONS.includes(node.name) ? { name: "agreed" } : { children: [] });
+    }
+    trackedIn(node, agreed, found);
+  }
+  return found;
+}
+
+function open(archive: Archive, { agreed }: ReadOptions): WordFile {
   const main = archive.main();
   const source = archive.text(main);
   const root = parseXml(source);
@@ -43,6 +67,7 @@ function open(archive: Archive): WordFile {
   const related = archive.related(main);
   const part = (wanted: string): XmlNode | undefined => archive.xml(related.find(({ kind }) => kind === wanted)?.name);
   const reader = new BodyReader(new Styles(part("styles")), part("numbering"));
+  const tracked = [...trackedIn(body, agreed).values()];
   reader.flow(body, { inserted: false, deleted: false });
   const { sites, notes } = reader;
   for (const { block } of sites) if (block.before === block.text) delete block.before;
@@ -50,12 +75,12 @@ function open(archive: Archive): WordFile {
     if (kind === "aFChunk" || (kind in UNREAD && !notes.has(kind) && hasWords(archive.xml(name)))) notes.add(kind);
   }
   const warnings = Object.entries(UNREAD).flatMap(([kind, warning]) => (notes.has(kind) ? [warning] : []));
-  return { archive, main, source, root, body, sites, warnings };
+  return { archive, main, source, root, body, sites, warnings, tracked };
 }
 
-export function readWordFile(file: Uint8Array | Archive): WordFile {
+export function readWordFile(file: Uint8Array | Archive, options: ReadOptions = {}): WordFile {
   try {
-    return open(file instanceof Archive ? file : Archive.open(file));
+    return open(file instanceof Archive ? file : Archive.open(file), options);
   } catch (error) {
     throw damaged("Word document", error);
   }

@@ -12,8 +12,14 @@ import { type Story, UNJUDGED } from "./output/report.js";
 import { type Keepsake, recordKey, type Sent, untrackedChanges } from "./previous.js";
 import type { Round } from "./rounds.js";
 import { toFinding } from "./rules/check.js";
+import { say } from "./rules/finding.js";
 import { isForm } from "./rules/gaps.js";
 import type { Standard } from "./standard.js";
+
+const NO_SUCH_FINDING = say(
+  "本稿没有这条审查意见，豁免未起作用。",
+  "This draft has no such finding, so nothing was waived.",
+);
 
 export interface Office {
   standard: Standard;
@@ -76,6 +82,7 @@ export class Docket {
   readonly #input: ContractInput;
   readonly #office: Office;
   readonly #untracked: Material["untracked"];
+  readonly #tracked: Sent["tracked"];
   #answers: Record<string, Answer> = {};
   #folder: string | undefined;
   matter: Matter;
@@ -86,10 +93,10 @@ export class Docket {
     ctx: Context,
     input: ContractInput,
     office: Office,
-    read: { matter: Matter; story: Omit<Story, "shelf">; untracked: Material["untracked"] },
+    read: Pick<Docket, "matter" | "story"> & Pick<Material, "untracked"> & Pick<Sent, "tracked">,
   ) {
     [this.#ctx, this.#input, this.#office] = [ctx, input, office];
-    [this.matter, this.story, this.#untracked] = [read.matter, read.story, read.untracked];
+    [this.matter, this.story, this.#untracked, this.#tracked] = [read.matter, read.story, read.untracked, read.tracked];
   }
 
   /** Reads the draft and checks it as it came. Also gives the answers that the last draft got. */
@@ -105,7 +112,8 @@ export class Docket {
       throw new LoopwrightError("INVALID_INPUT", `There is no finished or escalated run ${previous}.`);
     const { first, ...read } = await ctx.step("read", async ({ files }) => {
       const { playbook, hash } = await office.standard.read(files);
-      const { document, draft } = await readContract(await stored(files, input), playbook, party);
+      const file = await stored(files, input);
+      const { document, draft } = await readContract(file, playbook, party);
       const waivers = {
         ...last?.waivers,
         ...Object.fromEntries(Object.entries(waive).map(([id, reason]) => [id, { reason, by: "--waive" }])),
@@ -117,12 +125,10 @@ export class Docket {
         party,
         waivers,
       };
-      const sent =
-        last &&
-        (JSON.parse(
-          Buffer.from((await stored(files, { name: "The last draft", hash: last.paragraphs })).bytes).toString(),
-        ) as Sent);
-      const untracked = sent ? untrackedChanges(sent, document.blocks, office.language) : [];
+      const sent = last && (await stored(files, { name: "The last draft", hash: last.sent }));
+      const untracked = sent
+        ? await untrackedChanges(JSON.parse(Buffer.from(sent.bytes).toString()), file, office.language)
+        : [];
       const { result } = resultOf(new Working(document.blocks, UNREVISED, playbook), matter, undefined, untracked);
       const story = {
         name,
@@ -130,10 +136,12 @@ export class Docket {
         unread: document.warnings,
         received: result.findings,
         rounds: [],
-        unused: [],
+        unused: Object.entries(waive).flatMap(([id, text]) =>
+          result.waived.some((each) => [each.id, each.rule].includes(id)) ? [] : [{ id, text, why: NO_SUCH_FINDING }],
+        ),
         model: office.model,
       };
-      return { matter, story, untracked, first: result, playbook: hash };
+      return { matter, story, untracked, tracked: document.tracked ?? [], first: result, playbook: hash };
     });
     ctx.report(first);
     return { docket: new Docket(ctx, input, office, read), carried: last?.answers ?? {} };
@@ -161,14 +169,14 @@ export class Docket {
     });
     this.revision = filled.revision;
     this.#answers = { ...(areCarried ? answers : this.#answers), ...filled.used };
-    this.story = { ...this.story, unused: areCarried ? [] : filled.unused };
+    this.story = { ...this.story, unused: areCarried ? this.story.unused : filled.unused };
   }
 
   /** Makes the files, writes the run's folder, and leaves a record for the next draft. */
   async deliver(step: string, isStuck: boolean): Promise<ContractResult & { shelf: Shelf }> {
     const [ctx, input, { matter, revision }] = [this.#ctx, this.#input, this];
-    const date = ctx.now();
-    const { result, shelf, papers, paragraphs } = await ctx.step(`papers ${step}`, async ({ files }) => {
+    const [date, author] = [ctx.now(), input.author ?? "Loopwright"];
+    const { result, shelf, papers, sent } = await ctx.step(`papers ${step}`, async ({ files }) => {
       const working = new Working(matter.original, revision, (await this.#office.standard.read(files)).playbook);
       const { assessment, result } = resultOf(working, matter, this.opinions, this.#untracked);
       const shelf: Shelf = input.checkOnly
@@ -176,10 +184,11 @@ export class Docket {
         : isStuck || result.counts.errors > 0
           ? "escalated"
           : "completed";
-      const sent: Sent = working.draft.lines.map(({ index, block: { text } }) => {
-        const was = working.firstText(index);
-        return was === text ? { text } : { text, was };
-      });
+      const sent: Sent = {
+        paragraphs: working.draft.lines.map(({ block }) => block.text),
+        author,
+        tracked: this.#tracked,
+      };
       const material = {
         file: await stored(files, input),
         story: { ...this.story, shelf },
@@ -189,11 +198,8 @@ export class Docket {
         result,
         date,
       };
-      const papers = await papersOf(
-        { ...material, untracked: this.#untracked, author: input.author ?? "Loopwright" },
-        files,
-      );
-      return { result, shelf, papers, paragraphs: await files.put(Buffer.from(JSON.stringify(sent))) };
+      const papers = await papersOf({ ...material, untracked: this.#untracked, author }, files);
+      return { result, shelf, papers, sent: await files.put(Buffer.from(JSON.stringify(sent))) };
     });
     const filing: Filing = { run: ctx.run.id, shelf, files: papers.files, name: this.#folder ?? papers.name };
     const { name, paths } = await ctx.call(`file ${step}`, this.#office.filer, filing);
@@ -201,7 +207,7 @@ export class Docket {
     const record: Keepsake = {
       answers: this.#answers,
       waivers: matter.waivers,
-      paragraphs,
+      sent,
       filing: { ...filing, name },
     };
     await ctx.shared.set(`record ${step}`, recordKey(ctx.run.id), record);

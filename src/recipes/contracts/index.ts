@@ -133,6 +133,8 @@ export function contracts(
     async report(pass, { options, standard, inbox }) {
       const errors = await inbox.settle(pass);
       const { totals, notes } = await totalsOf(pass, options.lang ?? "en", options.model !== undefined);
+      if (!standard.hasPlaybook)
+        notes.push(`${standard.folder} has no playbook.yaml, so the default playbook was used.`);
       return {
         totals,
         notes,

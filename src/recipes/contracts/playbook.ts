@@ -25,7 +25,10 @@ const CLAUSES = ["amount", "payment", "delivery", "penalty", "confidentiality", 
 export type ClauseName = (typeof CLAUSES)[number];
 const SENTENCES = [
   "deadline",
+  "urgent",
   "cap",
+  "cap_apart",
+  "licence",
   "mirror",
   "liable",
   "forum",
@@ -46,6 +49,7 @@ const elements = z.array(z.enum(ELEMENTS)).default([]);
 
 const TERMS = z.strictObject({
   deadline_days: count,
+  urgent_hours: count,
   delivery_days: count,
   payment_days: count,
   advance_percent: percent,
@@ -53,7 +57,7 @@ const TERMS = z.strictObject({
   penalty_cap_percent: percent,
   confidentiality_years: count,
 });
-const SLOTS = [...Object.keys(TERMS.shape), "balance_percent", "payer", "provider", "side", "other", "price"];
+const SLOTS = [...Object.keys(TERMS.shape), "balance_percent", "payer", "provider", "side", "other", "price", "base"];
 const template = z
   .string()
   .trim()

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import type { Block } from "../../documents.js";
+import { type DocumentFile, readDocument, type TrackedChange } from "../../documents.js";
 import type { Language } from "../../index.js";
 import type { Waiver } from "./case.js";
 import type { Answer } from "./editing/answers.js";
@@ -13,13 +13,17 @@ import { type Finding, shortHash } from "./rules/check.js";
 export interface Keepsake {
   answers: Record<string, Answer>;
   waivers: Record<string, Waiver>;
-  /** A stored file with its paragraphs. */
-  paragraphs: string;
+  /** The hash of a stored `Sent`. */
+  sent: string;
   filing: Filing;
 }
 
-/** Each paragraph that we sent, with what it said when we got it if that was something else. */
-export type Sent = { text: string; was?: string }[];
+/** What we sent: its paragraphs, and the tracked changes that were in it. */
+export interface Sent {
+  paragraphs: string[];
+  author: string;
+  tracked: TrackedChange[];
+}
 
 export const recordKey = (run: string): string => `contracts/${run.replace(/^contracts\//, "")}`;
 
@@ -47,43 +51,36 @@ function describe(before: string, after: string, language: Language): string {
     .join(zh ? "，" : ", ");
 }
 
-/**
- * What differs from the draft that we sent, other than by tracked changes. Our own changes may come back still tracked,
- * so a paragraph that reads, with all tracking rejected, as it did before our edits is accounted for.
- */
-export function untrackedChanges(
+/** What differs from the draft that we sent, once every tracked change that is new since then is rejected. */
+export async function untrackedChanges(
   sent: Sent,
-  blocks: readonly Block[],
+  file: DocumentFile,
   language: Language,
-): (Finding & { block?: number })[] {
-  const ours = sent.filter(({ text }) => wordsOf(text) !== "");
-  const known = new Set(ours.map(({ text }) => wordsOf(text)));
-  const edited = new Map(ours.flatMap(({ text, was }) => (was ? [[wordsOf(was), text] as const] : [])));
-  const theirs = blocks.flatMap(({ text, before }, block) => {
-    const base = before === undefined || known.has(wordsOf(text)) ? text : (edited.get(wordsOf(before)) ?? before);
-    return wordsOf(base) === "" ? [] : [{ text: base, block }];
+): Promise<(Finding & { block?: number })[]> {
+  const agreed = ({ author, date }: TrackedChange): boolean =>
+    author === sent.author || sent.tracked.some((each) => each.author === author && each.date === date);
+  const { blocks } = await readDocument(file, { agreed });
+  // Paragraphs that are empty either way are blocks in one reading and not in the other.
+  const usual = (await readDocument(file)).blocks.flatMap(({ text }, block) => (text.trim() === "" ? [] : [block]));
+  const ours = sent.paragraphs.filter((text) => wordsOf(text) !== "").map((text) => ({ text }));
+  const theirs = blocks.flatMap(({ text, before = text }) => {
+    const block = text.trim() === "" ? undefined : usual.shift();
+    return wordsOf(before) === "" ? [] : [{ text: before, block, quote: text.slice(0, 600) }];
   });
-  const added = new Set(ours.flatMap(({ text, was }) => (was === "" ? [wordsOf(text)] : [])));
-  const tracksOurs = blocks.some(({ before, text }) => before === "" && !known.has(wordsOf(text)));
   const parts = diffArrays(
     ours.map(({ text }) => wordsOf(text)),
     theirs.map(({ text }) => wordsOf(text)),
   );
-  const changes: { before: string; after: string; block?: number }[] = [];
+  const changes: { before: string; after: string; block?: number; quote?: string }[] = [];
   let gone: string[] = [];
   const flush = (): void => {
-    changes.push(
-      ...gone
-        .splice(0)
-        .filter((text) => !(tracksOurs && added.has(wordsOf(text))))
-        .map((before) => ({ before, after: "" })),
-    );
+    changes.push(...gone.splice(0).map((before) => ({ before, after: "" })));
   };
   for (const { count, added: isNew, removed } of parts) {
     if (removed) gone = ours.splice(0, count).map(({ text }) => text);
     else if (isNew)
       changes.push(
-        ...theirs.splice(0, count).map(({ text, block }) => ({ before: gone.shift() ?? "", after: text, block })),
+        ...theirs.splice(0, count).map(({ text, ...place }) => ({ before: gone.shift() ?? "", after: text, ...place })),
       );
     else {
       flush();
@@ -91,11 +88,11 @@ export function untrackedChanges(
     }
   }
   flush();
-  return changes.map(({ before, after, block }) => ({
+  return changes.map(({ before, after, block, quote = "" }) => ({
     id: `untracked-${shortHash(`${before}\n${after}`)}`,
     rule: "changes.untracked",
     severity: "warning",
-    quote: block === undefined ? "" : (blocks[block]?.text.slice(0, 600) ?? ""),
+    quote,
     message:
       language === "zh"
         ? `对方未留修订痕迹就${describe(before, after, language)}。`

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Files } from "../../index.js";
 import { loadPlaybook, type Playbook } from "./playbook.js";
 
@@ -11,6 +13,10 @@ export class Standard {
   constructor(folder: string) {
     this.folder = folder;
     this.#last = loadPlaybook(folder);
+  }
+
+  get hasPlaybook(): boolean {
+    return existsSync(join(this.folder, "playbook.yaml"));
   }
 
   get playbook(): Playbook {

@@ -1,14 +1,15 @@
 import { diffArrays } from "diff";
 import type { Text } from "../playbook.js";
-import { quoteOf } from "../reading/draft.js";
+import { type Draft, quoteOf } from "../reading/draft.js";
 import { fold } from "../reading/fold.js";
-import type { Line, Span } from "../reading/lines.js";
-import { splitSentences } from "../reading/sentences.js";
+import { type Line, overlap, type Span } from "../reading/lines.js";
 import type { Identified } from "../rules/check.js";
 import { type Fix, say } from "../rules/finding.js";
 import { penaltiesOf } from "../rules/penalties.js";
+import { totalsOf } from "../rules/prices.js";
 import { type Fact, factsIn } from "./facts.js";
-import { differences, type Revision, tokensOf } from "./revision.js";
+import { differences, type Revision } from "./revision.js";
+import { DROPS, voids, whyNotAdd, whyNotChange } from "./scope.js";
 import type { Amendment, Working } from "./working.js";
 
 /** What a model's edit must respect, besides the facts. */
@@ -25,38 +26,53 @@ const KINDS: Readonly<Record<Fact["kind"], Text>> = {
   date: say("日期", "a date"),
   number: say("数字", "a number"),
   name: say("名称", "a name"),
-  tax: say("计价条件", "a condition of the price"),
+  condition: say("计价条件", "a condition of the price"),
   blank: say("空白处", "a blank"),
 };
 const GIVES_AWAY =
-  /\b(?:completeness|clarity|fairness|compliance)\.[a-z]|playbook|house (?:policy|limit|standard)|fallback|internal (?:policy|limit)|内部(?:上限|标准|政策)|底线|审查(?:标准|规则)/i;
-const VOIDS =
-  /(?:本|该|上述|前述|第.{1,5})(?:条款?|款|项)[^，。]{0,6}(?:不适用|不再适用|作废|无效|删除|取消)|(?:this|that|foregoing) (?:clause|section|paragraph)[^.]{0,20}(?:not apply|void|deleted|no effect)|intentionally (?:omitted|deleted|left blank)/i;
+  /\b(?:completeness|clarity|fairness|compliance)\.[a-z]|playbook|house (?:policy|limit|standard)|fallback|internal (?:policy|limit)|内部(?:上限|标准|政策)|底线|审查(?:标准|规则)|我方|可接受|\b(?:our (?:limit|maximum|client)|we (?:can|could|would) accept)/i;
+const JOINS =
+  /\b(?:also|additional|becomes?(?: an?)?|joins? as(?: an?)?) part(?:y|ies)\b|加入本(?:合同|协议)|作为[^，。]{0,8}(?:当事人|担保[方人]|保证人)/i;
 
+/** The first fact of one list that the other does not have in the same order. */
 function without(facts: readonly Fact[], others: readonly Fact[]): Fact | undefined {
-  const left = others.map(({ kind, value }) => `${kind} ${value}`);
-  return facts.find(({ kind, value }) => {
-    const at = left.indexOf(`${kind} ${value}`);
-    return at < 0 || left.splice(at, 1).length === 0;
-  });
+  const keys = (list: readonly Fact[]): string[] => list.map(({ kind, value }) => `${kind} ${value}`);
+  let at = 0;
+  for (const { count, added, removed } of diffArrays(keys(facts), keys(others))) {
+    if (removed) return facts[at];
+    if (!added) at += count;
+  }
+  return undefined;
+}
+
+/** The facts that a finding lets an editor move. */
+function fixedOf(draft: Draft, facts: readonly Fact[], rule: string): Fact[] {
+  if (rule === "completeness.signatures") return facts.filter(({ kind }) => kind !== "blank");
+  if (rule === "clarity.dispute-forum") return facts.filter(({ kind, value }) => kind !== "number" || value.length > 4);
+  if (!rule.endsWith(".payment")) return [...facts];
+  // A new schedule has new shares, and sums that follow from them. The rules then check that it still adds up.
+  const price = totalsOf(draft)[0]?.minor ?? Number.NaN;
+  const shares = [100, ...facts.flatMap(({ kind, size }) => (kind === "share" && size ? [size] : []))];
+  const isPart = ({ kind, size = 0 }: Fact): boolean =>
+    kind === "sum" && shares.some((share) => Math.abs((price * share) / 100 - size) <= 100);
+  return facts.filter((fact) => fact.kind !== "share" && !isPart(fact));
 }
 
 function changedFact(
-  working: Working,
+  { draft }: Working,
   line: Line | undefined,
   before: string,
   after: string,
   rule: string,
 ): Text | undefined {
-  const { draft } = working;
-  // Rebalancing a schedule moves its shares, and the rules then check that they still add up.
-  const counts = ({ kind }: Fact): boolean => !(kind === "share" && /\.payment$/.test(rule));
-  const [had, has] = [factsIn(draft, line, before).filter(counts), factsIn(draft, line, after).filter(counts)];
+  const [had, has] = [before, after].map((text) =>
+    fixedOf(draft, factsIn(draft, line, text), rule).sort((a, b) => a.kind.localeCompare(b.kind)),
+  ) as [Fact[], Fact[]];
   const isPartyName = ({ kind, value }: Fact): boolean =>
     kind === "name" && draft.sides.some(({ name }) => name && fold(name) === value);
   const lost = without(had, has);
   const made = without(
-    has.filter((fact) => !isPartyName(fact) && !(fact.kind === "blank" && rule === "completeness.signatures")),
+    has.filter((fact) => !isPartyName(fact)),
     had,
   );
   const fact = lost ?? made;
@@ -73,23 +89,6 @@ function changedFact(
       );
 }
 
-const wordsOf = (text: string): string[] =>
-  tokensOf(fold(text).toLowerCase()).filter((token) => /[\p{L}\d]/u.test(token));
-
-/** The words that a finding quotes may be reworded, though not cut by half. Every other sentence must stay much as it is. */
-function dropsClause(before: string, after: string, quote: string): boolean {
-  const sentences = splitSentences(fold(before), 0).map(({ start, end }) => before.slice(start, end).trim());
-  const [had, has] = [sentences.flatMap(wordsOf), wordsOf(after)];
-  const isKept = diffArrays(had, has).flatMap(({ value, added, removed }) => (added ? [] : value.map(() => !removed)));
-  let named = 0;
-  for (const sentence of sentences) {
-    const words = isKept.splice(0, wordsOf(sentence).length);
-    if (quote !== "" && (quote.includes(sentence) || sentence.includes(quote))) named += words.length;
-    else if (words.filter(Boolean).length < words.length * 0.8) return true;
-  }
-  return had.length - has.length > named / 2;
-}
-
 function swapsSides({ draft }: Working, before: string, after: string): boolean {
   return differences(before, after).some(({ start, end, text }) => {
     const [had, has] = [before.slice(start, end + 1), text + before.slice(end, end + 1)].map((part) =>
@@ -99,61 +98,55 @@ function swapsSides({ draft }: Working, before: string, after: string): boolean 
   });
 }
 
-const touches = (edit: Span, kept: Span): boolean =>
+const within = (edit: Span, kept: Span): boolean =>
   edit.line === kept.line && edit.start < kept.end && kept.start < Math.max(edit.end, edit.start + 1);
+
+/** A vague word may be made firm even in such a sentence, since `whyNotChange` lets nothing else through for it. */
+function touchesKept(draft: Draft, parts: readonly Span[], fault: Identified, { side, kept }: Bounds): boolean {
+  const ours =
+    side === undefined ? [] : penaltiesOf(draft).filter(({ payer }) => typeof payer === "number" && payer !== side);
+  const isOneWord = fault.rule === "clarity.vague-term" && fault.subject !== "reviewer";
+  const fixed = [...kept.flatMap(({ span }) => span ?? []), ...ours.map(({ sentence }) => sentence.span)];
+  return !isOneWord && parts.some((part) => fixed.some((each) => within(part, each)));
+}
 
 function whyNotReplace(
   working: Working,
   span: Span,
   text: string,
   fault: Identified,
-  { side, kept }: Bounds,
+  bounds: Bounds,
 ): Text | undefined {
   const { draft } = working;
   const line = draft.lines[span.line] as Line;
   const before = line.block.text;
   const after = before.slice(0, span.start) + text + before.slice(span.end);
   const parts = differences(before, after).map((part) => ({ line: span.line, ...part }));
-  if (
-    !fault.span
-      ? parts.some(({ start, end }) => end > start)
-      : ![fault.span.line, ...(fault.related ?? [])].includes(span.line)
-  )
-    return say("它改动了审查意见没有提到的文字。", "It changes words that the finding does not name.");
-  const names = draft.sides.flatMap(({ places }) => places);
-  if (
-    parts.some((part) =>
-      names.some((name) => part.line === name.line && part.start <= name.end && name.start <= part.end),
-    ) ||
-    swapsSides(working, before, after)
-  )
+  const isOnName = draft.sides.some(({ places }) => places.some((place) => parts.some((part) => overlap(part, place))));
+  if (isOnName || (!fault.rule.startsWith("fairness.") && swapsSides(working, before, after)))
     return say("它改动了当事人。", "It changes who a party is, or which party is bound.");
-  const ours =
-    side === undefined ? [] : penaltiesOf(draft).filter(({ payer }) => typeof payer === "number" && payer !== side);
-  const fixed = [
-    ...kept.flatMap((each) => (each.span && !(fault.span && touches(fault.span, each.span)) ? [each.span] : [])),
-    ...ours.map((each) => each.sentence.locate(each)),
-  ];
-  if (parts.some((part) => fixed.some((each) => touches(part, each))))
+  if (touchesKept(draft, parts, fault, bounds))
     return say("它改动了对我方有利或已获豁免的条款。", "It changes a term that is in our favour, or was waived.");
-  if (dropsClause(before, after, fault.quote)) return say("它删去了一项条款。", "It drops a clause.");
-  return changedFact(working, line, before, after, fault.rule);
+  const [strays, fact] = [
+    whyNotChange(draft, span.line, after, fault),
+    changedFact(working, line, before, after, fault.rule),
+  ];
+  return strays === DROPS ? strays : (fact ?? strays);
 }
 
 /** Why a model's fix may not be made, going by its own words. */
 export function whyNot(working: Working, fix: Fix, fault: Identified, bounds: Bounds): Text | undefined {
   const was = "span" in fix ? quoteOf(working.draft, fix.span) : "";
-  const text = "title" in fix ? `${fix.title}\n${fix.text}` : fix.text;
-  if (GIVES_AWAY.test(text) && !GIVES_AWAY.test(was))
-    return say("它把内部标准写进了合同。", "It writes the house standard into the contract.");
-  if (VOIDS.test(fold(text)) && !VOIDS.test(fold(was))) return say("它使一项条款失效。", "It drops a clause.");
+  const text = "title" in fix ? `${fix.title}。${fix.text}` : fix.text;
+  const bringsIn = (words: RegExp): boolean => words.test(text) && !words.test(was);
+  const party = say("它写入了一方当事人。", "It brings in a party.");
+  if (bringsIn(GIVES_AWAY)) return say("它把内部标准写进了合同。", "It writes the house standard into the contract.");
+  if (voids(was, text)) return DROPS;
+  if (bringsIn(JOINS)) return party;
   if ("span" in fix) return whyNotReplace(working, fix.span, fix.text, fault, bounds);
-  const isNaming = working.draft
-    .mentions(fold(text))
-    .some(({ end }) => /^(?:\([^()]*\))? ?: *(?![_ ]|$)/.test(fold(text).slice(end)));
-  if (isNaming || /^[\p{Script=Han}]{1,4}[方人] ?[:：]|^[A-Z]\w+: [A-Z]/u.test(fix.text))
-    return say("它写入了一方当事人。", "It brings in a party.");
-  return changedFact(working, undefined, "", text, fault.rule);
+  if (/^(?:\p{Script=Han}{1,4}[方人](?:\([^()]*\))?|[A-Z]\w+) ?: *(?![_ ]|$)/u.test(fold(fix.text)) && "after" in fix)
+    return party;
+  return changedFact(working, undefined, "", text, fault.rule) ?? whyNotAdd(fault, fix.text);
 }
 
 /** Why a revised draft is worse than the last, going by the whole: an element is gone, or a term of ours is weakened. */

@@ -40,8 +40,10 @@ function anchor({ draft: { lines } }: Working, { paragraph, find, title, text }:
   const [span, another] = near.length > 0 ? near : locate(lines, find);
   if (!span) return say("原文中没有它要替换的文字。", "The words that it would replace are not in the draft.");
   if (another) return say("它要替换的文字不止一处。", "The words that it would replace stand in more than one place.");
-  // The anchor leaves out the spaces at its ends, so its replacement does too.
-  return { span, text: words.replace(/^\s/.test(find) ? /^ / : /$^/, "").replace(/\s$/.test(find) ? / $/ : /$^/, "") };
+  // The words are found without the spaces at their ends.
+  const { text: whole = "" } = lines[span.line] ?? {};
+  const start = span.start - Number(/^\s/.test(find) && whole[span.start - 1] === " ");
+  return { span: { ...span, start, end: span.end + Number(/\s$/.test(find) && whole[span.end] === " ") }, text: words };
 }
 
 /** Turns a model's edits into amendments. Each that would change a fact, drop a clause or stray from its finding is refused. */

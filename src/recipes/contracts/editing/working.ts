@@ -47,12 +47,6 @@ export class Working {
     return new Working(this.original, revision, this.draft.playbook);
   }
 
-  /** What a paragraph said before any change. A new one said nothing. */
-  firstText(line: number): string {
-    const origin = this.#origins[line];
-    return (origin && "block" in origin && this.original[origin.block]?.text) || "";
-  }
-
   /** The same stretch in the original, unless it is in a new paragraph. */
   trace(span: Span): { block: number; start: number; end: number } | undefined {
     const origin = this.#origins[span.line];

@@ -30,9 +30,9 @@ export async function hashOf(path: string): Promise<string | undefined> {
   return bytes && sha256(bytes);
 }
 
-async function sync(folder: string): Promise<void> {
+export async function sync(path: string): Promise<void> {
   // Windows cannot open a folder, and needs no such thing.
-  const handle = await open(folder, "r").catch(() => undefined);
+  const handle = await open(path, "r").catch(() => undefined);
   await handle?.sync().catch(() => {});
   await handle?.close();
 }

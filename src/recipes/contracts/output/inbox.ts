@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import { readdir, rename, rm } from "node:fs/promises";
+import { lstat, mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Intake, Pass } from "../../../index.js";
 import { type Keepsake, recordKey } from "../previous.js";
-import { file, filedAs, hashOf } from "./filing.js";
+import { file, filedAs, hashOf, sync } from "./filing.js";
 
-const LEAVING = /^\.(.+)\.leaving$/;
-const leavingName = (path: string): string => join(dirname(path), `.${basename(path)}.leaving`);
+const LEAVING = ".leaving";
 
 /** Gives a file that was on its way out its name back, or a name beside it if a newer file has taken that. */
 async function putBack(hidden: string, path: string): Promise<void> {
@@ -20,19 +19,30 @@ export class Inbox {
 
   /** Undoes any move that a crash cut short. The file is then taken in again, and leaves in the usual way. */
   async recover({ watched }: Pass): Promise<void> {
-    for (const folder of watched)
-      for (const name of await readdir(folder).catch(() => [])) {
-        const [, own] = LEAVING.exec(name) ?? [];
-        if (own) await putBack(join(folder, name), join(folder, own));
-      }
+    for (const folder of watched) {
+      const hall = join(folder, LEAVING);
+      for (const name of await readdir(hall).catch(() => [])) await putBack(join(hall, name), join(folder, name));
+      await rmdir(hall).catch(() => {});
+    }
   }
 
-  /** It is hidden first and looked at again, since another version may be saved over it at any moment. */
-  async #remove({ path, hash }: Intake): Promise<void> {
+  /**
+   * It is hidden first and looked at again, since another version may be saved over it at any moment. It then takes its
+   * copy's place where it can, so that even bytes which a stalled writer adds later are kept.
+   */
+  async #remove({ path, hash }: Intake, copy: string): Promise<void> {
     if ((await hashOf(path)) !== hash) return;
-    const hidden = leavingName(path);
+    const hidden = join(dirname(path), LEAVING, basename(path));
+    await mkdir(dirname(hidden), { recursive: true });
     await rename(path, hidden);
-    await ((await hashOf(hidden)) === hash ? rm(hidden) : putBack(hidden, path));
+    const isFile = (await lstat(hidden)).isFile();
+    if ((await hashOf(hidden)) !== hash) await putBack(hidden, path);
+    else if (isFile)
+      await sync(hidden)
+        .then(() => rename(hidden, copy))
+        .catch(() => rm(hidden));
+    else await rm(hidden);
+    await rmdir(dirname(hidden)).catch(() => {});
   }
 
   /** Writes again any folder that has gone missing, and clears the inbox of what is safely filed. Gives what went wrong. */
@@ -46,9 +56,13 @@ export class Inbox {
       if (!run) this.#waiting.delete(intake.path);
       if (!filing) continue;
       try {
-        const isSafe = (await hashOf(filedAs(folder, filing).paths.original ?? "")) === intake.hash;
-        if (!isSafe) await file(folder, filing, runtime.files);
-        if (watched.some((each) => resolve(each) === resolve(dirname(intake.path)))) await this.#remove(intake);
+        const known = filedAs(folder, filing);
+        const { paths } =
+          (await hashOf(known.paths.original ?? "")) === intake.hash
+            ? known
+            : await file(folder, filing, runtime.files);
+        if (watched.some((each) => resolve(each) === resolve(dirname(intake.path))))
+          await this.#remove(intake, paths.original as string);
         this.#waiting.delete(intake.path);
       } catch (error) {
         errors.push(`${intake.path} stays where it is: ${(error as Error).message}`);

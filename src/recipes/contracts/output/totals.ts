@@ -33,9 +33,9 @@ export async function totalsOf(
   language: Language,
   hasModel: boolean,
 ): Promise<Required<Omit<Report, "errors">>> {
-  const results = (await Promise.all(runs.map((id) => runtime.get(id)))).flatMap((run) =>
-    run?.result ? [run.result as unknown as ContractResult] : [],
-  );
+  const moved = await Promise.all(runs.map((id) => runtime.get(id)));
+  const usedNone = !hasModel && moved.every((run) => run?.usage.turns === 0 && run.reason !== "model_unavailable");
+  const results = moved.flatMap((run) => (run?.result ? [run.result as unknown as ContractResult] : []));
   if (results.length === 0) return { totals: [], notes: [] };
   const totals = Object.entries(TOTALS).map(([name, label]) => ({
     label: label[language],
@@ -47,5 +47,5 @@ export async function totalsOf(
     "No model was used: rules only. Each report says what was not judged.",
   );
   const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun)) : [];
-  return { totals, notes: [...(dryRun ? [] : [where]), ...listed, ...(hasModel ? [] : [rulesOnly[language]])] };
+  return { totals, notes: [...(dryRun ? [] : [where]), ...listed, ...(usedNone ? [rulesOnly[language]] : [])] };
 }

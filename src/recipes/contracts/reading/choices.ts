@@ -64,7 +64,8 @@ function optionOf(line: Line, box: Box, next: Box | undefined): Option {
     .replace(/\{\{.*|[:；;。].*/, "")
     .trim();
   const at = (start: number, end: number): Span => ({ line: line.index, start, end });
-  return { name, chosen: box.ticked, spans: [at(box.end, box.end + length)], box: at(box.start, box.end) };
+  const own = line.text.slice(box.start, box.end).replace(/[{}☐□ ]/g, "");
+  return { name: name || own, chosen: box.ticked, spans: [at(box.end, box.end + length)], box: at(box.start, box.end) };
 }
 
 export function choicesIn(lines: readonly Line[]): Choice[] {

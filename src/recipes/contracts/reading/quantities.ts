@@ -113,8 +113,8 @@ export function ratesIn(text: string): Rate[] {
 
 const PERIOD = new RegExp(
   [
-    String.raw`(?<![\d年月.第])(?<count>${HAN_OR_FIGURE}|半)(?:\(${HAN_OR_FIGURE}\))?个?(?<unit>工作日|自然日|日历日|日历天|小时|星期|周年|[日天周月年])`,
-    String.raw`(?<![\d.])(?<number>${FIGURE}|${ENGLISH_NUMBER}|\ban?(?= (?:year|month|week)))(?: \((?:${FIGURE}|${ENGLISH_NUMBER})\))?[ -](?<kind>business |working |calendar )?(?<name>hour|day|week|month|year)s?\b`,
+    String.raw`(?<![\d年月.第])(?<count>${HAN_OR_FIGURE}|半)(?:\(${HAN_OR_FIGURE}\))?个?(?<unit>工作日|自然日|日历日|日历天|小时|分钟|星期|周年|[日天周月年])`,
+    String.raw`(?<![\d.])(?<number>${FIGURE}|${ENGLISH_NUMBER}|\ban?(?= (?:year|month|week)))(?: \((?:${FIGURE}|${ENGLISH_NUMBER})\))?[ -](?<kind>business |working |calendar )?(?<name>minute|hour|day|week|month|year)s?\b`,
   ].join("|"),
   "gi",
 );
@@ -122,6 +122,7 @@ const DAYS: readonly (readonly [RegExp, number])[] = [
   [/年|year/i, 365],
   [/月|month/i, 365 / 12],
   [/周|星期|week/i, 7],
+  [/分钟|minute/i, 1 / 1440],
   [/小时|hour/i, 1 / 24],
   [/工作|business|working/i, 7 / 5],
 ];

@@ -6,12 +6,20 @@ const ABBREVIATION = /\b(?:Co|Corp|Inc|Ltd|No|Nos|Mr|Mrs|Ms|Dr|St|Art|Sec|vs|etc
 const STOP =
   /[。；！？]+[")]?|;(?= |$|\p{Script=Han})|[.!?][")]?(?= +["([]?[A-Z\d]|$|(?<=\p{Script=Han}.)\p{Script=Han})/gu;
 
+/** A longer sentence is read in pieces, since the rules look back and forth within one. */
+const LONGEST = 1500;
+
 /** The sentences of a folded paragraph. A semicolon ends one too. */
 export function splitSentences(text: string, from: number): Range[] {
   const ranges: Range[] = [];
   let start = from;
   const close = (end: number): void => {
     while (text[start] === " ") start++;
+    while (end - start > LONGEST) {
+      const cut = start + (/^.*[，、 ]/s.exec(text.slice(start, start + LONGEST))?.[0].length ?? LONGEST);
+      ranges.push({ start, end: cut });
+      start = cut;
+    }
     if (end > start) ranges.push({ start, end });
     start = end;
   };

@@ -12,6 +12,14 @@ const FORUM = either(
   /\b(?:jurisdiction|venue|brought|instituted|submit\w*|refer\w*|resolved|settled|decided|determined|heard|adjudicate|litigat\w+|bring|filed?|sue|proceedings?|action|suit|go(?:es)?)\b[^.]{0,160}\b(?:courts?|tribunal)\b(?! order)|\bcourts?\b[^.]{0,120}\b(?:jurisdiction over|(?:ha(?:ve|s)|with) (?:\w+[- ]){0,3}jurisdiction|shall (?:decide|hear|settle))|(?:chosen|competent) courts?/,
   /arbitra[^.]{0,200}\b(?:commi[st]\w+|association|cent(?:er|re)|chamber|institut\w+|rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC|UNCITRAL)\b|\b(?:rules|AAA|ICC|JAMS|LCIA|SIAC|HKIAC|CIETAC)\b[^.]{0,80}arbitra/,
 );
+const SUING = either(
+  /诉讼|起诉|仲裁|法律途径|法院/,
+  /litigat|arbitra|legal (?:action|proceedings)|\bcourts?\b|\bsue\b/,
+);
+const BARRED = either(
+  /不得[^，。]{0,12}(?:法院|诉|仲裁)/,
+  /(?:neither|no) party (?:shall|may)[^.;]{0,40}(?:court|\bsue|litigat|arbitra)/,
+);
 const NO_FORUM = either(
   /不得[^，。]{0,12}(?:法院|诉讼|仲裁)|披露(?!方)|裁定.{0,6}无效|认定.{0,6}无效|破产/,
   /\bdisclos|invalid|unenforceable|injuncti|equitable relief|bankrupt|neither party (?:shall|may)[^.;]{0,40}court|third[- ]party claim/,
@@ -52,19 +60,19 @@ export function disputeForum(draft: Draft): Fault[] {
   )
     return [];
   const about = draft.sentences.filter(isAbout);
-  const loose = about.findLast(
-    ({ text }) =>
-      /诉讼|起诉|仲裁|法律途径|litigat|arbitra|legal (?:action|proceedings)/i.test(text) && !NO_FORUM.test(text),
-  );
+  const loose = about.findLast(({ text }) => SUING.test(text) && (!NO_FORUM.test(text) || BARRED.test(text)));
   if (loose) {
     const isLawsuit =
-      !/仲裁|arbitra|法律途径/i.test(loose.text) || ELSEWHERE.test(loose.text) || languageOf(loose) === "en";
+      !BARRED.test(loose.text) &&
+      (!/仲裁|arbitra|法律途径/i.test(loose.text) || ELSEWHERE.test(loose.text) || languageOf(loose) === "en");
     const message = say("未写明管辖法院或仲裁机构。", "It names no court or arbitration body.");
     const fix =
       NEGOTIATION.test(loose.text) && DISPUTE.test(loose.text)
         ? fallbackClause(draft, "dispute").text
         : wording(draft, "forum", languageOf(loose));
-    return [{ rule, severity: isLawsuit ? "warning" : "error", span: loose.span, message, fix: [reword(loose, fix)] }];
+    return [
+      { rule, severity: isLawsuit ? "warning" : "error", span: loose.span, message, fix: reword(loose, fix, SUING) },
+    ];
   }
   const talks = about.filter(({ text }) => NEGOTIATION.test(text));
   const last =

@@ -121,7 +121,7 @@ const TESTS: Readonly<
   payment: (sentence) => {
     const { text, line, rates, money } = sentence;
     const isOpen = UNSETTLED.test(text) && !hasTime.test(text);
-    const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|[内前]付款|\bpa[yi]/.test(text);
+    const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|汇[入至]|转账|[内前]付款|\bpa[yi]/.test(text);
     if (
       isOpen ||
       isInvoicing ||
@@ -156,6 +156,7 @@ const TESTS: Readonly<
   penalty: (sentence) => {
     const { text, line } = sentence;
     if (UNSETTLED.test(text) && sentence.rates.length + sentence.money.length === 0) return false;
+    if (isPenalty(sentence) && sentence.rates.length + sentence.money.length > 0 && !line.row) return true;
     if (PENALTY.test(text) && !/taxes/.test(text))
       return !NO_REMEDY.test(text) || sentence.rates.length + sentence.money.length > 0;
     return (
@@ -201,7 +202,7 @@ function askPrice(draft: Draft, unsettled: Sentence | undefined): Query {
     const price = priceText(draft, answer);
     if (typeof price !== "string") return price;
     const clause = fallbackClause(draft, "amount", { price });
-    return [unsettled ? reword(unsettled, clause.text) : clause];
+    return (unsettled && reword(unsettled, clause.text, UNSETTLED)) ?? [clause];
   };
   return { id: "price", text: say("合同总价是多少？", "What is the total price?"), apply };
 }
@@ -239,7 +240,7 @@ function missing(draft: Draft, element: Element, severity: Fault["severity"]): F
   };
   if (element === "amount") return { ...fault, fact: true, queries: [askPrice(draft, unsettled)] };
   const clause = fallbackClause(draft, element as keyof typeof TESTS);
-  return { ...fault, fix: [unsettled ? reword(unsettled, clause.text) : clause] };
+  return { ...fault, fix: unsettled ? reword(unsettled, clause.text, UNSETTLED) : [clause] };
 }
 
 /** The elements that the draft's kind needs and it lacks. Those with a blank are left to the finding about that blank. */

@@ -1,9 +1,10 @@
 import type { Language } from "../../../index.js";
 import { type ClauseName, fillIn, type SentenceName, type Text } from "../playbook.js";
 import type { Draft, Sentence } from "../reading/draft.js";
-import { isChinese } from "../reading/fold.js";
+import { allOf, isChinese } from "../reading/fold.js";
 import type { Span } from "../reading/lines.js";
 import { once } from "../reading/recent.js";
+import { PAY } from "./topics.js";
 
 export type Severity = "error" | "warning";
 
@@ -99,8 +100,14 @@ function worded(draft: Draft, template: string, side: number, more: Record<strin
 }
 
 /** One of the playbook's sentences, with this draft's names. */
-export function wording(draft: Draft, name: SentenceName, language: Language, side = 0): string {
-  return worded(draft, draft.playbook.sentences[name][language], side);
+export function wording(
+  draft: Draft,
+  name: SentenceName,
+  language: Language,
+  side = 0,
+  slots: Record<string, string> = {},
+): string {
+  return worded(draft, draft.playbook.sentences[name][language], side, slots);
 }
 
 export function fallbackClause(
@@ -130,11 +137,45 @@ export function follow(sentence: Sentence, text: string): Fix {
   return { span: { ...span, start: end, end }, text: `${stop}${isZh ? "" : " "}${text}` };
 }
 
-/** Replaces a sentence, but not its number or label. */
-export function reword({ line, span }: Sentence, text: string): Fix {
-  const label =
-    /^(?:\(?\d{1,2}(?:\.\d+)*[.、)] *)?(?:[^，。,:]{2,16}: *)?/.exec(line.text.slice(span.start, span.end))?.[0] ?? "";
-  return { span: { ...span, start: span.start + label.length }, text };
+const LABEL = /^(?:\(?\d{1,2}(?:\.\d+)*[.、)] *)?(?:[^，。,:]{2,16}: *)?/;
+const JOINT =
+  /，(?:并且?|但是?|且|同时)?|,? (?:and|but) (?=(?:the )?[A-Z]\w+ (?:shall|will|must|may|receives|has|is)\b|(?:shall|will|must)\b)|, (?:and|but) /g;
+const DUTY = /应|须|负责|承担|开具|\b(?:shall|will|must)\b/;
+
+/**
+ * Replaces the part of a sentence that is at fault, up to the last clause that `atFault` fits. What follows stays as a
+ * sentence of its own. If another duty or an account would go with it, there is no fix.
+ */
+export function reword(sentence: Sentence, text: string, atFault: RegExp): Fix[] | undefined {
+  const { line, span } = sentence;
+  const start = span.start + (LABEL.exec(line.text.slice(span.start, span.end))?.[0].length ?? 0);
+  const whole = line.text.slice(start, span.end);
+  const joints = [
+    ...allOf(JOINT, whole).map(({ index, 0: joint }) => ({ end: index, next: index + joint.length })),
+    { end: whole.length, next: whole.length },
+  ];
+  const clauses = joints.map(({ end }, index) => whole.slice(joints[index - 1]?.next ?? 0, end));
+  const last = clauses.findLastIndex((clause) => atFault.test(clause));
+  const lost = clauses.slice(0, last + 1);
+  if (
+    last < 0 ||
+    lost.some(
+      (clause) =>
+        /[账帐][户号]|\baccount\b|\bbank\b/i.test(clause) ||
+        (DUTY.test(clause) && !atFault.test(clause) && !PAY.test(clause)),
+    )
+  )
+    return undefined;
+  const next = joints[last]?.next ?? whole.length;
+  const [letter = ""] = /^[a-z]/.exec(whole.slice(next)) ?? [];
+  const isEnglishTail = next < whole.length && languageOf(sentence) === "en";
+  if (isEnglishTail && /^(?:shall|will|must)\b/.test(whole.slice(next))) return undefined;
+  return [
+    {
+      span: { ...span, start, end: start + next + letter.length },
+      text: text + (isEnglishTail ? ` ${letter.toUpperCase()}` : ""),
+    },
+  ];
 }
 
 /** The clause of a sentence that holds a place: from one comma to the next. */

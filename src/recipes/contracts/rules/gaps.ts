@@ -30,10 +30,22 @@ function headOf({ sides }: Draft, { index, clause, topic, row }: Line): string {
 
 /** A blank among its words, so that a person can tell which is meant. */
 function contextOf(draft: Draft, line: Line, { start, end }: Span): string {
-  const { text } = line.block;
-  const after = /^.{0,24}\w{0,24}/su.exec(text.slice(end))?.[0];
-  const around = `${leadUpTo(text, start, 40)}【？】${after}`.replace(/\{\{?[^{}]*\}\}?|^[^{}]*\}|\{[^{}]*$/g, "＿");
-  const heads = around.length < 24 ? [headOf(draft, line), clip(line.column ?? "", 30)] : [];
+  const others = [...line.blanks, ...line.boxes]
+    .filter((each) => each.start !== start)
+    .sort((a, b) => b.start - a.start);
+  const shown = (from: number, to: number): string =>
+    others
+      .filter((each) => each.start >= from && each.end <= to)
+      .reduce(
+        (text, each) =>
+          text.slice(0, each.start - from) + ("ticked" in each ? "☐" : "＿") + text.slice(each.end - from),
+        line.block.text.slice(from, to),
+      );
+  const after = shown(end, line.text.length);
+  const before = shown(0, start);
+  const around = `${leadUpTo(before, before.length, 40)}【？】${/^.{0,24}\w{0,24}/su.exec(after)?.[0]}`;
+  const heads =
+    around.length < 24 ? [headOf(draft, line), line.column?.includes("{") ? "" : clip(line.column ?? "", 30)] : [];
   return [...heads, around].filter((part) => part && !(part !== around && around.includes(part))).join(" · ");
 }
 
@@ -94,6 +106,11 @@ function blankQuery(draft: Draft, line: Line, blank: Blank, rule: string, provis
   const hasUnit =
     /[¥$€£]\s*$|(?:USD|RMB) *$/.test(before) || /^ *(?:万?元|dollars)/.test(after) || line.column?.includes("元");
   const apply = (answer: string): Fix[] | Text => {
+    if (
+      /^ *(?:个|[日天%‰年月份]|工作日|(?:business )?days)/.test(after) &&
+      !/[\d零一二两三四五六七八九十壹贰叁肆伍陆柒捌玖拾半/]|^[a-z -]+$/i.test(fold(answer))
+    )
+      return say("请给出一个数字。", "Give a number.");
     const isFigure = /^[\d,.]+万?$/.test(fold(answer));
     const text = isSum && isFigure && !hasUnit ? priceText(draft, answer) : answer;
     if (

@@ -49,7 +49,8 @@ function instalmentsIn(sentence: Sentence, wholes: readonly Sum[]): Instalment[]
     .filter(
       (sum) =>
         !wholes.some((whole) => whole.sentence === sentence && whole.start === sum.start) &&
-        !isTotalLabel(labelOf(sum)),
+        !isTotalLabel(labelOf(sum)) &&
+        !/^(?:合计|共计|总计| ?(?:in total|total+ing|for a total of) )/.test(labelOf(sum)),
     );
   if (shares.length === 0) {
     const paid =

@@ -44,7 +44,9 @@ function exemptions(draft: Draft): Fault[] {
         severity: "error",
         span: sentence.span,
         message: say(`${who}违约却不承担责任。`, `${who} is freed from liability for its own breach.`),
-        fix: isWhole ? [reword(sentence, wording(draft, "liable", languageOf(sentence), breaker.side))] : undefined,
+        fix: isWhole
+          ? reword(sentence, wording(draft, "liable", languageOf(sentence), breaker.side), EXEMPT)
+          : undefined,
         favours: breaker.side,
       },
     ];

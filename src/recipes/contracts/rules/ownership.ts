@@ -38,6 +38,14 @@ function ownerIn(draft: Draft, text: string): number | undefined {
 const LICENSED = either(/许可|使用权|享有[^，。]{0,12}使用|共[同有]/, /licen[cs]e|jointly/);
 const MATERIAL = either(/成果|技术|源代码|组件|平台|权利/, /materials|tools|technology|deliverables|rights/);
 
+const AT_FAULT = either(
+  IP,
+  BACKGROUND,
+  NO_RIGHTS,
+  /归|属于|转让|不得再?(?:使用|主张)/,
+  /\bowns?\b|belong|assigns|no licen/,
+);
+
 const isOfOwnership = ({ text, line }: Sentence): boolean =>
   IP.test(text) ||
   /pre-?existing|background (?:tech|IP)|背景技术/i.test(text) ||
@@ -69,7 +77,14 @@ export function ipBalance(draft: Draft): Fault[] {
     if (owner === undefined || KEEPS.test(text)) return [];
     const who = aliasOf(draft, owner);
     const fault = { rule: "fairness.ip", span, favours: owner };
-    const fix = [reword(sentence, wording(draft, "background_ip", languageOf(sentence)))];
+    // It is usual for the side that pays to own all that it paid for. It is not usual for it to get nothing.
+    const isPayer = owner === payerOf(draft);
+    const language = languageOf(sentence);
+    const balanced = [
+      wording(draft, "background_ip", language, owner),
+      ...(isPayer ? [] : [wording(draft, "licence", language)]),
+    ];
+    const fix = reword(sentence, balanced.join(language === "zh" ? "" : " "), AT_FAULT);
     const background = backgroundIn(draft, text, owner);
     if (background === "other's") {
       const message = say(
@@ -78,8 +93,6 @@ export function ipBalance(draft: Draft): Fault[] {
       );
       return [{ ...fault, severity: "error", message, fix }];
     }
-    // It is usual for the side that pays to own all that it paid for. It is not usual for it to get nothing.
-    const isPayer = owner === payerOf(draft);
     const takesAll = !isShared && (stripping.has(line) || EVERYTHING.test(text));
     if (background === "own" || !(takesAll || (!isPayer && NO_RIGHTS.test(text)))) return [];
     const message = say(

@@ -43,7 +43,7 @@ function atWill(draft: Draft, sentence: Sentence): Unfairness | undefined {
       `Whether, when or how much is paid rests with ${who} alone.`,
     ),
     favours,
-    fix: canFix ? [reword(sentence, wording(draft, "due", languageOf(sentence)))] : undefined,
+    fix: canFix ? reword(sentence, wording(draft, "due", languageOf(sentence)), PAYER_DECIDES) : undefined,
   };
 }
 
@@ -63,6 +63,8 @@ const IN_FULL = either(
 /** Rent and subscriptions are usually paid ahead, and a deposit is no payment. */
 const USUALLY_AHEAD = either(/每[月年季]|按[月年季]|退还|返还|保证金|押金|保函/, /annual|month|quarter|refund|insur/);
 const NOT_THE_WHOLE = either(`余款|尾款|剩余|知识产权|所有权|${GAP}`, /balance|remain|title/);
+
+const SCHEDULE = either(IN_FULL, /%|分之|款到|余款|尾款|收到[钱款]再/, /in advance|up[- ]?front|of signing|balance/);
 
 const isUpFront = (text: string): boolean => UP_FRONT.test(text) && !LATER.test(text);
 
@@ -99,7 +101,7 @@ function tooEarly(
     favours: otherThan(payerOf(draft)),
     fix:
       isReplaceable(sentence) && isWholeSchedule
-        ? [reword(sentence, wording(draft, "schedule", languageOf(sentence)))]
+        ? reword(sentence, wording(draft, "schedule", languageOf(sentence)), SCHEDULE)
         : undefined,
   };
 }

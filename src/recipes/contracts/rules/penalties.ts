@@ -3,7 +3,7 @@ import { allOf, either } from "../reading/fold.js";
 import { numberOf } from "../reading/numerals.js";
 import type { Range } from "../reading/quantities.js";
 import { once } from "../reading/recent.js";
-import { clauseAt, otherThan } from "./finding.js";
+import { clauseAt, otherThan, payerOf } from "./finding.js";
 import { isPenalty, PENALTY } from "./topics.js";
 
 /** One figure in a penalty clause. */
@@ -119,6 +119,13 @@ function figuresIn({ text, rates, money }: Sentence): Figure[] {
   });
 }
 
+/** Where no side is named, only the one that pays can pay late, and only the other can deliver late. */
+function byBreach(draft: Draft, text: string): number | undefined {
+  const paysLate = /(?:逾期|迟延|延迟|未按[时期])(?:付款|支付(?!违约))|拖欠|overdue|late payment|unpaid/i.test(text);
+  const deliversLate = /(?:逾期|迟延|延迟|未按[时期])(?:交[付货]|完[工成])|late deliver/i.test(text);
+  return paysLate === deliversLate ? undefined : paysLate ? payerOf(draft) : otherThan(payerOf(draft));
+}
+
 function penaltiesIn(draft: Draft, sentence: Sentence, earlier: Penalty["payer"]): Penalty[] {
   const { text } = sentence;
   const figures = figuresIn(sentence);
@@ -135,7 +142,9 @@ function penaltiesIn(draft: Draft, sentence: Sentence, earlier: Penalty["payer"]
     );
     const everyDays = isCap ? undefined : EVERY.find(([pattern]) => pattern.test(around))?.[1];
     const payer =
-      liableIn(draft, text, clause.end) ?? earlier ?? (isCap ? undefined : liableIn(draft, sentence.line.topic));
+      liableIn(draft, text, clause.end) ??
+      earlier ??
+      (isCap ? undefined : (liableIn(draft, sentence.line.topic) ?? byBreach(draft, text)));
     const onPart =
       PART.test(lead) || PART.test(tail.slice(0, 40)) || (sentence.line.row !== undefined && PART.test(text));
     return [{ ...figure, sentence, isCap, everyDays, onPart, payer }];

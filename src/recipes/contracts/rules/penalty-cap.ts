@@ -1,7 +1,7 @@
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import { inFigures } from "../reading/numerals.js";
-import { extend, type Fault, type Fix, languageOf, otherThan, say, wording } from "./finding.js";
+import { extend, type Fault, type Fix, follow, languageOf, otherThan, say, wording } from "./finding.js";
 import { MUTUAL, type Penalty, penaltiesOf } from "./penalties.js";
 import { totalsOf } from "./prices.js";
 
@@ -85,14 +85,25 @@ const UNLIMITED = either(
   /,? (?:and )?(?:with no|without(?: any)?) (?:upper |overall )?(?:limit|cap|ceiling|maximum)(?:ation)?(?: in amount)?|,? uncapped/,
 );
 
-function capFix(draft: Draft, { sentence, end }: Penalty): Fix {
-  const text = wording(draft, "cap", languageOf(sentence));
+/** With no price in the contract, a rate is capped against what it is reckoned on, and a fixed sum has no ready cap. */
+function capFix(draft: Draft, { sentence, end, percent }: Penalty): Fix[] | undefined {
+  const language = languageOf(sentence);
+  const hasPrice = totalsOf(draft).length > 0 || /总价|总[金]?额|合同金额|\bprice\b/i.test(sentence.text);
+  if (!hasPrice && percent === undefined) return undefined;
+  const slots = {
+    base: (hasPrice ? say("合同总价", "the total price") : say("其计算基数", "the amount on which it is reckoned"))[
+      language
+    ],
+  };
+  const text = wording(draft, "cap", language, 0, slots);
   const denial = UNLIMITED.exec(sentence.text);
-  if (denial) return { span: sentence.locate({ start: denial.index, end: denial.index + denial[0].length }), text };
+  if (denial) return [{ span: sentence.locate({ start: denial.index, end: denial.index + denial[0].length }), text }];
   // In Chinese the cap follows the words that impose the penalty, before any talk of termination.
   const imposed = /^[^，,]*?(?:违约金|滞纳金|罚金|赔偿金|利息)(?=[，,])/.exec(sentence.text.slice(end));
   const at = end + (imposed?.[0].length ?? 0);
-  return imposed ? { span: sentence.locate({ start: at, end: at }), text } : extend(sentence, text);
+  if (imposed) return [{ span: sentence.locate({ start: at, end: at }), text }];
+  const goesOn = /[，,] ?\D|\b(?:and|which|as a)\b/.test(sentence.text.slice(end));
+  return [goesOn ? follow(sentence, wording(draft, "cap_apart", language, 0, slots)) : extend(sentence, text)];
 }
 
 export function penaltyCap(draft: Draft): Fault[] {
@@ -113,7 +124,7 @@ export function penaltyCap(draft: Draft): Fault[] {
         severity: everyDays <= 7 ? "error" : "warning",
         span: sentence.span,
         message,
-        fix: [capFix(draft, penalty)],
+        fix: capFix(draft, penalty),
         favours: gainer(penalty),
       },
     ];

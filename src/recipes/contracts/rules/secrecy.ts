@@ -2,7 +2,7 @@ import { GAP } from "../reading/blanks.js";
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
 import { either } from "../reading/fold.js";
 import type { Line } from "../reading/lines.js";
-import { type Period, periodsIn } from "../reading/quantities.js";
+import { datesIn, type Period, periodsIn } from "../reading/quantities.js";
 import { keepsSecrets } from "./elements.js";
 import { type Fault, type Fix, follow, languageOf, reword, say, wording } from "./finding.js";
 import { ELSEWHERE, isPenalty, SECRECY } from "./topics.js";
@@ -129,29 +129,33 @@ export function confidentialityTerm(draft: Draft): Fault[] {
     return [{ rule, severity: "warning", span: unclear.sentence.span, message }];
   }
   const { sentence, period, afterEnd } = short ??
-    durations.at(-1) ?? { sentence: duty, period: undefined, afterEnd: false };
+    durations.at(-1) ?? {
+      sentence: draft.sentences.findLast((each) => each.line === duty.line) ?? duty,
+      period: undefined,
+      afterEnd: false,
+    };
   const language = languageOf(sentence);
   const survival = wording(draft, "survival", language);
   const years =
     language === "zh"
       ? `${terms.confidentiality_years}${period && quoteOf(draft, sentence.locate(period)).includes(" ") ? " " : ""}年`
       : `${terms.confidentiality_years} years`;
-  const hasDuty =
-    /不得|应|承担|负有|\b(?:shall|will|must) (?:not|keep|hold|treat|protect)/.test(sentence.text) &&
-    !/不再/.test(sentence.text);
+  // A sentence that is also the duty itself, or that gives dates, must stay.
+  const mustStay =
+    (keepsSecrets(sentence) && duties.length === 1) ||
+    (/不得|\b(?:shall|will|must) (?:not|keep|hold|treat|protect)/.test(sentence.text) && !/不再/.test(sentence.text));
   const prevails =
     language === "zh"
       ? `尽管有前述约定，${survival}`
       : `Despite the foregoing, ${survival.replace(/^\w/, (letter) => letter.toLowerCase())}`;
-  const fix: Fix = period
-    ? afterEnd
-      ? { span: sentence.locate(period), text: years }
-      : hasDuty
-        ? follow(sentence, prevails)
-        : reword(sentence, survival)
-    : durations.length > 0 && !hasDuty
-      ? reword(sentence, survival)
-      : follow(sentence, survival);
+  const isDated =
+    datesIn(sentence.text).length > 0 || draft.sentences.some((each) => isAbout(each) && datesIn(each.text).length > 0);
+  const added = [follow(sentence, durations.length > 0 || isDated ? prevails : survival)];
+  const reworded =
+    durations.length > 0 && !mustStay && !isDated
+      ? reword(sentence, survival, either(SECRECY, DURING, AFTER_END, /期限|years?/))
+      : undefined;
+  const fix: Fix[] = period && afterEnd ? [{ span: sentence.locate(period), text: years }] : (reworded ?? added);
   const message =
     durations.length > 0
       ? say(
@@ -162,5 +166,5 @@ export function confidentialityTerm(draft: Draft): Fault[] {
           "未约定保密期限，也未约定合同终止后继续有效。",
           "Confidentiality has no duration, and is not said to survive the contract.",
         );
-  return [{ rule, severity: "error", span: sentence.span, message, fix: [fix] }];
+  return [{ rule, severity: "error", span: (durations.length > 0 ? sentence : duty).span, message, fix }];
 }

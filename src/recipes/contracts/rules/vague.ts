@@ -1,7 +1,8 @@
+import type { Text } from "../playbook.js";
 import { GAP } from "../reading/blanks.js";
 import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
-import { allOf, anyOf, either } from "../reading/fold.js";
-import { ENGLISH_NUMBER, HAN_NUMBER } from "../reading/numerals.js";
+import { allOf, anyOf, clip, either, fold } from "../reading/fold.js";
+import { ENGLISH_NUMBER, FIGURE, HAN_NUMBER } from "../reading/numerals.js";
 import { DATE, periodsIn, type Range } from "../reading/quantities.js";
 import { clauseAt, type Fault, type Fix, languageOf, say, wording } from "./finding.js";
 import { WHEN } from "./topics.js";
@@ -14,19 +15,35 @@ const UNIT = "(?:个|工作日|自然日|[日天周月年元人台套件吨米�
 const QUANTITY = String.raw`(?:(?:人民币|RMB ?|USD ?|US\$|[¥$€£])?(?:\d|${GAP})|(?:${HAN_NUMBER}|半)${UNIT}|[百千万]分之|${ENGLISH_NUMBER}|an? (?:day|week|month|year)|half\b)`;
 const FIRM = either(
   /最[迟晚长]|至迟|不[得]?(?:迟于|晚于|超过)/,
-  /in any (?:event|case)|(?:no|not|no event|no case) (?:later|more) than|at the latest/,
+  /in any (?:event|case)|(?:no|not|no event|no case) (?:later|more) than|at the latest|\b(?:but|and) within/,
 );
 
-function deadlineFix(draft: Draft, sentence: Sentence, found: Range): Fix {
+const URGENT = either(
+  /火灾|事故|泄[露漏密]|报警|安全事件|紧急|故障|中断/,
+  /\b(?:leak|incident|emergenc|unauthori[sz]ed|fire|outage|accident|(?:data|security) breach)/,
+);
+/** It says why, or what is hoped, and so binds nobody to a time. */
+const AIM = either(
+  /为了?[使让]|为了|以便|以期|希望|争取|力争|预计|鉴于/,
+  /\b(?:expects?|hopes?|intends?|plans?|wish(?:es)?|aims?|whereas|in order)\b/,
+);
+const RIGHT = either(/有权|可以?(?![用能靠行])/, /\b(?:may|is entitled)\b/);
+const NOUN = /期[限间]$|时[间候机]$/;
+
+function deadlineFix(draft: Draft, sentence: Sentence, found: Range): Fix[] | undefined {
   const { text } = sentence;
   const language = languageOf(sentence);
-  const period = wording(draft, "deadline", language);
-  if (language === "en")
-    return { span: sentence.locate(found), text: `${found.start === 0 ? "Within" : "within"} ${period}` };
-  const lead = text.slice(clauseAt(text, found.start).start, found.start);
-  const suffix = /^[之以]?内/.test(text.slice(found.end)) ? "" : "内";
-  const prefix = /[在于]$|[在于自].*(?:后|起)的?$|[后起]的$/.test(lead) ? "" : "在";
-  return { span: sentence.locate(found), text: prefix + period + suffix };
+  const period = wording(draft, URGENT.test(text) ? "urgent" : "deadline", language);
+  const [lead, rest] = [text.slice(clauseAt(text, found.start).start, found.start), text.slice(found.end)];
+  if (RIGHT.test(lead) && !/要求|require/.test(lead)) return undefined;
+  const span = sentence.locate(found);
+  if (language === "en") return [{ span, text: `${found.start === 0 ? "Within" : "within"} ${period}` }];
+  const isLed = /[在于]$|[在于自].*(?:后|起)的?$|[后起]的$/.test(lead);
+  const isClosed = /^[之以]?内/.test(rest);
+  // 给予合理的时间 names a length of time, and is no deadline.
+  if (NOUN.test(text.slice(found.start, found.end)) && !isLed && !isClosed && /给|超[过出]|[为经]$|提前|留/.test(lead))
+    return [{ span, text: period }];
+  return [{ span, text: (isLed ? "" : "在") + period + (isClosed ? "" : "内") }];
 }
 
 function vague(draft: Draft, sentence: Sentence, found: Range, more: Partial<Fault>): Fault {
@@ -68,18 +85,23 @@ function hedge(draft: Draft, sentence: Sentence, word: Range, isBefore: boolean)
     : figures.filter(({ end }) => end <= word.start).sort((a, b) => b.end - a.end || a.start - b.start)[0];
   if (!figure) return vague(draft, sentence, word, {});
   const now = quoteOf(draft, sentence.locate(figure));
-  const apply = (answer: string): Fix[] => [
-    { span: sentence.locate(cut), text: "" },
-    {
-      span: sentence.locate(figure),
-      text: answer
-        .replace(/^(?:人民币|[¥$€£])/, "")
-        .replace(new RegExp(`${anyOf([text.slice(figure.end, figure.end + 1) || "$"])}$`), ""),
-    },
-  ];
+  const apply = (answer: string): Fix[] | Text => {
+    const [, exact] =
+      new RegExp(
+        String.raw`^(?:人民币|[¥$€£]|[A-Z]{3} ?)?(${FIGURE}[万亿%]?|${HAN_NUMBER}|${ENGLISH_NUMBER})[^\d]{0,16}$`,
+        "i",
+      ).exec(fold(answer).trim()) ?? [];
+    if (exact === undefined) return say("请给出一个数字。", "Give a number.");
+    const unit = now.endsWith("%") && !exact.endsWith("%") ? "%" : "";
+    return [
+      { span: sentence.locate(cut), text: "" },
+      { span: sentence.locate(figure), text: exact + unit },
+    ];
+  };
+  const words = clip(quoteOf(draft, sentence.locate(clauseAt(text, word.start))), 100);
   const question = say(
-    `“${now}”只是约数。确切的数字是多少？`,
-    `"${now}" is only approximate. What is the exact figure?`,
+    `“${words}”中的 ${now} 是约数。确切的数字是多少？`,
+    `In "${words}", ${now} is approximate. What is the exact figure?`,
   );
   return vague(draft, sentence, word, {
     fact: true,
@@ -140,7 +162,9 @@ export function vagueTerms(draft: Draft): Fault[] {
           new RegExp(`^[之以]?内?\\([^()]{0,6}${WHEN}`).test(text.slice(found.end));
         if (bounded || (FIRM.test(text) && new RegExp(WHEN, "i").test(text)) || /holder $/i.test(text.slice(0, index)))
           return [];
-        return [vague(draft, sentence, found, { fix: [deadlineFix(draft, sentence, found)] })];
+        if (AIM.test(text.slice(clauseAt(text, index).start, index)))
+          return [vague(draft, sentence, found, { severity: "warning" })];
+        return [vague(draft, sentence, found, { fix: deadlineFix(draft, sentence, found) })];
       });
     });
   return [...faults, ...softWords(draft)];
