@@ -45,6 +45,17 @@ test("a refund that stays pending is not paid, not announced and not sent again"
   expect([server.ledger.refunds.length, server.ledger.notifications.length]).toEqual([1, 1]);
 });
 
+test("a refund that has long been pending is looked up once by each pass, which does not wait for the next look", async () => {
+  const { server, it } = await connected({
+    mood: ({ kind }) => kind === "refunds" && "pending",
+    pendingPolls: Infinity,
+  });
+  await it.pass([{}]);
+  it.clock.advance("1m");
+  server.pendingPolls = server.ledger.refunds[0].entry.polls + 2;
+  expect([await it.pass(), await it.pass()]).toMatchObject([{ reason: "pending" }, { status: "done" }]);
+});
+
 test("an interception that is still pending gives way to a later export, and is not asked for twice", async () => {
   const { server, it } = await connected({
     mood: ({ kind }) => kind === "intercepts" && "pending",
@@ -159,7 +170,12 @@ test.each([
       expect((await ended).signal).toBe("SIGKILL");
     }
     gateway.onEffect = () => {};
-    const { code, lines, stderr } = await begin().ended;
+    // The next look at a pending effect is as far off as the effect is old. On a slow machine that is longer than a
+    // command sits out, and it is the next command that looks.
+    let last = await begin().ended;
+    for (let more = 0; more < 5 && last.lines.some(({ reason }) => reason === "pending"); more++)
+      last = await begin().ended;
+    const { code, lines, stderr } = last;
     expect(code, stderr).toBe(0);
 
     const { refunds, notifications, intercepts } = gateway.ledger;
