@@ -7,6 +7,7 @@ import { codeOf, messageOf } from "../journal/errors.js";
 import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
+import { findSandbox } from "../workspace.js";
 import type { Config } from "./config.js";
 import { keepOutputForJson, loadLoop, prepare, sessionOn } from "./load.js";
 import { probeModel } from "./probe.js";
@@ -35,6 +36,19 @@ function checkDisk(store: string): Diagnosis {
   const detail = `${Math.floor((bavail * bsize) / 2 ** 20)} MB are free at ${folder}.`;
   if (bavail * bsize >= LOW_DISK_BYTES) return { check: "disk", status: "ok", detail };
   return { check: "disk", status: "warning", detail, mend: "Free some space: every run waits while the disk is full." };
+}
+
+/** Most loops run no command, so having no sandbox is told but does not count against `--strict`. */
+function checkSandbox(): Diagnosis {
+  const found = findSandbox();
+  if (found.kind !== "none")
+    return { check: "sandbox", status: "ok", detail: "bubblewrap works, and confines commands." };
+  return {
+    check: "sandbox",
+    status: "ok",
+    detail: `None works here: ${found.why}. A command that a model chooses will wait for approval.`,
+    mend: "If a loop runs commands, install bubblewrap or give it a sandbox wrapper.",
+  };
 }
 
 function replayFindings({ replayed, changed, unknown }: Checkup): Diagnosis[] {
@@ -92,7 +106,7 @@ function looseSkills(loops: readonly string[], { skill, trustSkill }: SkillFlags
   return loops.length === 0 ? skills(projectSkillFolders(config), { trust: trustSkill })[SUPPLIES] : [];
 }
 
-/** Checks the store, the models, skills, servers and unfinished runs, and says how to mend each fault. It changes nothing. */
+/** Checks the store, the sandbox, the models, skills, servers and unfinished runs, and says how to mend each fault. It changes nothing. */
 export async function doctor(loops: readonly string[], flags: SkillFlags, config: Config): Promise<number> {
   keepOutputForJson(config);
   const findings: Diagnosis[] = [];
@@ -122,7 +136,7 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
     tell(...(await supply.examine()).filter(isNew));
   const chats = tasks.filter(({ kind, input }) => kind === "agent" && !input).map(sessionOn);
-  tell(checkDisk(config.store), ...(await checkStore(config, [...tasks, ...chats])));
+  tell(checkDisk(config.store), checkSandbox(), ...(await checkStore(config, [...tasks, ...chats])));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { desk, inRepo, sample } from "../support/command.js";
 import { modelServer } from "../support/model-server.js";
 import { exportOf } from "../support/shop.js";
+import { pathWithRefusal, withBubblewrap } from "../support/workspaces.js";
 
 const loopWith = (step) => `import { task } from "loopwright";
   export default task({ name: "job", async run(_, ctx) { await ctx.step("${step}", () => console.error("STEP RAN")); await ctx.waitFor("go"); } });`;
@@ -35,6 +36,14 @@ test("doctor finds a damaged store", async () => {
   closeSync(file);
   expect(faults(await run("doctor", "--json"))).toMatchObject([
     { check: "store", mend: expect.stringContaining("backup") },
+  ]);
+});
+
+withBubblewrap("doctor says whether a sandbox works, and does not fail for the lack of one", async () => {
+  const on = (PATH) => desk().start(["doctor", "--strict"], { PATH }).ended;
+  expect([await on(process.env.PATH), await on(pathWithRefusal())]).toMatchObject([
+    { code: 0, stdout: expect.stringContaining("sandbox: bubblewrap works") },
+    { code: 0, stdout: expect.stringMatching(/sandbox: None works here: .*No permissions/) },
   ]);
 });
 
