@@ -115,7 +115,7 @@ withGit(
     ]);
     await run("answer", (await run("requests", "--json")).lines[0].request, "--note", "Look at the lifetime");
     const [forgotten] = (await run("run", "fix", "--json")).lines;
-    expect((await run("show", forgotten.run)).stdout).toContain("give --model again");
+    expect((await run("show", forgotten.run)).stdout).toContain("Run with --model and retry");
     await run("retry", forgotten.run);
     expect((await run("run", "fix", "--json", ...modelFlags(server))).lines).toMatchObject([
       { status: "done", rounds: 4 },

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { matching } from "../../src/harness/workspace/patterns.js";
@@ -28,6 +28,10 @@ withGit("bad input gets a message that names the cause", async () => {
     [() => fix(...AGENT, "--test-timeout", "0s"), 2, "must be a duration"],
     [() => fix(...AGENT, "--maker-env", "UNSET_NAME"), 2, "UNSET_NAME is not set"],
     [() => fix(...AGENT, "--test", "no-such-runner"), 1, /test command could not be started.*no-such-runner/],
+    [() => fix(...AGENT, "--test", "npm run nothing"), 1, /test command could not be started.*Missing script/],
+    [() => fix("--maker-command", "touch check.js", "--test", "node check.js"), 1, /could not be started.*Cannot find/],
+    [() => fix(...AGENT, "--unsandboxed", "--test", `${TEST} '${top}/test'`), 2, /--test names .* your own checkout/],
+    [() => fix("--unsandboxed", "--maker-command", `cd '${top}' && node agent.js`), 2, "give a relative path"],
     [() => fix(...AGENT, "--test", "true"), 1, "The tests already pass"],
     [() => fix(...AGENT, "--test", "sleep 600", "--test-timeout", "300ms"), 1, "did not end within 300ms"],
     [() => fix("--maker-command", "no-such-agent"), 1, /maker command could not be started.*no-such-agent/],
@@ -186,7 +190,7 @@ test("tests, their settings and the scripts that start them are protected across
     ...Object.fromEntries(files.map((path) => [path, ""])),
   });
   const protects = matching(
-    protectedPaths("npm test; python3 -u verify.py; cc main.c", { folder, subfolder: "" }, [], []),
+    protectedPaths(["npm test; python3 -u verify.py; cc main.c"], { top: folder, subfolder: "" }, [], []),
   );
   const guarded = `tools/prepare.sh tools/run[1].js lint verify.py web/a.spec.tsx vitest.config.mts a/__mocks__/fs.js pkg/conftest.py test_a.py pytest.py unittest/__init__.py
     sitecustomize.py pyproject.toml a/b_test.go go.mod .cargo/config.toml tests/it.rs src/test/java/A.java FooTest.kt pom.xml GNUmakefile spec/a_spec.rb phpunit.xml.dist App.Tests/A.cs`;
@@ -194,6 +198,98 @@ test("tests, their settings and the scripts that start them are protected across
     "src/a.js main.c src/latest.java contest.py attestation/a.go src/lib.rs src/config.ts README.md src/specification.ts testing.go";
   expect([guarded.split(/\s+/).filter((path) => !protects(path)), free.split(" ").filter(protects)]).toEqual([[], []]);
 });
+
+test.each([
+  ["node --test qa/a.js qa/b.js", "qa/a.js qa/b.js"],
+  ["mocha 'qa/*.js'", "qa/a.js qa/b.js"],
+  ["cd qa && node a.js", "qa/a.js"],
+  ["timeout 60 npx tsx qa/a.js src/a.js", "qa/a.js"],
+  ["sh -c 'true; node qa/a.js' 2>&1", "qa/a.js"],
+  ["node --import ./qa/b.js TOP/qa/a.js", "qa/a.js qa/b.js"],
+  ["cd qa && npm t", "qa/b.js"],
+  ["pnpm exec jest --collectCoverageFrom 'src/*.js' qa/a.js", "qa/a.js"],
+  ["python3 -m unittest qa.c.Expiry.test_hour", "qa/c.py"],
+  ["uv run pytest -q qa/c.py::test_hour --cov src/c.py", "qa/c.py"],
+  ["python3 -m qa.c && python3 -m mypy src/c.py && node -c src/a.js && eslint src/a.js", "qa/c.py"],
+])("of the files that %j names, the tests are protected and the code is not", (command, expected) => {
+  const paths = ["qa/a.js", "qa/b.js", "qa/c.py", "src/a.js", "src/c.py"];
+  const files = {
+    ...Object.fromEntries(paths.map((path) => [path, ""])),
+    "qa/package.json": '{"scripts":{"test":"node b.js"}}',
+  };
+  const top = realpathSync(writeAll(scratch(), files));
+  const protects = matching(protectedPaths([command.replace("TOP", top)], { top, subfolder: "" }, [], []));
+  expect(paths.filter(protects).join(" ")).toBe(expected);
+});
+
+withGit("a maker cannot change the script that will deploy its work", async () => {
+  const { fix } = fixing({ files: { "ship.sh": "" } });
+  const maker = ["--maker-command", "node agent.js; echo mine > ship.sh"];
+  expect((await fix(...maker, "--deploy", "sh ship.sh", "--max-rounds", "1")).lines).toMatchObject([
+    { status: "escalated", detail: expect.stringContaining("put back: ship.sh") },
+  ]);
+});
+
+withBoth("a maker that is kept outside the repository is told the path and the flag that it needs", async () => {
+  const { cwd, fix } = fixing();
+  const folder = join(realpathSync(cwd), "agent");
+  writeAll(folder, {
+    "main.mjs": 'import "./mend.mjs";',
+    "mend.mjs": readFileSync(inRepo("samples/fix/agent.js"), "utf8"),
+  });
+  expect(await fix("--maker-command", "node agent/main.mjs")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`absolute path: ${folder}/main.mjs`),
+  });
+  const maker = ["--maker-command", `node ${folder}/main.mjs`, "--max-rounds", "1"];
+  const [{ detail }] = (await fix(...maker)).lines;
+  for (const words of [`needs --sandbox-read ${folder})`, "Cannot find module"]) expect(detail).toContain(words);
+  expect((await fix(...maker, "--sandbox-read", folder)).lines).toMatchObject([{ status: "done" }]);
+});
+
+withBoth("tests that need a service on this machine are told the flag for the network", async () => {
+  const url = await serve((_, __, response) => response.end());
+  const { fix } = fixing({ files: { "ready.mjs": `await fetch("${url}");` } });
+  const flags = [...AGENT, "--test", `${TEST} && node ready.mjs`, "--max-rounds", "1"];
+  expect([(await fix(...flags)).lines, (await fix(...flags, "--test-network")).lines]).toMatchObject([
+    [{ status: "escalated", detail: expect.stringContaining("run with --test-network") }],
+    [{ status: "done" }],
+  ]);
+});
+
+withGit("a branch whose name is in the way does not cost the work", async () => {
+  const { top, fix } = fixing();
+  for (const name of ["loopwright", "fixes/old"]) git(top, "branch", name);
+  const made = [await fix(...AGENT), await fix(...AGENT, "--branch", "fixes")];
+  expect(made.map(({ lines }) => lines[0].result.branch)).toEqual([
+    expect.stringMatching(/^loopwright-fix-/),
+    "fixes-2",
+  ]);
+});
+
+withGit("a patch that cannot be written fails plainly, and a retry finishes", async () => {
+  const { cwd, fix, run } = fixing();
+  writeAll(cwd, { out: "" });
+  const [failed] = (await fix(...AGENT, "--out", "out")).lines;
+  expect(failed).toMatchObject({ status: "failed", detail: expect.stringMatching(/patch cannot be written.*ENOTDIR/) });
+  rmSync(join(cwd, "out"));
+  await run("retry", failed.run);
+  expect((await fix(...AGENT, "--out", "out")).lines).toMatchObject([{ status: "done" }]);
+});
+
+for (const flags of [[], ["--unsandboxed"]]) {
+  withGit(
+    `a model that copies an absolute path from the tests' output is told what to give (${flags[0] ?? "default"})`,
+    async () => {
+      const server = await modelServer(({ messages }, count) => {
+        const path = /location: '(.*?):\d/.exec(messages[1].content)[1];
+        return count === 1 ? { calls: [{ name: "read_file", input: { path } }] } : { text: "Done." };
+      });
+      await fixing().fix(...modelFlags(server), ...flags, "--test", `${TEST} --test-reporter=tap`, "--max-rounds", "1");
+      expect(server.requests[1].messages.at(-1).content).toMatch(/^INVALID_INPUT.*Give it as test\/token\.test\.js\./);
+    },
+  );
+}
 
 test("the workspace example runs on the built package", async () => {
   const { code, stdout } = await runExample("workspace.ts", scratch(), { PATH: process.env.PATH });

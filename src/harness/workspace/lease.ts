@@ -1,13 +1,13 @@
-import { join, posix } from "node:path";
+import { dirname, isAbsolute, join, normalize, posix, relative } from "node:path";
 import type { Files } from "../../runtime/context.js";
 import { misuse } from "../../runtime/definition.js";
 import type { Step } from "../../runtime/step.js";
 import { filesOf } from "../../runtime/storage.js";
 import type { Workspace } from "../tool-contract.js";
 import { storeContent } from "./content.js";
-import { type Change, changedFiles, differences, leaf, type Manifest, withChanges } from "./manifest.js";
+import { type Change, changedFiles, differences, isInside, leaf, type Manifest, withChanges } from "./manifest.js";
 import type { Mirror } from "./mirror.js";
-import { forbidden, locate } from "./paths.js";
+import { forbidden, invalid, locate } from "./paths.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** `write`: changes are checkpointed. `copy`: they are thrown away. `read`: there are none. */
@@ -46,7 +46,17 @@ export class Lease implements Workspace {
 
   /** From a path as a tool is given it, to one from the top. */
   locate(path: string, keepLast = false): string {
+    const meant = typeof path === "string" && isAbsolute(path) ? this.#asCommandsSee(normalize(path)) : undefined;
+    // Models copy such paths from a command's output. It is a slip to correct, where any other is a refusal to respect.
+    if (meant !== undefined) throw invalid(`${path} is an absolute path. Give it as ${this.shown(meant)}.`);
     return locate(this.top, this.snapshot.origin.subfolder, path, keepLast);
+  }
+
+  /** The path from the top, if this is where commands find the workspace: in one of the run's folders, or the checkout's place. */
+  #asCommandsSee(path: string): string | undefined {
+    const [run, { git }] = [dirname(this.top), this.snapshot.origin];
+    if (isInside(path, run)) return relative(run, path).replace(/^[^/]*\/?/, "");
+    return git && isInside(path, git.top) ? relative(git.top, path) : undefined;
   }
 
   /** From a path from the top, to one as a tool shows it. */

@@ -70,13 +70,21 @@ export class Publisher {
     return inRepository(this.#base, ["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input, env });
   }
 
-  /** Never moves a branch. One that already holds this work is taken as it is, and otherwise the name gets a number. */
+  /**
+   * Never moves a branch. One that already holds this work is taken as it is, and otherwise the name gets a number. git
+   * cannot have both `a` and `a/b`, so below a branch the name gets dashes, and above one a number.
+   */
   async branch(commit: string, tree: string): Promise<{ branch: string; commit: string }> {
     const base = this.#base;
-    const find = (name: string): Promise<string> =>
-      inRepository(base, ["rev-parse", "--quiet", "--verify", name], { allow: [1] });
+    const find = (revision: string): Promise<string> =>
+      inRepository(base, ["rev-parse", "--quiet", "--verify", revision], { allow: [1] });
+    const taken = (await inRepository(base, ["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"])).split("\n");
+    const name = taken.some((other) => base.branch.startsWith(`${other}/`))
+      ? base.branch.replaceAll("/", "-")
+      : base.branch;
     for (let number = 1; ; number++) {
-      const branch = number === 1 ? base.branch : `${base.branch}-${number}`;
+      const branch = number === 1 ? name : `${name}-${number}`;
+      if (taken.some((other) => other.startsWith(`${branch}/`))) continue;
       const tip = await find(`refs/heads/${branch}`);
       if (!tip) {
         await inRepository(base, ["update-ref", `refs/heads/${branch}`, commit, ""]);

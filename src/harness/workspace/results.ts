@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { z } from "zod";
 import { tool } from "../tool.js";
-import type { Tool } from "../tool-contract.js";
+import { type Tool, ToolFailure } from "../tool-contract.js";
 import { gitBytes } from "./git.js";
 import { type FileChange, leaseOf } from "./lease.js";
 import { changedFiles, type Entry, isExecutable, leaf } from "./manifest.js";
@@ -61,6 +61,17 @@ export const changes: Tool<Record<string, never> | undefined, Changes> = tool({
   },
 });
 
+/** It comes before the branch, so a failure here leaves nothing in doubt. */
+async function writePatch(file: string, bytes: Buffer): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(`${file}.tmp`, bytes);
+    await rename(`${file}.tmp`, file);
+  } catch (cause) {
+    throw new ToolFailure(`The patch cannot be written to ${file}`, { code: "PATCH_NOT_WRITTEN", cause });
+  }
+}
+
 export interface CommitInput {
   message: string;
   /** A file to write the run's changes to, for `git apply` at the top of the checkout. */
@@ -90,9 +101,7 @@ export const commit: Tool<CommitInput, { branch: string; commit: string }> = too
     const tree = await publisher.tree(snapshot.files);
     if (patch !== undefined) {
       const flags = ["--patch", "--binary", "--no-ext-diff", "--no-textconv", parent, tree];
-      await mkdir(dirname(patch), { recursive: true });
-      await writeFile(`${patch}.tmp`, await gitBytes(base.gitDir, [`--git-dir=${base.gitDir}`, "diff-tree", ...flags]));
-      await rename(`${patch}.tmp`, patch);
+      await writePatch(patch, await gitBytes(base.gitDir, [`--git-dir=${base.gitDir}`, "diff-tree", ...flags]));
     }
     return publisher.branch(await publisher.commit(tree, parent, message), tree);
   },

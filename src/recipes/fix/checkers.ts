@@ -14,12 +14,16 @@ import {
 import { ABSENT_MODEL } from "../../kit.js";
 import { type CommandResult, changes, fileTools } from "../../workspace.js";
 import { tests } from "./commands.js";
-import type { Job } from "./job.js";
+import { isSandboxed, type Job } from "./job.js";
 import { type Failure, goalOf, type Work } from "./makers.js";
+
+const UNREACHABLE = /EAI_AGAIN|ENETUNREACH|ECONNREFUSED|connection refused|network is unreachable|name resolution/i;
 
 export function describeFailure({ testAccess }: Job, { exitCode, output }: CommandResult): Failure {
   const ending = exitCode === null ? `did not end within ${testAccess.timeout}` : `exited with ${exitCode}`;
-  return `The test command ${ending}. Its output:\n${output.trim()}`;
+  const isCutOff = !testAccess.network && UNREACHABLE.test(output) && isSandboxed(testAccess);
+  const hint = isCutOff ? " It has no network, unless it is run with --test-network." : "";
+  return `The test command ${ending}.${hint} Its output:\n${output.trim()}`;
 }
 
 function conduct({ work: { files, tampered = [], trouble } }: Review<Failure, Work>): Verdict {

@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { LoopwrightError, type ToolCall, ToolFailure, tool } from "../../index.js";
-import { type CommandOptions, type CommandResult, findSandbox, runCommand } from "../../workspace.js";
-import { Access, expanded } from "./job.js";
-import { isFile, wordsOf } from "./protected.js";
+import { type CommandOptions, type CommandResult, runCommand } from "../../workspace.js";
+import { Access, isSandboxed } from "./job.js";
+import { absolutePathsIn, firstScriptsOf, isFile } from "./scripts.js";
 
 const Command = z.object({ command: z.string(), access: Access, stdin: z.string().optional() });
 /** Each command has its own timeout. This one is only above any of those. */
@@ -10,11 +12,9 @@ const OUTER = "30d";
 
 /** A file that the user's own command names, such as a script, is one that it may read. */
 export function optionsOf({ variables, read, ...rest }: Access, command = ""): CommandOptions {
-  const words = wordsOf(command).flatMap((word) => [word, ...wordsOf(word)]);
-  const named = words.map(expanded).filter((word) => /^\/(?!dev\/|proc\/)/.test(word) && isFile(word));
   return {
     ...rest,
-    read: [...read, ...named],
+    read: [...read, ...absolutePathsIn(command).filter(isFile)],
     env: Object.fromEntries(variables.map((name) => [name, process.env[name]])),
   };
 }
@@ -26,19 +26,32 @@ function run({ command, access, stdin }: z.output<typeof Command>, call: ToolCal
   return runCommand(command, call, { ...optionsOf(access, command), stdin });
 }
 
-export const lastOf = (output: string): string => output.trim().slice(-600).toWellFormed();
+/** The end of some output, without the stack frames that would push the cause out of it. */
+export const lastOf = (output: string): string =>
+  output
+    .replace(/^[ \t]+at .*\n/gm, "")
+    .trim()
+    .slice(-600)
+    .toWellFormed();
 
 /** The shell's codes for a program that is missing or cannot be executed, and bubblewrap's word for a failed mount. */
 const neverStarted = ({ exitCode, output }: CommandResult): boolean =>
   exitCode === 126 || exitCode === 127 || (exitCode === 1 && output.startsWith("bwrap: "));
 
-export const isSandboxed = (access: Access): boolean => findSandbox(access.sandbox).kind === "bubblewrap";
+/** npm, make and Python say this of a script, target or runner that is not there. */
+const NO_SUCH_TESTS =
+  /^npm (error|ERR!) (Missing script|enoent Could not read package\.json).*|^make: \*\*\* No rule to make target '[^']*'\..*|^\S*python[\d.]*: No module named .*/m;
+const NO_SUCH_FILE = /cannot find module|could not find|can('|no)t open|no such file/i;
 
-function cannotStart(
-  what: string,
-  { command, access }: z.output<typeof Command>,
-  { output }: CommandResult,
-): ToolFailure {
+/** The line of output which says that the tests themselves are missing. A maker could only mend that by writing its own. */
+function lackIn(output: string, command: string, folder: string): string | undefined {
+  const missing = firstScriptsOf(command, folder).filter((path) => !existsSync(resolve(folder, path)));
+  const isLack = (line: string): boolean =>
+    NO_SUCH_FILE.test(line) && missing.some((path) => line.includes(basename(path)));
+  return NO_SUCH_TESTS.exec(output)?.[0] ?? output.split("\n").find(isLack);
+}
+
+function cannotStart(what: string, { command, access }: z.output<typeof Command>, output: string): ToolFailure {
   const hint = isSandboxed(access)
     ? " If it is installed, the sandbox may hide it: see --sandbox-read and --borrow."
     : "";
@@ -66,7 +79,8 @@ export const baseline = tool({
         `The tests did not end within ${input.access.timeout} (${input.command}). Make sure that they do not watch or wait, or raise --test-timeout.`,
         { code: "TESTS_TIMED_OUT" },
       );
-    if (neverStarted(result)) throw cannotStart("test", input, result);
+    const lack = neverStarted(result) ? result.output : lackIn(result.output, input.command, call.workspace.folder);
+    if (lack !== undefined) throw cannotStart("test", input, lack);
     return result;
   },
 });
@@ -81,7 +95,7 @@ export const makerCommand = tool({
   retry: { attempts: 1 },
   async run(input, call) {
     const result = await run(input, call);
-    if (neverStarted(result)) throw cannotStart("maker", input, result);
+    if (neverStarted(result)) throw cannotStart("maker", input, result.output);
     return result;
   },
 });

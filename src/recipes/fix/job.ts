@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { type Duration, LoopwrightError, type Settings } from "../../index.js";
-import { findSandbox, inspectRepository } from "../../workspace.js";
+import { findSandbox, inspectRepository, type Repository } from "../../workspace.js";
 import { protectedPaths } from "./protected.js";
+import { pathIntoCheckout, scriptOutOfReach } from "./reach.js";
+import { expanded } from "./scripts.js";
 
 export const OPTIONS = {
   test: { value: "COMMAND", description: "the tests; only its exit status ends the loop" },
@@ -48,6 +49,8 @@ export const Access = z.object({
 });
 export type Access = z.output<typeof Access>;
 
+export const isSandboxed = (access: Access): boolean => findSandbox(access.sandbox).kind === "bubblewrap";
+
 /** All that a run needs but a model, so that it resumes without its flags. */
 export const Job = z.object({
   id: z.string(),
@@ -68,7 +71,6 @@ export type Job = z.output<typeof Job>;
 
 const wrong = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
 const flag = (name: Option): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-export const expanded = (path: string): string => (/^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : path);
 
 type Flags = Settings<Option>["options"];
 
@@ -115,9 +117,22 @@ function checkFlags({ options: flags, model, checkerModel }: Settings<Option>): 
   return flags.test;
 }
 
+function checkPaths(flags: Flags, repository: Repository, sandboxed: boolean): void {
+  for (const name of ["test", "makerCommand", "deploy"] as const) {
+    const command = flags[name] ?? "";
+    const fault =
+      scriptOutOfReach(command, repository) ??
+      (sandboxed || name === "deploy"
+        ? undefined
+        : pathIntoCheckout(command, name === "test" ? name : "maker", repository));
+    if (fault) throw wrong(`${flag(name)} ${fault}`);
+  }
+}
+
 /** The same flags on the same files are the same job, and so the same run. */
 export async function jobFor(path: string, settings: Settings<Option>): Promise<Job> {
-  const { top, subfolder, commit, dependencies, version } = await inspectRepository(path);
+  const repository = await inspectRepository(path);
+  const { top, subfolder, commit, dependencies, version } = repository;
   const { options: flags } = settings;
   const test = checkFlags(settings);
   const folder = join(top, subfolder);
@@ -129,11 +144,17 @@ export async function jobFor(path: string, settings: Settings<Option>): Promise<
     review: flags.review !== undefined,
     deploy: flags.deploy,
     uncommitted: flags.committed === undefined,
-    protect: protectedPaths(test, { folder, subfolder }, listOf(flags, "protect"), listOf(flags, "unprotect")),
+    protect: protectedPaths(
+      [test, flags.deploy ?? ""],
+      repository,
+      listOf(flags, "protect"),
+      listOf(flags, "unprotect"),
+    ),
     borrow: listOf(flags, "borrow"),
     testAccess: accessOf(flags, "test"),
     makerAccess: accessOf(flags, "maker"),
   };
+  checkPaths(flags, repository, isSandboxed(terms.testAccess));
   const identity = JSON.stringify([terms, flags.branch, terms.uncommitted ? version : commit, dependencies]);
   const hash = createHash("sha256").update(identity).digest("hex").slice(0, 8);
   const id = `${basename(folder).replace(/[^\p{L}\p{N}._-]+/gu, "-")}-${hash}`;

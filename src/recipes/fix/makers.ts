@@ -1,8 +1,11 @@
+import { dirname, isAbsolute } from "node:path";
 import { agent, type Brief, type Context, type LanguageModel, type Model, type Task, task } from "../../index.js";
 import { ABSENT_MODEL } from "../../kit.js";
 import { changes, commandTool, type FileChange, fileTools } from "../../workspace.js";
-import { isSandboxed, lastOf, makerCommand, optionsOf } from "./commands.js";
-import type { Job } from "./job.js";
+import { lastOf, makerCommand, optionsOf } from "./commands.js";
+import { isSandboxed, type Job } from "./job.js";
+import { isWithin } from "./reach.js";
+import { scriptsOf } from "./scripts.js";
 
 /** A round's work, as code found it. What the maker says of it counts for nothing. */
 export interface Work {
@@ -52,19 +55,19 @@ function coder(job: Job, model: Model | LanguageModel): Task<string, string> {
   });
 }
 
-async function runMaker(
-  command: string,
-  { makerAccess: access }: Job,
-  stdin: string,
-  ctx: Context,
-): Promise<Omit<Work, "files">> {
+function sandboxHint(command: string, { repository, makerAccess: { read, write } }: Job): string {
+  const isShown = (path: string): boolean => [repository, ...read, ...write].some((each) => isWithin(path, each));
+  const alone = scriptsOf(command, repository).find((path) => isAbsolute(path) && !isShown(path));
+  const beside = alone ? ` To read the files beside ${alone}, it needs --sandbox-read ${dirname(alone)}` : "";
+  return ` (It is sandboxed: see --maker-network, --maker-env, --maker-write and --sandbox-read.${beside})`;
+}
+
+async function runMaker(command: string, job: Job, stdin: string, ctx: Context): Promise<Omit<Work, "files">> {
+  const access = job.makerAccess;
   const { exitCode, output, undone } = await ctx.call("command", makerCommand, { command, access, stdin });
   const tampered = undone.filter(({ change }) => change !== "added").map(({ path }) => path);
   const ending = exitCode === null ? `was ended after ${access.timeout}` : `exited with ${exitCode}`;
-  const hint =
-    exitCode !== null && isSandboxed(access)
-      ? " (It is sandboxed: see --maker-network, --maker-env, --maker-write and --sandbox-read.)"
-      : "";
+  const hint = exitCode !== null && isSandboxed(access) ? sandboxHint(command, job) : "";
   const added = undone.filter(({ change }) => change === "added").map(({ path }) => path);
   const troubles = [
     ...(exitCode === 0 ? [] : [`The maker command ${ending}.${hint} ${lastOf(output)}`.trim()]),

@@ -1,5 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+import { realpathSync } from "node:fs";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { isWithin } from "./reach.js";
+import { allScriptsOf, isFile, isGlob } from "./scripts.js";
 
 /** Tests, what configures or launches them, and new files that would be loaded in a test runner's place. */
 const BY_ECOSYSTEM = {
@@ -19,59 +21,27 @@ const BY_ECOSYSTEM = {
   others: "mix.exs Package.swift pubspec.yaml dart_test.yaml",
 };
 
-const INTERPRETER = /^(sh|bash|zsh|dash|node|tsx|ts-node|bun|deno|python[\d.]*|pytest|ruby|perl|php|lua|Rscript)$/;
-
-/** The words of a shell command, without their quotes. It is a guess that decides what to protect or show, never what to run. */
-export const wordsOf = (command: string): string[] =>
-  (command.match(/"[^"]*"|'[^']*'|[^\s"';&|<>()]+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/s, "$2"));
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function packageScripts(folder: string): Record<string, unknown> {
-  try {
-    return (
-      (JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as { scripts?: Record<string, unknown> })
-        .scripts ?? {}
-    );
-  } catch {
-    return {};
-  }
-}
-
-/** The scripts that a command starts: `./check.sh`, `node verify.js`, and those behind `npm test`. */
-function scriptsOf(command: string, folder: string, seen = new Set<string>()): string[] {
-  return command.split(/&&|[;|\n]/).flatMap((part) => {
-    const [program = "", ...rest] = wordsOf(part).filter((word) => !/^(-|\w+=|(npx|env|run|exec)$)/.test(word));
-    if (/^(npm|pnpm|yarn)$/.test(program) && rest[0] && !seen.has(rest[0])) {
-      seen.add(rest[0]);
-      const scripts = packageScripts(folder);
-      return ["pre", "", "post"].flatMap((when) => scriptsOf(String(scripts[when + rest[0]] ?? ""), folder, seen));
-    }
-    const script = INTERPRETER.test(posix.basename(program))
-      ? rest.find((word) => isFile(join(folder, word)))
-      : program;
-    return script && !script.startsWith("/") && isFile(join(folder, script)) ? [posix.normalize(script)] : [];
-  });
-}
-
 const escaped = (path: string): string => path.replace(/[\\*?[\]{}()!]/g, "\\$&");
 
-/** What a maker may not change, as globs in which the last match decides. */
+/**
+ * What a maker may not change, as globs in which the last match decides. `commands` are those that judge or ship its work.
+ * Inside the subfolder a glob counts from there, and elsewhere from the top.
+ */
 export function protectedPaths(
-  test: string,
-  place: { folder: string; subfolder: string },
+  commands: readonly string[],
+  { top, subfolder }: { top: string; subfolder: string },
   more: readonly string[],
   released: readonly string[],
 ): string[] {
-  const scripts = scriptsOf(test, place.folder).map((path) =>
-    path.startsWith("../") ? posix.join(place.subfolder, path) : path,
-  );
+  const folder = join(top, subfolder);
+  const scripts = commands
+    .flatMap((command) => allScriptsOf(command, folder))
+    .flatMap((given) => {
+      const path = isAbsolute(given) && isFile(given) ? realpathSync(given) : resolve(folder, given);
+      if (!isWithin(path, top) || !(isFile(path) || isGlob(given))) return [];
+      const local = relative(isWithin(path, folder) ? folder : top, path);
+      return [`/${isFile(path) ? escaped(local) : local}`];
+    });
   const defaults = Object.values(BY_ECOSYSTEM).flatMap((globs) => globs.split(" "));
-  return [...defaults, ...scripts.map((path) => `/${escaped(path)}`), ...released.map((glob) => `!${glob}`), ...more];
+  return [...defaults, ...scripts, ...released.map((glob) => `!${glob}`), ...more];
 }
