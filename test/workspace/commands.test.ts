@@ -4,6 +4,7 @@ import { agent, task, tool } from "loopwright";
 import { scriptedModel } from "loopwright/testing";
 import { commandTool, file, findSandbox, runCommand } from "loopwright/workspace";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { inRepo, startNode } from "../support/command.js";
 import { serve } from "../support/http.js";
 import { rig, runOnce, scratch } from "../support/rig.js";
 import { calling, lifeline, pathWithRefusal, withBubblewrap, writeAll } from "../support/workspaces.js";
@@ -195,4 +196,20 @@ test("misuse is refused", async () => {
       [commandTool({ sandbox: "none" }), { command: "a\0b" }],
     ]),
   ).toEqual([expect.stringMatching(/may write/), expect.stringMatching(/no NUL/)]);
+});
+
+test("killed while it ends a command, it leaves no process behind", async () => {
+  const line = await lifeline();
+  const script = `
+    const { launch } = await import(${JSON.stringify(inRepo("dist/harness/workspace/process.js"))});
+    const [controller, kill] = [new AbortController(), process.kill.bind(process)];
+    process.kill = (...args) => kill(...args) && kill(process.pid, "SIGKILL");
+    process.on("SIGTERM", () => controller.abort());
+    const argv = ["/bin/sh", "-c", ${JSON.stringify(line.hold)}];
+    await launch({ argv, cwd: ".", env: process.env, stdin: "", timeoutMs: 1e6, maxBytes: 100, signal: controller.signal });`;
+  const { child, ended } = startNode(["--input-type=module", "-e", script], line.folder, { PATH: process.env.PATH });
+  await line.connected;
+  child.kill("SIGTERM");
+  expect((await ended).signal).toBe("SIGKILL");
+  await line.closed;
 });

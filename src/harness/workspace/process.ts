@@ -51,7 +51,7 @@ function endTree(leader: number): void {
       // It has ended already.
     }
   };
-  send(-leader, "SIGSTOP");
+  // The group is not stopped first: its watcher would stop too, and stay so if this process died here.
   const table = processTable();
   const tree = new Set(table.flatMap(([pid, , group]) => (group === leader ? [pid] : [])));
   for (const ancestor of tree)
