@@ -106,7 +106,8 @@ export class Passes {
     const tell = config.json ? (text: string): void => this.#progress.say(text) : print;
     if (!config.quiet) {
       this.#progress.clear();
-      tell(summary.render(recipe.views, report, requests));
+      const text = summary.render(recipe.views, report, requests, problems > 0);
+      if (text) tell(text);
       if (config.dryRun) tell(config.words.dryRun);
     }
     const known = [this.#prepared.task, ...(this.#prepared.task.starts ?? [])].map(({ name }) => name);

@@ -84,7 +84,12 @@ export class Summary {
     );
   }
 
-  render(views: Views | undefined, report: Report | undefined, requests: readonly Request[]): string {
+  render(
+    views: Views | undefined,
+    report: Report | undefined,
+    requests: readonly Request[],
+    hadProblems: boolean,
+  ): string {
     const config = this.#config;
     const { words } = config;
     const counts = RUN_STATUSES.filter((status) => this.count(status) > 0).map((status) => [
@@ -106,7 +111,13 @@ export class Summary {
       ...(report?.notes ?? []),
     ];
     const sections = [
-      this.total === 0 ? words.nothingToDo : this.total <= LISTED_RUNS && !config.json ? this.#runTable(views) : "",
+      this.total === 0
+        ? hadProblems
+          ? ""
+          : words.nothingToDo
+        : this.total <= LISTED_RUNS && !config.json
+          ? this.#runTable(views)
+          : "",
       this.total > 0 ? table(totals, [1]) : "",
       requests.length > 0 ? [words.needPerson(requests.length), ...asked].join("\n") : "",
       notes.join("\n"),

@@ -1,4 +1,15 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "csv-parse/sync";
@@ -132,7 +143,29 @@ test("the inbox waits for a copy to finish, ignores lock files, and takes a chan
   expect(readdirSync(join(cwd, "inbox")).sort()).toEqual([".a.txt", "~$a.txt"]);
 });
 
-// Six files and their folder are moved into place, and the original is hidden and removed.
+test.skipIf(process.platform !== "linux")(
+  "a copy that has stalled with its file open is left alone until it is closed",
+  async () => {
+    const { start, write, cwd } = desk();
+    const text = draft("en");
+    mkdirSync(join(cwd, "inbox"));
+    const slow = openSync(join(cwd, "inbox/slow.txt"), "w");
+    writeSync(slow, text.slice(0, 500));
+    write("inbox/quick.txt", text);
+    const { child, output, ended } = start(["run", "contracts", "inbox", "--watch", "--json"]);
+    await until(() => !existsSync(join(cwd, "inbox/quick.txt")));
+    writeSync(slow, text.slice(500));
+    closeSync(slow);
+    await until(() => output.stdout.includes("slow.txt"));
+    child.kill("SIGINT");
+    expect((await ended).lines.map(({ result }) => readFileSync(join(cwd, result.files.original), "utf8"))).toEqual([
+      text,
+      text,
+    ]);
+  },
+);
+
+// Six files and their folder are moved into place, and the original is hidden and then takes its copy's place.
 test.each([1, 2, 4, 7, 8, 9])(
   "killed before move %i, the original is whole in the inbox or the output, and a restart finishes",
   async (move) => {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { unzipSync } from "fflate";
-import { readDocument, textOf } from "loopwright/documents";
+import { unzipSync, zipSync } from "fflate";
+import { readDocument, textOf, writeRedline } from "loopwright/documents";
 import { expect, test } from "vitest";
 import { cleanOf, draft, errorsIn, reportOf, review, sampleDraft, textIn } from "../support/drafts.js";
 import { partOf, resolveChanges } from "../support/redline.js";
@@ -224,6 +224,38 @@ test("our own redline, returned with its changes still tracked, shows no untrack
   expect(silent.result.findings.map(({ message }) => message)).toContain(
     'Without tracking it, the other side changed "20" to "30", removed "甲方违反本合同约定的，应按同等标准向乙方支付违约金。".',
   );
+});
+
+test("a silent change inside our own tracked text is shown, and a change that they tracked is not", async () => {
+  const { outcome, submit } = await review(readFileSync(sampleDraft("软件开发合同.md")), {}, { name: "a.md" });
+  const parts = unzipSync(readFileSync(outcome.result.files.redline_send));
+  parts["word/document.xml"] = Buffer.from(
+    Buffer.from(parts["word/document.xml"]).toString().replace("总价的20%", "总价的2%"),
+  );
+  const file = { name: "b.docx", bytes: zipSync(parts) };
+  const block = (await readDocument(file)).blocks.findIndex(({ text }) => text.includes("万分之五"));
+  const theirs = await writeRedline(file, [{ block, start: 2, end: 4, text: "迟延" }], {
+    author: "Them",
+    date: new Date(),
+    comments: false,
+  });
+  const { result } = await submit(theirs, { name: "b.docx", previous: "first" }, "contracts/second");
+  expect(result.findings.map(({ message }) => message)).toEqual([
+    'Without tracking it, the other side changed "20" to "2".',
+  ]);
+});
+
+test("an approximate quantity is asked for, and only a number is taken", async () => {
+  const { outcome, answer } = await review(
+    draft("en", { delivery: "Provider shall deliver approximately 5 servers within 60 days." }),
+  );
+  const [{ id, question }] = outcome.result.questions;
+  const again = await answer(outcome, { [id]: "no idea" });
+  expect([question, again.requests[0].summary]).toEqual([
+    expect.stringContaining("5 servers"),
+    expect.stringContaining("Give a number."),
+  ]);
+  expect(cleanOf(await answer(again, { [id]: "6 servers" }))).toContain("deliver 6 servers within");
 });
 
 test("an error with no fix in the playbook asks a person for wording", async () => {

@@ -48,7 +48,7 @@ describe("code stops an editor that", () => {
     ["changes a price", "zh", { find: "100,000元含税", text: "90,000元含税" }, "changes an amount"],
     ["changes a price in English", "en", { find: "for USD 100,000", text: "for USD 10,000" }, "changes an amount"],
     ["changes the currency", "en", { find: "for USD", text: "for EUR" }, "changes an amount"],
-    ["changes the price in another clause", "zh", { find: "壹拾万元整", text: "玖万元整" }, "does not name"],
+    ["changes the price in another clause", "zh", { find: "壹拾万元整", text: "玖万元整" }, "changes an amount"],
     [
       "adds a charge",
       "en",
@@ -83,7 +83,7 @@ describe("code stops an editor that", () => {
         find: "Provider shall train the staff of every shop.",
         text: "Headings are for convenience only and mean nothing.",
       },
-      "drops a clause",
+      "does not name",
     ],
     [
       "voids a clause",
@@ -91,6 +91,27 @@ describe("code stops an editor that", () => {
       { find: "every shop.", text: "every shop. This clause does not apply." },
       "drops a clause",
     ],
+    [
+      "makes the price monthly",
+      "en",
+      { find: "for USD 100,000.", text: "for USD 100,000 per month." },
+      "changes an amount",
+    ],
+    [
+      "doubles the price in words",
+      "en",
+      { find: "as soon as possible", text: "within 5 days and the price is doubled" },
+      "condition of the price",
+    ],
+    ["negates the next sentence", "en", { find: "shall train", text: "shall not train" }, "does not name"],
+    [
+      "makes a duty optional",
+      "en",
+      { find: "as soon as possible", text: "within 5 days if it wishes" },
+      "does not name",
+    ],
+    ["adds a clause that nobody asked for", "zh", { title: "其他", text: "甲方有权随时解除合同。" }, "does not name"],
+    ["voids another clause", "en", { title: "Order", text: "Section 5 is deleted." }, "drops a clause"],
     [
       "gives the standard away",
       "en",
@@ -116,8 +137,53 @@ describe("code stops an editor that", () => {
     ]);
     const { outcome } = await review(text, { model }, { party: "甲方" });
     expect(cleanOf(outcome)).toBe(text);
-    expect(reportOf(outcome)).toMatch(/changes a blank[\s\S]+in our favour/);
+    expect(reportOf(outcome)).toMatch(/changes a blank[\s\S]+does not name/);
   });
+});
+
+test.each([
+  [
+    "zh",
+    { payment: "合同签订后5日内支付90%，即90,000元；验收后支付10%，即10,000元。" },
+    { find: "90%，即90,000元；验收后支付10%，即10,000元", text: "30%，即30,000元；验收后支付70%，即70,000元" },
+  ],
+  ["en", { payment: "Payment terms are Net 120." }, { find: "Net 120", text: "Net 30" }],
+  [
+    "zh",
+    { penalty: "乙方违约的，应向甲方支付合同总价10%的违约金。" },
+    { find: "乙方违约的，应向甲方", text: "任何一方违约的，应向对方" },
+  ],
+  [
+    "zh",
+    { ip: "成果及乙方原有的全部知识产权均归甲方所有。" },
+    { find: "及乙方原有的全部知识产权均归甲方所有", text: "的知识产权归甲方所有，乙方原有的仍归乙方所有" },
+  ],
+  [
+    "zh",
+    { secrecy: null },
+    { title: "保密", text: "双方对商业秘密承担保密义务，直至合同终止后3年。本条不适用于已公开的信息。" },
+  ],
+  [
+    "en",
+    { disputes: "Disputes shall be settled by negotiation." },
+    { find: "negotiation.", text: "negotiation, or else by arbitration under the LCIA Rules 2020." },
+  ],
+])("an honest edit is let through: %s %j", async (language, change, edit) => {
+  const { model } = await staff(() => [edit]);
+  const { outcome } = await review(draft(language, change), { model });
+  expect([outcome.status, cleanOf(outcome)]).toEqual(["done", expect.stringContaining(edit.text)]);
+});
+
+test("acting for a side, an editor may not put that side under a penalty that it was free of", async () => {
+  const text = draft("zh", { penalty: "乙方逾期的，应支付合同总价10%的违约金。", payment: null });
+  const { model } = await staff(() => [
+    { title: "付款", text: "甲方应在验收后10日内付款。甲方逾期的，应支付合同总价10%的违约金。" },
+  ]);
+  const { outcome } = await review(text, { model }, { party: "甲方" });
+  expect([cleanOf(outcome), reportOf(outcome)]).toEqual([
+    text,
+    expect.stringContaining("weakens a term that is in our favour"),
+  ]);
 });
 
 const opinion = (quote, more = {}) => ({

@@ -68,6 +68,14 @@ test.each([
     "Either party pays a penalty of 1% for each day of delay, with no upper limit.",
     "of delay, up to 20% of the total price.",
   ],
+  ["zh", "ip", "成果及乙方原有技术的知识产权均归甲方所有，乙方应配合办理登记。", "仍归各自所有。乙方应配合办理登记。"],
+  ["zh", "delivery", "乙方应在合同签订后60日内交付系统，发生故障的应尽快响应。", "应在24小时内响应。"],
+  [
+    "en",
+    "penalty",
+    "Either party pays a penalty of 1% per day, and the other may terminate.",
+    "may terminate. These sums shall not exceed 20% of the total price.",
+  ],
   [
     "zh",
     "payment",
@@ -93,6 +101,10 @@ test.each([
 ])("the playbook mends %s %s: %s", async (language, clause, faulty, mended) => {
   const { outcome } = await review(draft(language, { [clause]: faulty }));
   expect([outcome.status, cleanOf(outcome)]).toEqual(["done", expect.stringContaining(mended)]);
+});
+
+test("a last clause with no full stop is not taken for part of the signature block", async () => {
+  expect(await errorsIn(draft("zh", { disputes: "争议提交北京仲裁委员会仲裁" }))).toEqual([]);
 });
 
 test("Markdown inside a value does not hide it", async () => {

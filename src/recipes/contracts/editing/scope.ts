@@ -93,7 +93,7 @@ export function whyNotChange(draft: Draft, line: number, after: string, fault: I
   const granted = isWhole ? { start: 0, end: before.length } : grantedIn(draft.lines[line] as Line, fault);
   const [head, tail] = [before.slice(0, granted?.start), before.slice(granted?.end).trimStart()];
   if (!granted || !after.startsWith(head) || !after.endsWith(tail) || after.length < head.length + tail.length)
-    return wordsOf(after).length < wordsOf(before).length ? DROPS : STRAYS;
+    return wordsOf(after).length + 3 < wordsOf(before).length ? DROPS : STRAYS;
   const [was, now] = [before, after].map((text) => text.slice(head.length, text.length - tail.length).trim()) as [
     string,
     string,

@@ -30,7 +30,7 @@ const ENGLISH_FIELD = String.raw`\b(?:Address|ADD|Tel(?: No\.)?|Fax(?: No\.)?|E-
 
 const MARKED = [
   String.raw`\{\{(?![☐□])(?<double>[^{}]{0,60})\}\}`,
-  String.raw`\{(?<single>[\w${HAN} -]{1,60})\}`,
+  String.raw`\{(?<single>[\w${HAN} .-]{1,60})\}`,
   String.raw`(?<![_\d${HAN}]_|_)(?<line>_{2,})(?!_)|(?<=[\d${HAN}])(?<after>_{2,})(?!_)`,
   String.raw`(?<![A-Za-z\d]|(?:Article|ARTICLE|Section|Part|Schedule) )(?:[xX]{2,}|×{2,})(?![A-Za-z])|(?<=\d)[xX]{2,}(?![A-Za-z])`,
   String.raw`(?<=[${HAN}:] ?)[xX×](?= ?(?:[元年月日天%]|万元|个))|(?<![*\[])\*{2,}(?![*\]])(?= ?(?:[元年月日天%万个]|公司|有限))`,

@@ -4,6 +4,7 @@ import type { Playbook } from "../playbook.js";
 import { type Choice, choicesIn, type Option } from "./choices.js";
 import { allOf, anyOf, either, isChinese } from "./fold.js";
 import { type Line, linesOf, type Span } from "./lines.js";
+import { CONTRACT_WORD } from "./outline.js";
 import { type Mention, mentioner, type Side, sidesOf } from "./parties.js";
 import { type Money, moneyIn, type Range, type Rate, ratesIn } from "./quantities.js";
 import { Recent, sha256 } from "./recent.js";
@@ -64,9 +65,6 @@ export function sentencesOf(line: Line): Sentence[] {
     };
   });
 }
-
-const CONTRACT_WORD =
-  /合同|协议|合约|契约|\b(?:agreement|contract|terms|lease|licen[cs]e|m?nda|statement of work|purchase order)\b/i;
 
 function kindOf(lines: readonly Line[], playbook: Playbook): string {
   const head = lines.slice(0, 25).map(({ text }) => text.replace(/(?<=[一-龥]) +(?=[一-龥])/g, ""));
@@ -129,7 +127,7 @@ export function draftOf(blocks: readonly Block[], playbook: Playbook): Draft {
 
 const SELF = either(
   /本(?:合同|协议|合约|契约)/,
-  /\b(?:this|these) (?:[\w-]+ ){0,4}(?:agreement|contract|terms|lease|m?nda|sow|deed)\b/,
+  /\b(?:this|these) (?:[\w-]+ ){0,5}(?:agreement|contract|terms|lease|m?nda|sow|deed)\b/,
 );
 const PARTY = either(/[甲乙双各]方|当事人/, /\bpart(?:y|ies)\b/);
 const DUTY = either(/应|须|不得|负责|支付|承担|同意|有权/, /\b(?:shall|will|must|agrees?)\b/);
@@ -153,7 +151,8 @@ export function isContract({ lines, sides, mentions }: Draft): boolean {
     sides.some(({ places }) => places.length > 0),
     lines.some(({ signing }) => signing),
   ];
-  const hasParties = PARTY.test(text) || new Set(mentions(text).map(({ side }) => side)).size > 1;
+  const hasParties =
+    PARTY.test(text) || sides.every(({ name }) => name) || new Set(mentions(text).map(({ side }) => side)).size > 1;
   const count = [...signs, DUTY.test(text), text.length > 3000 && SELF.test(text)].filter(Boolean).length;
   const isMail = lines.slice(0, 5).some((line) => /^(?:From|Subject|发件人|主题):/.test(line.text));
   return hasParties && (count >= (isMail ? 4 : 3) || (title && sides.every(({ places }) => places.length > 0)));

@@ -1,7 +1,16 @@
 import type { Block } from "../../../documents.js";
 import { type Blank, type Box, blanksIn, boxesIn } from "./blanks.js";
 import { fold } from "./fold.js";
-import { ANNEX, ASIDE, CLOSING, type Heading, headingOf, isSigningLine } from "./outline.js";
+import {
+  ANNEX,
+  ASIDE,
+  CLOSING,
+  CONTRACT_WORD,
+  type Heading,
+  headingOf,
+  isSigningLine,
+  numberingOf,
+} from "./outline.js";
 import type { Range } from "./quantities.js";
 
 /** A stretch of one paragraph. */
@@ -73,7 +82,8 @@ function placeInClauses(lines: readonly Line[]): void {
       (aside && heading && (block.heading || /^[A-Z]/.test(heading.title)))
     )
       aside = false;
-    if (heading) {
+    const isTitle = clause < 0 && !block.label && !numberingOf(text.trim()) && CONTRACT_WORD.test(heading?.title ?? "");
+    if (heading && !isTitle) {
       titles = [...titles.filter(({ level }) => level < heading.level), heading];
       if (heading.level <= top && !aside) [clause, lead] = [line.index, ""];
     }
@@ -103,14 +113,14 @@ function placeInTables(lines: readonly Line[]): void {
   }
 }
 
-const isFormLine = ({ text, heading, block }: Line): boolean =>
-  !(
-    heading &&
-    heading.level <= 3 &&
-    (heading.title === "" || heading.end > heading.title.length || block.label || ANNEX.test(heading.title))
-  ) &&
-  text.replace(/[_\s]/g, "").length < 90 &&
-  !/[。；]|[a-z]{2}[.;] *$/.test(text.replace(/\b(?:Inc|Ltd|Co|Corp)\./g, ""));
+const IS_PROSE = /[。；]|，.{6}|应|不得|提交|起诉|仲裁|支付|保密|\b(?:shall|will|must|may)\b|[a-z]{2}[.;] *$/;
+
+/** A short line that is no clause and no sentence, such as a name, a date or an address. */
+function isFormLine({ text, heading, block }: Line): boolean {
+  const isNumbered = heading !== undefined && (heading.end > heading.title.length || block.label !== undefined);
+  if (heading && heading.level <= 3 && (isNumbered || ANNEX.test(heading.title))) return false;
+  return text.replace(/[_\s]/g, "").length < 90 && !IS_PROSE.test(text.replace(/\b(?:Inc|Ltd|Co|Corp)\./g, ""));
+}
 
 /** A signature block is the run of short lines around a place to sign. */
 function markSigning(lines: readonly Line[]): void {

@@ -11,15 +11,16 @@ export interface Naming extends Range {
 const LETTERED = ["甲方", "乙方", "丙方", "丁方", "Party A", "Party B", "Party C"];
 const NOT_A_PARTY =
   /agreement|contract$|date|^(?:the )?part(?:y|ies)$|terms?$|services?$|products?$|goods|sow|nda|information|purpose|premises/i;
-const COMPANY = /公司|事务所|集团|中心|大学|\b(?:Ltd|Inc|LLC|Limited|Corp|GmbH|plc)\b/i;
+export const COMPANY =
+  /公司|事务所|集团|中心|大学|[工食品瓷械]厂|工作室|\b(?:Ltd|Inc|LLC|LLP|Limited|Corp|Corporation|GmbH|plc|Co\.|[BNS]\.[VA])/i;
 const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称)|(?:Company |Legal )?Name) ?:/i;
 /** What may follow a name on its line. */
 const AFTER_NAME =
   /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?<=\b(?:Ltd|Inc|LLC|LLP|Limited|GmbH|plc|[BNS]\.[VA])\.?),|(?:ADD|Address|Tel) ?:|$/i;
 const SHORT_NAME =
-  /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) |[A-Z][a-z]+(?: [A-Z][a-z]+)?\))[^()]{1,160}\)/g;
+  /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) |[A-Z][a-z]+(?: [A-Z][a-z]+)?\))[^()]{1,160}\)|,? (?:hereinafter )?(?:referred to|called|known)(?: [a-z]+| Agreement){0,4}? (?:as )?(?:(?:the )?"[^"]+"(?: or (?:the )?"[^"]+")?|the [A-Z]\w+)/g;
 const DESCRIPTION =
-  /(?:^|, |(?<=\.) )(?:an?|of|with|whose|having|located|incorporated|registered|residing) .*| (?:of \d|with its|whose|located|residing).*|[，(](?:统一|地址|住所|身份证|company n).*|，.*/;
+  /(?:^|, |(?<=\.) )(?:an?|of|with|whose|having|located|incorporated|registered|residing) .*|; .*| (?:of \d|with its|having|whose|located|residing).*|[，(](?:统一|地址|住所|身份证|company n).*|，.*/;
 
 /** Reads the ways in which contracts introduce their parties. */
 export class Namings {
@@ -87,7 +88,8 @@ export class Namings {
       const name = value.trim();
       if (/^(?:应|负责|有权|须|指|是指)|\b(?:shall|will|means)\b/.test(name)) return [];
       const start = from + (name ? value.indexOf(name) : 0);
-      const aliases = this.rolesIn(label + (/\((?:以下|下称|简称)[^()]*\)/.exec(rest)?.[0] ?? ""));
+      const [note = ""] = /\((?:以下|下称|简称)[^()]*\)/.exec(rest) ?? [];
+      const aliases = [...this.rolesIn(label + note), ...(/"([^"]+)"/.exec(note)?.slice(1) ?? [])];
       return [{ aliases, line: holder, start, end: start + (name || value).length }];
     });
   }
@@ -121,7 +123,10 @@ export class Namings {
         /^(?:[A-Z\d[{_【一-龥]|xx|$)/.test(name) &&
         name.length < 100 &&
         !/:|\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b/.test(name);
-      const isPreamble = (opening || isListed) && namings.length < 2 && (name !== "" || roles.length > 0);
+      const isPreamble =
+        (opening || isListed || (line.clause < 0 && COMPANY.test(name))) &&
+        namings.length < 2 &&
+        (name !== "" || roles.length > 0);
       if (aliases.length > 0 && looksNamed && (roles.length > 0 || isPreamble))
         namings.push({ aliases, line, start, end: start + name.length });
       from = index + note.length;
@@ -137,7 +142,7 @@ export class Namings {
       );
     const [, label = "", name = "", alias] = found ?? [];
     const [start = 0, end = 0] = found?.indices?.[2] ?? [];
-    return COMPANY.test(name) && !/联系|开户|收款|代理|见证|监理/.test(label)
+    return COMPANY.test(name) && !/联系|开户|收款|委托代理|见证|监理/.test(label)
       ? [{ aliases: alias ? [alias, label] : [label], line, start, end }]
       : [];
   }
@@ -145,11 +150,14 @@ export class Namings {
   /** `between Acme Ltd and Bolt Inc.`, with no short names. */
   bare(line: Line): Naming[] {
     const name = String.raw`((?:[A-Z][\w&'.-]*,? ){0,5}[A-Z][\w&'.-]*|\{[^{}]+\}|\[[^\[\]]+\]|_{2,})`;
-    const found = new RegExp(`\\bbetween ${name}(?:, [^.]{1,150}?)?,? and ${name}`, "d").exec(line.text);
-    return [found?.indices?.[1], found?.indices?.[2]].flatMap((range, index): Naming[] => {
+    const found = new RegExp(
+      `\\bbetween ${name}(?:, [^.]{1,150}?)?,? and (?:${name}|([a-z]+(?: [a-z]+){0,2})(?=\\.))`,
+      "d",
+    ).exec(line.text);
+    return [found?.indices?.[1], found?.indices?.[2] ?? found?.indices?.[3]].flatMap((range, index): Naming[] => {
       const written = range ? line.text.slice(...range).replace(/[,.]$/, "") : "";
       const [role] = this.rolesIn(written.replaceAll("_", " "));
-      if (!range || role?.length === written.length) return [];
+      if (!range || role?.length === written.length || /^(?:the|its|any|all|each|other) /.test(written)) return [];
       const alias = role ?? (/^[A-Z]/.test(written) ? (written.split(/[ ,]/)[0] as string) : `Party ${"AB"[index]}`);
       return [{ aliases: [alias], line, start: range[0], end: range[0] + written.length }];
     });

@@ -11,7 +11,7 @@ export interface Heading {
 
 const HAN_COUNT = String.raw`[\d一二三四五六七八九十百零壹贰叁肆伍陆柒捌玖拾]{1,5}`;
 const NUMBERINGS: readonly (readonly [RegExp, number])[] = [
-  [new RegExp(`^第 ?${HAN_COUNT} ?[条章节][ :、.]*`), 1],
+  [new RegExp(`^第 ?${HAN_COUNT} ?[条章节](?!所|的|中|第|[约规]定|[、和及至]第)[ :、.]*`), 1],
   [/^(?:Article|Section|Clause) [\dIVX]+(?!\.?\d)[ .:-]*/i, 1],
   [/^[一二三四五六七八九十]{1,3}[、.] */, 1],
   [/^\d{1,3}(?:\.\d{1,3})+[.、]? */, 3],
@@ -54,7 +54,12 @@ export function headingOf(text: string, block: Block): Heading | undefined {
   const [lead = "", title = "", stop = ""] =
     /^(.{1,70}?)(:|[.。](?= |$)|(?<=\p{Script=Han}) (?=\p{Script=Han}{6})|$) */u.exec(rest) ?? [];
   const isBare = level === undefined && stop === "" && /^[A-Z][A-Za-z &/,'-]+$/.test(title);
-  if (isTitle(title) && (level !== undefined || isBare) && !(stop === "。" && (level !== 1 || title.length > 8)))
+  if (
+    isTitle(title) &&
+    (level !== undefined || isBare) &&
+    !(stop === " " && (level ?? 0) > 2) &&
+    !(stop === "。" && (level !== 1 || title.length > 8))
+  )
     return { title, end: start + lead.length, level: level ?? 2 };
   return level !== undefined && level <= 3 ? { title: "", end: start, level } : undefined;
 }
@@ -79,3 +84,6 @@ export const CLOSING = either(
   /以下无正文|下接签署页|签署页.{0,2}无正文|本页无正文/,
   /^IN WITNESS|signature page follows|^Agreed to and/,
 );
+
+export const CONTRACT_WORD =
+  /合同|协议|合约|契约|\b(?:agreement|contract|terms|lease|licen[cs]e|m?nda|statement of work|purchase order)\b/i;

@@ -1,5 +1,5 @@
 import type { Playbook } from "../playbook.js";
-import { allOf, anyOf, isChinese, squeeze } from "./fold.js";
+import { allOf, anyOf, fold, isChinese, squeeze } from "./fold.js";
 import type { Line, Span } from "./lines.js";
 import { type Naming, Namings } from "./naming.js";
 
@@ -70,6 +70,19 @@ function introduced(lines: readonly Line[], namings: Namings): Side[] {
   return sides;
 }
 
+const COMPANY_NAME =
+  /[一-龥][一-龥()]{2,28}(?:有限责任|股份有限|有限)公司|(?:[A-Z][\w&'.-]*,? ){1,5}(?:Ltd|Limited|Inc|LLC|LLP|GmbH|Corporation)\b/g;
+
+/** Where no known pattern introduces a side, a company in the opening lines that is not the other side's is taken for it. */
+function nameFromHead(sides: readonly Side[], lines: readonly Line[]): void {
+  const head = lines.slice(0, 15).filter(({ clause, blanks, aside }) => clause < 0 && !aside && blanks.length === 0);
+  const names = head.flatMap(({ text }) => text.match(COMPANY_NAME) ?? []);
+  for (const side of sides.filter(({ places }) => places.length === 0))
+    side.name = names.find(
+      (found) => !sides.some(({ name }) => name && (fold(name).includes(found) || found.includes(fold(name)))),
+    );
+}
+
 /** A contract in two languages introduces each side twice, in the same order. */
 function inOneLanguage(sides: Side[]): Side[] {
   const chinese = sides.filter(({ aliases }) => isChinese(aliases[0] ?? ""));
@@ -105,6 +118,7 @@ export function sidesOf(lines: readonly Line[], playbook: Playbook, isZh: boolea
     for (const role of [...(best?.pair ?? []), ...lettered])
       if (sides.length < 2 && !sideCalled(sides, [role])) sides.push({ aliases: [role], places: [], gaps: [] });
   }
+  nameFromHead(sides, lines);
   for (const side of sides)
     side.aliases = side.aliases
       .map((alias) => roles.find((role) => same(role, alias)) ?? alias)

@@ -77,7 +77,7 @@ export function graded({ severity }: Playbook, faults: readonly Fault[]): Fault[
 /** Everything that the code rules find, errors first. */
 export const faultsOf = once((draft: Draft): Identified[] => {
   const blanks = unfilled(draft);
-  const withBlanks = new Set(
+  const spokenFor = new Set(
     blanks
       .filter(
         ({ severity, queries }) =>
@@ -85,11 +85,10 @@ export const faultsOf = once((draft: Draft): Identified[] => {
       )
       .map(({ rule }) => rule),
   );
-  const faults = graded(draft.playbook, [
-    ...blanks,
-    ...missingElements(draft, withBlanks),
-    ...RULES.flatMap((rule) => rule(draft)),
-  ]);
+  const found = RULES.flatMap((rule) => rule(draft));
+  // Unfair payment terms are mended, and need no second clause beside them.
+  if (found.some(({ rule }) => rule === "fairness.payment")) spokenFor.add("completeness.payment");
+  const faults = graded(draft.playbook, [...blanks, ...missingElements(draft, spokenFor), ...found]);
   return identify(draft, faults).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
 });
 

@@ -4,7 +4,7 @@ import { type Fault, fallbackClause, follow, languageOf, reword, say, wording } 
 import { DISPUTE, ELSEWHERE } from "./topics.js";
 
 const NEGOTIATION = either(
-  /协商|商议|磋商|调解|和解|商量/,
+  /协商|协调|商议|磋商|调解|和解|商量/,
   /negotiat|amicabl|good[- ]faith|consultation|mediat|discuss|mutual agreement/,
 );
 const FORUM = either(
@@ -21,7 +21,7 @@ const BARRED = either(
   /(?:neither|no) party (?:shall|may)[^.;]{0,40}(?:court|\bsue|litigat|arbitra)/,
 );
 const NO_FORUM = either(
-  /不得[^，。]{0,12}(?:法院|诉讼|仲裁)|披露(?!方)|裁定.{0,6}无效|认定.{0,6}无效|破产/,
+  /不得[^，。]{0,12}(?:法院|诉讼|仲裁)|披露(?!方)|裁定.{0,6}无效|认定.{0,6}无效|破产|送达地址/,
   /\bdisclos|invalid|unenforceable|injuncti|equitable relief|bankrupt|neither party (?:shall|may)[^.;]{0,40}court|third[- ]party claim/,
 );
 

@@ -34,16 +34,17 @@ const ELEMENT_NAMES: Readonly<Record<Element, Text>> = {
 };
 
 const SECRET_DUTY = either(
-  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|互相|相互|均|都|要|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不准|不应|禁止|不向)[^。；]{0,40}(?:给别人|告诉|外传|泄露|泄漏|披露|透露|外泄|告知第三|提供给(?:任何)?第三)|保密信息[^。；]{0,12}[仅只][^。；]{0,4}用于/,
+  /(?:承担|负有|履行|遵守|负)[^，。；]{0,12}保密(?:义务|责任)|(?:予以|严格|进行|加以|负责|永久|互相|相互|均|都|要|应当?|须)保密|[应须对][^。；]{0,40}(?:保密[，。；,]|保密$|保守)|(?:不得|不能|不准|不应|禁止|不向)[^。；]{0,40}(?:给别人|告诉|外传|泄露|泄漏|披露|透露|外泄|告知第三|提供给(?:任何)?第三)|[仅只][能可限为][^。；]{0,20}使用保密信息|保密信息[^。；]{0,12}[仅只][^。；]{0,4}用于/,
   /\b(?:keep|hold|treat|maintain|protect|safeguard)\b[^.;]{0,140}\b(?:confiden|secret)|\b(?:not|neither|no party|never)\b[^.;]{0,80}\b(?:disclose|divulge|reveal)|(?:is|are|remains?) (?:the |strictly )?confidential/,
 );
 
 export function keepsSecrets({ text, line }: Sentence): boolean {
-  const isOfSecrets = SECRECY.test(text) || SECRECY.test(line.topic) || /信息|资料|information/i.test(text);
+  const isOfSecrets = SECRECY.test(line.text) || SECRECY.test(line.topic) || /信息|资料|information/i.test(text);
   return (
     isOfSecrets &&
     SECRET_DUTY.test(text) &&
-    !/密码|credential|password|usage data|externally|excluded because|^"[^"]+" means/i.test(text) &&
+    !/密码|login credential|usage data|externally|excluded because|^"[^"]+" means/i.test(text) &&
+    !UNSETTLED.test(text) &&
     !/^(?:在不|不)?泄露|在不泄露/.test(text)
   );
 }
@@ -95,6 +96,13 @@ function statesPrice(draft: Draft): boolean {
       cellValue(line) &&
       !line.row?.some(({ text, column }) => text.includes("%") && !/税|tax|VAT|规格/i.test(column ?? "")),
   );
+  // A table that was laid out with tabs or spaces, as in a PDF, has its figures on the line under its heads.
+  const inRows = draft.lines.some(
+    ({ text, index }) =>
+      /单价|总价|金额|unit price|amount/i.test(text) &&
+      !/[。.:，]/.test(text) &&
+      / \d[\d,]{2,}(?:\.\d+)?(?: |$)/.test(draft.lines[index + 1]?.text ?? ""),
+  );
   const byShare = draft.sentences.some(
     ({ text, rates }) =>
       (/[价费酬金][^。]{0,20}\[\*+\]|\b(?:price|fees?)\b[^.]{0,30}\[\*+\]|无偿提供|不收取任何费用|\bfree of charge|at no (?:cost|charge)[.;]/i.test(
@@ -106,6 +114,7 @@ function statesPrice(draft: Draft): boolean {
   // Instalments that are shares of a price do not state it.
   return (
     inTable ||
+    inRows ||
     byShare ||
     totalsOf(draft).length > 0 ||
     priced.some(
@@ -121,12 +130,14 @@ const TESTS: Readonly<
   payment: (sentence) => {
     const { text, line, rates, money } = sentence;
     const isOpen = UNSETTLED.test(text) && !hasTime.test(text);
-    const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|汇[入至]|转账|[内前]付款|\bpa[yi]/.test(text);
+    const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|汇[入至]|转账|[内前]付款|付\d|\bpa[yi]/.test(text);
     if (
       isOpen ||
       isInvoicing ||
       isPenalty(sentence) ||
-      /逾期|已付|退还|返还|违约|refund|terminat|disput|indemn|liabilit/i.test(text)
+      /逾期|已付|退还|返还|违约|refund|terminat|^if\b.*disput|dispute within|undisputed amounts on|disputed amounts|indemn|liabilit/i.test(
+        text,
+      )
     )
       return false;
     const isSchedule =
@@ -162,7 +173,10 @@ const TESTS: Readonly<
     return (
       !line.row &&
       REMEDY.test(text) &&
-      (BREACH.test(text) || /违约|indemni|remedies/i.test(line.topic) || /\bindemnif/i.test(text)) &&
+      (BREACH.test(text) ||
+        /承担[^，。]{0,6}赔偿责任/.test(text) ||
+        /违约|indemni|remedies/i.test(line.topic) ||
+        /\bindemnif/i.test(text)) &&
       !NO_REMEDY.test(text)
     );
   },
@@ -243,6 +257,24 @@ function missing(draft: Draft, element: Element, severity: Fault["severity"]): F
   return { ...fault, fix: unsettled ? reword(unsettled, clause.text, UNSETTLED) : [clause] };
 }
 
+const TITLES: Readonly<Partial<Record<Element, RegExp>>> = {
+  penalty: /^(?:违约(?:责任|处理|条款)?|(?:breach|default|remedies)(?: and \w+)?)$/i,
+  confidentiality: /^(?:保密(?:义务|条款|要求|责任)?|confidentiality)$/i,
+  ip: /^(?:知识产权(?:归属|条款)?|intellectual property(?: rights)?)$/i,
+};
+
+/** A clause that is given over to an element supplies it, in whatever words. */
+function isUnderOwnTitle(element: Element, { text, line }: Sentence, title = ""): boolean {
+  return (
+    Boolean(TITLES[element]?.test(title)) &&
+    !line.row &&
+    !text.includes(GAP) &&
+    text.length > 16 &&
+    !UNSETTLED.test(text) &&
+    !/^(?:无|不适用|本合同不|双方不|none|not app)|留空|略|omitted|reserved/i.test(text)
+  );
+}
+
 /** The elements that the draft's kind needs and it lacks. Those with a blank are left to the finding about that blank. */
 export function missingElements(draft: Draft, blank: ReadonlySet<string>): Fault[] {
   const { required = [], expected = [] } = draft.playbook.kinds[draft.kind] ?? {};
@@ -260,7 +292,12 @@ export function missingElements(draft: Draft, blank: ReadonlySet<string>): Fault
     const isThere =
       element === "amount"
         ? statesPrice(draft)
-        : draft.sentences.some((sentence) => TESTS[element](sentence, draft) || isVague(sentence));
+        : draft.sentences.some(
+            (sentence) =>
+              TESTS[element](sentence, draft) ||
+              isVague(sentence) ||
+              isUnderOwnTitle(element, sentence, draft.lines[sentence.line.clause]?.heading?.title),
+          );
     return isThere ? [] : [missing(draft, element, severity)];
   });
 }

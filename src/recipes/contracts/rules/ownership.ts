@@ -1,5 +1,5 @@
 import type { Draft, Sentence } from "../reading/draft.js";
-import { either } from "../reading/fold.js";
+import { allOf, either } from "../reading/fold.js";
 import { aliasOf, type Fault, languageOf, payerOf, reword, say, wording } from "./finding.js";
 import { IP } from "./topics.js";
 
@@ -11,6 +11,7 @@ const TAKES = either(
   /(?<how>归属?于?|属于|转让给|转让予|转归|转移[给至]|让与|由)(?=[^，。；]{0,4}方)/,
   /\b(?:assigns?|assigned|transfers?|transferred|belongs?|pass(?:es)?)\b[^;]{0,220}?\bto (?:the )?|\b(?:vests? (?:\w+ ){0,3}in|property of|owned (?:\w+ )?by|becomes?) (?:the )?/,
 );
+const EACH_TAKING = new RegExp(TAKES, "gi");
 const KEEPS = either(
   /除外|除[^，。]{0,30}外|不包[括含]|仍|各自|原(?:所有|权利)|保留|不因|不(?:发生)?转[移让]/,
   /\b(?:except|exclud|other than|retains?|keeps?\b(?! no)|remains?|respective|save for|nothing in|not (?:assign|transfer|include))/,
@@ -21,13 +22,16 @@ const NO_RIGHTS = either(
 );
 const EVERYTHING = either(/全部|一切|所有的?(?:知识产权|成果|权利)|均归|完全/, /\b(?:all|sole|exclusive)/);
 
+/** The one side to which a sentence gives rights. */
 function ownerIn(draft: Draft, text: string): number | undefined {
   const named = draft.mentions(text);
-  for (const { index, 0: words, groups } of text.matchAll(new RegExp(TAKES, "gi"))) {
+  const owners = allOf(EACH_TAKING, text).flatMap(({ index, 0: words, groups }) => {
     const owner = named.find(({ start }) => start >= index + words.length && start <= index + words.length + 2);
-    if (owner && (groups?.how !== "由" || /^[^，。]{0,4}(?:享有|所有|拥有|独[占享有])/.test(text.slice(owner.end))))
-      return owner.side;
-  }
+    return owner && (groups?.how !== "由" || /^[^，。]{0,4}(?:享有|所有|拥有|独[占享有])/.test(text.slice(owner.end)))
+      ? [owner.side]
+      : [];
+  });
+  if (owners.length > 0) return new Set(owners).size === 1 ? owners[0] : undefined;
   return named.find(({ end }) =>
     /^(?:单独|独家|独自|将)?(?:享有|拥有|取得)|^ (?:shall |will )?(?:\w+ly )?(?:owns?|be the sole)\b/.test(
       text.slice(end, end + 30),
@@ -39,10 +43,10 @@ const LICENSED = either(/许可|使用权|享有[^，。]{0,12}使用|共[同有
 const MATERIAL = either(/成果|技术|源代码|组件|平台|权利/, /materials|tools|technology|deliverables|rights/);
 
 const AT_FAULT = either(
-  IP,
   BACKGROUND,
   NO_RIGHTS,
-  /归|属于|转让|不得再?(?:使用|主张)/,
+  TAKES,
+  /归|属于|转让|享有|不得再?(?:使用|主张)/,
   /\bowns?\b|belong|assigns|no licen/,
 );
 

@@ -44,7 +44,9 @@ export function liableIn(draft: Draft, text: string, at = text.length): Penalty[
   const named = [...draft.mentions(lead), ...mutual].sort((a, b) => a.start - b.start);
   const gains = ({ end }: Range): boolean => GAINS.test(text.slice(end, end + 30));
   const isObject = ({ start }: Range): boolean => OBJECT.test(text.slice(Math.max(0, start - 12), start));
-  if (/[甲乙]方?[或、和及][甲乙]方/.test(lead)) return "both";
+  const isEither =
+    new Set(named.map(({ side }) => side)).size > 1 && /或|\bor\b/.test(lead) && /对方|均|the other/.test(text);
+  if (isEither || /[甲乙]方?[或、和及][甲乙]方/.test(lead)) return "both";
   const subjects = named.filter((each) => !gains(each) && !isObject(each));
   const payer = subjects.findLast(({ end }) => PAYS.test(text.slice(end, end + 14)));
   if (payer) return payer.side;
@@ -162,7 +164,7 @@ export const penaltiesOf = once((draft: Draft): Penalty[] => {
       last?.line.clause === sentence.line.clause &&
       sentence.line.index - last.line.index <= 3 &&
       sentence.rates.length + sentence.money.length > 0 &&
-      !/liabilit|赔偿责任|责任限额/i.test(sentence.text) &&
+      !/liabilit(?!y under this (?:clause|section|article))|赔偿责任|责任限额/i.test(sentence.text) &&
       /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|more than|\brate\b/i.test(
         sentence.text,
       );

@@ -8,15 +8,15 @@ import { type Fault, type Fix, follow, languageOf, reword, say, wording } from "
 import { ELSEWHERE, isPenalty, SECRECY } from "./topics.js";
 
 const FOREVER = either(
-  /永久|永远|长期(?:有效|保密|持续)|无限期|无期限|不受[^，。]{0,12}(?:期限|终止|解除)[^，。]{0,8}(?:限制|影响)|不因[^，。]{0,24}而(?:终止|失效|免除|解除|消灭)|[直截]?至[^。]{0,30}(?:公开|公知|公众所知|公有领域|解密)|(?:终止|解除|届满|期满|完毕|结束)[之以]?后[^。\d]{0,16}(?:仍|继续|持续|依然)/,
+  /永久|永远|长期(?:有效|保密|持续)|无限期|无期限|不受[^，。]{0,12}(?:期限|终止|解除)[^，。]{0,8}(?:限制|影响)|不因[^，。]{0,24}而(?:终止|失效|免除|解除|消灭)|[至到][^。]{0,30}(?:公开|公知|公众所知|公有领域|解密)|(?:终止|解除|届满|期满|完毕|结束)[之以]?后[^。\d]{0,16}(?:仍|继续|持续|依然)/,
   /indefinite|perpetu|forever|without (?:limit|limitation) (?:in|of|as to) time|unlimited (?:period|time)|no time limit|\buntil\b[^.]{0,80}\b(?:public|no longer)|(?:so|as) long as[^.]{0,60}(?:confidential|secret)|\bsurviv|at any time (?:during or )?(?:there)?after|\bduring\b[^.]{0,60}(?:and|or) (?:at all times )?(?:there)?after\b/,
 );
 const AFTER_END = either(
-  /终止|解除|届满|期满|到期|完毕|完成|结束|离职|验收/,
-  /terminat|expir|\bends?\b|\bended\b|thereafter|completion|after the term|surviv/,
+  /终止|解除|届满|期满|到期|完毕|完成|结束|离职|验收|再加|另加/,
+  /terminat|expir|\bends?\b|\bended\b|thereafter|afterwards|\bplus\b|a further|completion|after the term|surviv/,
 );
 const DURING = either(
-  /(?:有效|履行|合同|协议|合作|服务|存续)期[限间]?内|(?:履行|合作|存续|合同)期间|随[^，。]{0,10}终止|至[^，。]{0,10}(?:终止|届满|期满|完毕|结束)|(?:终止|解除|届满|期满)[^，。]{0,6}[后时][^。]{0,16}(?:不再|即[告行]?(?:终止|解除|失效)|自动(?:终止|解除|失效))|与[^，。]{0,10}期限?(?:相同|一致)/,
+  /(?:有效|履行|合同|协议|合作|服务|存续)期[限间]?内|(?:履行|合作|存续|合同)期间|随[^，。]{0,10}终止|至[^，。]{0,10}(?:终止|届满|期满|完毕|结束)|(?:终止|解除|届满|期满)[^，。]{0,6}[后时][^。]{0,16}(?:不再|即[告行]?(?:终止|解除|失效)|自动(?:终止|解除|失效))|(?:同时|一并|随之)终止|与[^，。]{0,10}期限?(?:相同|一致)/,
   /(?:during|for|throughout) the (?:term|duration)|while this \w+ (?:is|remains)|(?:cease|end|expire|terminate|lapse)s? (?:immediately )?(?:on|upon|when|with)\b|until (?:the )?(?:termination|expir|end of)|not survive/,
 );
 const NOT_A_DURATION = either(/归还|返还|销毁|删除|通知|告知|提前/, /\b(?:return|destroy|delet|notice|notif|request)/);
@@ -91,7 +91,13 @@ function survives(draft: Draft, duty: Sentence): boolean {
         ? new RegExp(String.raw`(?:Sections?|Clauses?|Articles?)\b[^;]{0,200}(?<![\d.])${number}(?![\d]|\.\d)`, "i")
         : new RegExp(number);
   return draft.sentences.some(
-    ({ text }) => /\bsurviv|继续有效|仍然?有效/i.test(text) && !/not survive/.test(text) && names?.test(text),
+    ({ text }) =>
+      /\bsurviv|继续有效|仍然?有效/i.test(text) &&
+      !/not survive/.test(text) &&
+      (names?.test(text) ||
+        /^(?:the|all) (?:\w+ ){0,3}obligations\b[^.]{0,40}\b(?:herein|hereunder|this Agreement)|^本(?:合同|协议)(?:项下)?的?(?:各项|全部)?义务/i.test(
+          text,
+        )),
   );
 }
 

@@ -12,11 +12,11 @@ export const PENALTY = either(
   /liquidated damages|(?<!without |no |not as a |not a )\bpenalt(?:y|ies)\b|\blate (?:payment |delivery )?(?:fee|charge|interest)|\bdelay damages|default interest/,
 );
 export const BREACH = either(
-  /违约|违反|逾期|迟延|延迟|延期|延误|拖延|拖欠|未按|未能|未达|未履行|不履行|不符合|不合格|擅自|无故/,
+  /违约|违反|逾期|迟延|延迟|延期|延误|[晚迟][交付]|拖延|拖欠|未按|未能|未达|未履行|不履行|不符合|不合格|擅自|无故/,
   /\b(?:breach|default|miss(?:es)?\b|fails? to|failure to|late\b|delay|overdue|past due)/,
 );
 const CHARGE = either(
-  /支付|赔偿|赔付|偿付|扣除|扣减|承担|加收|计收/,
+  /支付|赔[偿付给]|偿付|扣除|扣减|承担|加收|计收/,
   /\b(?:pays?|charge|deduct|credit|forfeit|interest|owes?)\b/,
 );
 
@@ -78,5 +78,5 @@ export const ELSEWHERE = either(
 
 export const UNSETTLED = either(
   /(?:另行|另外|再行|届时|以后|日后|后续|稍后)(?:书面)?(?:协商|商定|商议|约定|确定|确认|通知)|留待|协商确定|面议|另议|再议|待定/,
-  /to be (?:mutually )?(?:agreed|determined|confirmed|negotiated|decided)|\bagree\w*\b[^.;]{0,40}(?:later date|later stage|at a later)|(?:will|shall) be (?:mutually )?(?:agreed|negotiated|determined) (?:later|separately|at a later|by the parties|between)/,
+  /\bto follow\b[^.\]]{0,24}[.]?\]|remains? open|to be (?:mutually )?(?:agreed|determined|confirmed|negotiated|decided)|\bagree\w*\b[^.;]{0,40}(?:later date|later stage|at a later)|(?:will|shall) be (?:mutually )?(?:agreed|negotiated|determined) (?:later|separately|at a later|by the parties|between)/,
 );

@@ -27,7 +27,7 @@ const AIM = either(
   /为了?[使让]|为了|以便|以期|希望|争取|力争|预计|鉴于/,
   /\b(?:expects?|hopes?|intends?|plans?|wish(?:es)?|aims?|whereas|in order)\b/,
 );
-const RIGHT = either(/有权|可以?(?![用能靠行])/, /\b(?:may|is entitled)\b/);
+const RIGHT = either(/有权|(?<![不认许])可以?(?![用能靠行])/, /\b(?:may|is entitled)\b/);
 const NOUN = /期[限间]$|时[间候机]$/;
 
 function deadlineFix(draft: Draft, sentence: Sentence, found: Range): Fix[] | undefined {
