@@ -78,9 +78,11 @@ for (const language of Object.keys(LANGUAGES))
     for (const pages of sizes) {
       const { file, count } = await contract(language, format, pages);
       const { blocks } = await readDocument(file);
-      const rules = Array.from({ length: REPEATS }, () => {
+      const rules = Array.from({ length: REPEATS }, (_, repeat) => {
+        // A text that was checked a moment ago is remembered, so each repeat gets its own.
+        const own = [...blocks, { text: `${format} ${repeat}` }];
         const began = performance.now();
-        checkContract(blocks, playbook);
+        checkContract(own, playbook);
         return (performance.now() - began) / 1000;
       });
       const whole = Array.from({ length: REPEATS }, () => command(file, count));

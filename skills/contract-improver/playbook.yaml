@@ -71,7 +71,7 @@ kinds:
       ]
     required: [parties, amount, payment, delivery, penalty, confidentiality, ip, signatures]
   sale:
-    titles: [采购, 买卖, 购销, 销售, 供货, 供应, 订购, purchase, sale, sales, supply]
+    titles: [采购, 买卖, 购销, 销售, 供货, 供应, 订购, 订货, 购买, purchase, sale, sales, supply]
     required: [parties, amount, payment, delivery, penalty, confidentiality, signatures]
     expected: [ip]
   other:

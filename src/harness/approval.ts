@@ -1,8 +1,9 @@
 import { messageOf } from "../journal/errors.js";
 import type { Asked } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
+import { rejection } from "../runtime/outcome.js";
 import { jsonSchemaOf, parse } from "../runtime/schema.js";
-import { type Result, rejection, type Step } from "../runtime/step.js";
+import type { Result, Step } from "../runtime/step.js";
 import { request } from "../runtime/waiting.js";
 import { isWording, type Wording, worded } from "../runtime/wording.js";
 import { actsOutside, type Contract } from "./tool-contract.js";

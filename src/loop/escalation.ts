@@ -1,5 +1,5 @@
 import type { Context } from "../runtime/context.js";
-import { rejection } from "../runtime/step.js";
+import { rejection } from "../runtime/outcome.js";
 import type { Wording } from "../runtime/wording.js";
 
 /** What a person gave a loop that could not go on. */

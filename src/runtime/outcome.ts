@@ -104,3 +104,11 @@ export function outcomeOf(run: string, recorded: EventOf<"step.ended">): Outcome
     ...observed,
   };
 }
+
+/** The ending of a task whose request a person has rejected. */
+export function rejection(
+  answer: { by: string; note?: string },
+  reason: string,
+): { status: "rejected"; reason: string; detail: string } {
+  return { status: "rejected", reason, detail: `Rejected by ${answer.by}${answer.note ? `: ${answer.note}` : "."}` };
+}

@@ -8,7 +8,7 @@ import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
-import { failure } from "./outcome.js";
+import { failure, rejection } from "./outcome.js";
 import { Parking, type Wait } from "./parking.js";
 import { Playback } from "./playback.js";
 import { removeRunFolder } from "./run-folder.js";
@@ -292,7 +292,7 @@ export class Slice {
     const reason = "changed_code";
     const key = this.inbox.nextKey(ROOT, reason);
     const answer = this.inbox.find(ROOT, key).request?.answer;
-    if (answer) return this.#ending({ ended: { status: "rejected", reason, detail: `Rejected by ${answer.by}.` } });
+    if (answer) return this.#ending({ ended: rejection(answer, reason) });
     const detail = `CHANGED_CODE: run ${this.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
     this.inbox.want(
       ROOT,

@@ -1,10 +1,10 @@
 import { isStoreFault } from "../journal/errors.js";
-import type { Asked, CarriedSignal, Ended, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
+import type { Asked, CarriedSignal, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
 import type { StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import { isWithin } from "../journal/paths.js";
 import type { Write } from "../journal/store.js";
-import { failure } from "./outcome.js";
+import { failure, rejection } from "./outcome.js";
 import type { Wait } from "./parking.js";
 import type { Receiver } from "./playback.js";
 import type { Branch, Slice } from "./slice.js";
@@ -76,13 +76,6 @@ export class Unwind {
 
 /** A promise that never settles. A new one each time, so that what awaits it can be collected. */
 export const never = (): Promise<never> => new Promise(() => {});
-
-export function rejection(
-  answer: Pick<Answer, "by" | "note">,
-  reason: string,
-): Ended & { status: "rejected"; reason: string } {
-  return { status: "rejected", reason, detail: `Rejected by ${answer.by}${answer.note ? `: ${answer.note}` : "."}` };
-}
 
 export function bySignal({ seq, name, value }: CarriedSignal): Pick<Result, "signal" | "payload"> {
   return { signal: { seq, name }, payload: value };

@@ -124,7 +124,7 @@ export class Namings {
         name.length < 100 &&
         !/:|\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b/.test(name);
       const isPreamble =
-        (opening || isListed || (line.clause < 0 && COMPANY.test(name))) &&
+        (opening || isListed || (line.clause < 0 && COMPANY.test(name.slice(-12)))) &&
         namings.length < 2 &&
         (name !== "" || roles.length > 0);
       if (aliases.length > 0 && looksNamed && (roles.length > 0 || isPreamble))

@@ -22,6 +22,8 @@ export interface Rate extends Range {
 
 export interface Period extends Range {
   days: number;
+  /** It is written as a day, so no number of years can take its place. */
+  isAnniversary?: boolean;
 }
 
 const CURRENCIES: readonly (readonly [string, RegExp])[] = [
@@ -111,10 +113,12 @@ export function ratesIn(text: string): Rate[] {
   }));
 }
 
+const ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split(" ");
 const PERIOD = new RegExp(
   [
     String.raw`(?<![\d年月.第])(?<count>${HAN_OR_FIGURE}|半)(?:\(${HAN_OR_FIGURE}\))?个?(?<unit>工作日|自然日|日历日|日历天|小时|分钟|星期|周年|[日天周月年])`,
     String.raw`(?<![\d.])(?<number>${FIGURE}|${ENGLISH_NUMBER}|\ban?(?= (?:year|month|week)))(?: \((?:${FIGURE}|${ENGLISH_NUMBER})\))?[ -](?<kind>business |working |calendar )?(?<name>minute|hour|day|week|month|year)s?\b`,
+    `(?<=the )(?<nth>${ORDINALS.join("|")}) anniversary`,
   ].join("|"),
   "gi",
 );
@@ -140,10 +144,12 @@ export function periodsIn(text: string): Period[] {
     PERIOD,
     text.replace(DATES, (date) => "·".repeat(date.length)),
   ).map((match) => {
-    const { count, number, unit, kind = "", name = "" } = match.groups ?? {};
+    const { count, number, unit, kind = "", name = "", nth } = match.groups ?? {};
+    const range = { start: match.index, end: match.index + match[0].length };
+    if (nth) return { ...range, days: 365 * (ORDINALS.indexOf(nth.toLowerCase()) + 1), isAnniversary: true };
     const written = count ?? number ?? "";
     const times = written === "半" ? 0.5 : /^an?$/i.test(written) ? 1 : numberOf(written);
     const days = times * (DAYS.find(([pattern]) => pattern.test(unit ?? kind + name))?.[1] ?? 1);
-    return { start: match.index, end: match.index + match[0].length, days };
+    return { ...range, days };
   });
 }

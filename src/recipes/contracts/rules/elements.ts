@@ -51,7 +51,7 @@ export function keepsSecrets({ text, line }: Sentence): boolean {
 
 const hasTime = new RegExp(WHEN, "i");
 const PAYS_WHEN = either(
-  `(?:${WHEN}|后|(?<![按及准])时(?!间)|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|转[账给]|打款|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前]付|付\\d)(?![^，。；]{0,5}[后起])`,
+  `(?:${WHEN}|后|(?<![按及准])时(?!间)|之前|当[日天]|同时|每[月年季期]度?|按[月年季期]度?|[月季年][底末初]|货到|尽快|适时|尽早)[^。；]{0,36}?(?:支付|付清|预付|结算|结清|缴纳|交纳|汇入|汇至|转[账给]|打款|付款|给付|发放|偿还|归还借款|还清|付至|付给|[内前先再]付|付\\d)(?![^，。；]{0,5}[后起])`,
   `(?:付款|支付|结算|还款)(?:方式|时间|期限|条件|节点)[为:][^。]{0,40}(?:${WHEN}|[后前时]|月结|[月季年]付|分期|一次性)|月结|押.付.`,
   String.raw`\b(?:pay|pays|paid|payable|payments?|due|remit|repay)\b[^;]{0,160}\b(?:within|upon|on (?:or before|signing|the|delivery|acceptance|completion|receipt|execution)|by (?:the )?(?:\d|[A-Z][a-z]+ \d|end|first|last)|in advance|in arrears|monthly|quarterly|annually|no later than|before|after|against|at signing|each month|as soon|in due)|\b(?:within|upon|on signing|no later than)\b[^;]{0,120}\b(?:pay|remit)\b|\bnet[ -]\d+|letter of credit`,
 );
@@ -73,7 +73,7 @@ const NO_REMEDY = either(
 );
 const OWNS = either(
   /归|属于|所有|独享|享有|拥有|许可|授权|授予|共有|保留|转让|让[与予]/,
-  /\b(?:owns?|owned|ownership|retains?|assigns?|licen[cs]e|vests?|belongs?|property of|grants?|remains?)/,
+  /\b(?:owns?|owned|ownership|retains?|keeps?|passes|assigns?|licen[cs]e|vests?|belongs?|property of|grants?|remains?)/,
 );
 
 const INFRINGES = either(/侵[犯害权]/, /infring|violat|misappropriat/);
@@ -259,7 +259,7 @@ function missing(draft: Draft, element: Element, severity: Fault["severity"]): F
 
 const TITLES: Readonly<Partial<Record<Element, RegExp>>> = {
   penalty: /^(?:违约(?:责任|处理|条款)?|(?:breach|default|remedies)(?: and \w+)?)$/i,
-  confidentiality: /^(?:保密(?:义务|条款|要求|责任)?|confidentiality)$/i,
+  confidentiality: /^(?:保密(?:义务|条款|要求|责任)?|confidential(?:ity| information))$/i,
   ip: /^(?:知识产权(?:归属|条款)?|intellectual property(?: rights)?)$/i,
 };
 

@@ -38,7 +38,9 @@ function contextOf(draft: Draft, line: Line, { start, end }: Span): string {
       .filter((each) => each.start >= from && each.end <= to)
       .reduce(
         (text, each) =>
-          text.slice(0, each.start - from) + ("ticked" in each ? "☐" : "＿") + text.slice(each.end - from),
+          text.slice(0, each.start - from) +
+          (!("ticked" in each) ? "＿" : each.ticked ? "☑" : "☐") +
+          text.slice(each.end - from),
         line.block.text.slice(from, to),
       );
   const after = shown(end, line.text.length);

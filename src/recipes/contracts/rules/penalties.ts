@@ -24,7 +24,7 @@ export interface Penalty extends Range {
 
 export const MUTUAL = either(
   /任何?一方|违约(?:的一)?方|过错方|责任方|各方|双方(?![协商另确约签书同一])|(?<![另对])一方/,
-  /\b(?:n?either|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault|delay)|\b(?:n?either|each) (?:of us|side)|\bboth parties/,
+  /\b(?:n?either|whichever|each|any|a|one) party|\b(?:breaching|defaulting|delaying|late) party|\bparty (?:in|at) (?:breach|default|fault|delay)|\b(?:n?either|each) (?:of us|side)|\bboth parties/,
 );
 const EACH_MUTUAL = new RegExp(MUTUAL, "gi");
 const PAYS =
@@ -56,7 +56,7 @@ export function liableIn(draft: Draft, text: string, at = text.length): Penalty[
 
 const CAP_BEFORE = either(
   /(?:不[得应能]?(?:超过|超出|高于|多于)|最高|最多|至多|上限|封顶|限额)[^，。；]{0,24}$/,
-  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|(?:neither|in no (?:event|case)|never)\b.{0,70}\b(?:exceed|more than)|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling|(?:until|once|when) (?:they|it|the \w+) reach(?:es)?)\b.{0,50}$/,
+  /\b(?:not? (?:\w+ ){0,4}exceed(?:ing)?|(?:neither|in no (?:event|case)|never)\b.{0,70}\b(?:exceed|more than)|up to|maximum|capped|a cap|no more than|not more than|limited to|ceiling|the most (?:that )?\w+ party can \w+|(?:until|once|when) (?:they|it|the \w+) reach(?:es)?)\b.{0,50}$/,
 );
 const CAP_AFTER = /^[^，。；]{0,8}(?:为限|为上限|封顶|为止|[后时](?:即|则)?(?:不再|停止))/;
 const THRESHOLD = either(
@@ -165,7 +165,7 @@ export const penaltiesOf = once((draft: Draft): Penalty[] => {
       sentence.line.index - last.line.index <= 3 &&
       sentence.rates.length + sentence.money.length > 0 &&
       !/liabilit(?!y under this (?:clause|section|article))|赔偿责任|责任限额/i.test(sentence.text) &&
-      /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|more than|\brate\b/i.test(
+      /累计|总额|最高|最多|上限|为限|为止|exceed|capped|maximum|accru|limited to|more than|the most|\brate\b/i.test(
         sentence.text,
       );
     if (!isPenalty(sentence) && !isTail) continue;

@@ -161,7 +161,10 @@ export function confidentialityTerm(draft: Draft): Fault[] {
     durations.length > 0 && !mustStay && !isDated
       ? reword(sentence, survival, either(SECRECY, DURING, AFTER_END, /期限|years?/))
       : undefined;
-  const fix: Fix[] = period && afterEnd ? [{ span: sentence.locate(period), text: years }] : (reworded ?? added);
+  const fix: Fix[] =
+    period && afterEnd && !period.isAnniversary
+      ? [{ span: sentence.locate(period), text: years }]
+      : (reworded ?? added);
   const message =
     durations.length > 0
       ? say(
