@@ -1,5 +1,18 @@
 /** Top to bottom. A layer may import the layers after it, never those before it. */
-const layers = ["cli", "recipes", "config", "testing", "search", "sources", "documents", "graph", "loop", "harness", "runtime", "journal"];
+const layers = [
+  "cli",
+  "recipes",
+  "config",
+  "testing",
+  "search",
+  "sources",
+  "documents",
+  "graph",
+  "loop",
+  "harness",
+  "runtime",
+  "journal",
+];
 const entries = "^src/[^/]+\\.ts$";
 
 module.exports = {

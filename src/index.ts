@@ -1,3 +1,5 @@
+export { graph } from "./graph/graph.js";
+export type { GraphOptions } from "./graph/options.js";
 export { type LanguageModel, type Model, type ModelOptions, model } from "./harness/model.js";
 export type { PersonalKind } from "./harness/personal.js";
 export type { Price } from "./harness/prices.js";
@@ -5,14 +7,17 @@ export type { Retry } from "./harness/retry.js";
 export { tool } from "./harness/tool.js";
 export {
   type Confirmation,
+  type Done,
   type Effect,
   type Lookup,
   type Tool,
   type ToolCall,
   ToolFailure,
   type ToolOptions,
+  type Undo,
 } from "./harness/tool-contract.js";
 export type { Limits } from "./harness/traffic.js";
+export type { Change, Difference } from "./journal/changes.js";
 export { type ErrorInfo, LoopwrightError } from "./journal/errors.js";
 export type { JournalEvent, Priority, RequestKind, RunStatus } from "./journal/events.js";
 export type { Json } from "./journal/json.js";
@@ -30,6 +35,7 @@ export type { Grant } from "./runtime/answers.js";
 export type { Budget } from "./runtime/budget.js";
 export type { Checkup } from "./runtime/checkup.js";
 export type { Clock } from "./runtime/clock.js";
+export type { Conditions } from "./runtime/conditions.js";
 export type { AnyTask, CallOptions, Context, Files, Question, Reply, StepTools, Task } from "./runtime/context.js";
 export type { Duration } from "./runtime/definition.js";
 export type { Activity, Allowance, Permissions } from "./runtime/environment.js";
@@ -38,6 +44,7 @@ export type { Observation, Outcome, Signal } from "./runtime/outcome.js";
 export type { RunQuery, Runtime, Started, StartOptions } from "./runtime/runtime.js";
 export type { Schema } from "./runtime/schema.js";
 export { type TaskOptions, task } from "./runtime/task.js";
+export { type Versions, versioned } from "./runtime/versions.js";
 export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
 export type { Language, Wording } from "./runtime/wording.js";
 export {

@@ -3,6 +3,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Run, Stats } from "../runtime/views.js";
 import { unknownRun } from "../runtime/worker.js";
 import type { Config } from "./config.js";
+import { explain, printWhy, type Questions } from "./explain.js";
 import { command } from "./hints.js";
 import { describeRequest, requestLine, runLine } from "./listing.js";
 import { clip, oneLine, print, printJson, quoted, table, timeOf } from "./terminal.js";
@@ -63,9 +64,10 @@ export async function runs(
   return config.strict && !allDone ? EXIT.notDone : EXIT.ok;
 }
 
-export async function show(runtime: Runtime, config: Config, given: string): Promise<number> {
+export async function show(runtime: Runtime, config: Config, given: string, questions: Questions): Promise<number> {
   const { words, verbose } = config;
   const run = await findRun(runtime, given);
+  if (Object.keys(questions).length > 0) return explain(runtime, config, run.id, questions).then(() => EXIT.ok);
   const width = verbose ? 100_000 : Math.max(100, process.stdout.columns ?? 200);
   if (!config.json)
     print(`${oneLine(`${run.id}  ${words.status[run.status]}  ${reasonIn(words, run.reason)}`.trimEnd())}\n`);
@@ -84,7 +86,14 @@ export async function show(runtime: Runtime, config: Config, given: string): Pro
     print(
       words.spent(run.usage.turns, run.usage.tokens) + (run.usage.usd > 0 ? words.cost(run.usage.usd.toFixed(4)) : ""),
     );
-  for (const request of await runtime.requests({ run: run.id })) print(`\n${describeRequest(request, config)}`);
+  const open = await runtime.requests({ run: run.id });
+  if (open.length > 0)
+    printWhy(
+      await runtime.events(run.id),
+      config,
+      open.map(({ id }) => id),
+    );
+  for (const request of open) print(`\n${describeRequest(request, config)}`);
   return EXIT.ok;
 }
 

@@ -12,8 +12,17 @@ export function itemOf({ id, task }: Pick<Run, "id" | "task">): string {
 
 /** A run as `--json` prints it. */
 export function runLine(run: Run): object {
-  const { id, status, reason, rounds, result, detail } = run;
-  return { item: itemOf(run), run: id, status, reason, rounds, result, ...(detail === null ? {} : { detail }) };
+  const { id, status, reason, rounds, result, detail, undone } = run;
+  return {
+    item: itemOf(run),
+    run: id,
+    status,
+    reason,
+    rounds,
+    result,
+    ...(detail === null ? {} : { detail }),
+    ...(undone && { undone }),
+  };
 }
 
 /** A request as `--json` prints it. */

@@ -41,7 +41,7 @@ function addRun(program: Command): void {
   const command = program
     .command("run")
     .description("take in the inputs, resume the loop's runs, and work until nothing can move")
-    .argument("[loop]", "refunds, contracts, fix, or a .ts, .js or .mjs file that exports a task or recipe")
+    .argument("[loop]", "refunds, contracts, fix, research, support, booking, or a .yaml, .ts, .js or .mjs file")
     .argument("[input...]", "files or folders")
     .usage("<loop> [input...] [options]")
     .option("--watch", "keep going, and take in new files")
@@ -85,8 +85,18 @@ function addInspection(program: Command): void {
     .option("--status <status>", "only these")
     .option("--limit <n>", "only the newest n, newest first");
   actOnStore(runs, async (runtime, config, _, options) => (await inspect()).runs(runtime, config, options));
-  const show = program.command("show <run>").description("print one run's timeline");
-  actOnStore(show, async (runtime, config, [run = ""]) => (await inspect()).show(runtime, config, run));
+  const show = program
+    .command("show <run>")
+    .description("print one run's timeline")
+    .option("--why [node]", "the way that led to a person, or to this node")
+    .option("--input <node>", "what a node or a call was given")
+    .option("--diff <nodes...>", "the difference between two nodes' inputs")
+    .option("--changes", "each change to the run's state, with its id and diff");
+  actOnStore(show, async (runtime, config, [run = ""], options) =>
+    (await inspect()).show(runtime, config, run, options),
+  );
+  const graph = program.command("graph <loop>").description("print a loop as a Mermaid flowchart");
+  act(graph, async (config) => (await import("./diagram.js")).diagram(graph.args[0] as string, config));
   actOnStore(byTask("stats", "print counts and spending"), async (runtime, config, _, options) =>
     (await inspect()).stats(runtime, config, options),
   );
@@ -109,6 +119,7 @@ function addSteering(program: Command): void {
       .option("--grant <unit=amount>", "more turns, tokens, usd, time, deadline or rounds", collect),
     retry: add("retry <run>", "resume a failed or escalated run where it stopped"),
     cancel: add("cancel <run>", "end a run"),
+    rollback: add("rollback <run>", "stop a run, and undo its effects, newest first"),
   };
   for (const [name, command] of Object.entries(commands)) {
     actOnStore(command, async (runtime, config, [target], options) =>

@@ -1,11 +1,13 @@
 import { messageOf } from "../journal/errors.js";
+import { fold } from "../journal/fold.js";
+import { effectsOf, toUndo } from "../journal/undoing.js";
 import { checkOpen } from "../runtime/answers.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { parseExactly } from "../sources/tables/json-rows.js";
 import type { Config } from "./config.js";
-import { commandToAnswer, commandToGoOn } from "./hints.js";
+import { command, commandToAnswer, commandToGoOn } from "./hints.js";
 import { findRun } from "./inspect.js";
-import { oneLine, print, printJson, warn } from "./terminal.js";
+import { oneLine, print, printJson, quoted, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 import { answerOf, grantOf, readValue, setsOf, withFields } from "./values.js";
 import type { Words } from "./words.js";
@@ -135,6 +137,17 @@ export async function retry(
   return recorded(runtime, config, "retry", id);
 }
 
+export async function rollback(
+  runtime: Runtime,
+  config: Config,
+  given: string,
+  { by, note }: SteerOptions,
+): Promise<number> {
+  const { id } = await findRun(runtime, given);
+  await runtime.rollback(id, { by, note });
+  return recorded(runtime, config, "rollback", id);
+}
+
 export async function cancel(
   runtime: Runtime,
   config: Config,
@@ -143,6 +156,8 @@ export async function cancel(
 ): Promise<number> {
   const { id } = await findRun(runtime, given);
   await runtime.cancel(id, { by, note });
+  const standing = toUndo({ effects: effectsOf(fold(await runtime.events(id))), rollback: true });
+  if (standing.length > 0) tell(config, config.words.notUndone(command(config, "rollback", quoted(id))));
   if ((await runtime.get(id))?.status === "cancelled") return recorded(runtime, config, "cancel", id);
   if (config.json) printJson({ run: id, action: "cancel" });
   tell(config, config.words.cancelling(id));

@@ -1,7 +1,25 @@
+import type { Joining, Transition, Turning } from "../graph/transition.js";
 import type { JournalEvent } from "../journal/events.js";
+import { WORDS, type Words } from "./words.js";
 
 const json = (value: unknown): string => (value === undefined ? "" : JSON.stringify(value));
 const join = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
+
+export function describeEdge({ to, condition, taken, exhausted }: Turning, words: Words): string {
+  const head = taken ? `→ ${to.join(", ")}` : words.notTo(to.join(", "));
+  return `${head}${condition ? ` (${condition})` : ""}${exhausted === undefined ? "" : `, ${words.atBound(exhausted)}`}`;
+}
+
+function describeTransition(record: Transition | Joining): string {
+  const { en } = WORDS;
+  if ("join" in record)
+    return join(
+      `joins ${record.came.join(", ")}`,
+      ...record.missing.map(({ node, status }) => en.without(node, status)),
+    );
+  const edges = record.edges.map((edge) => describeEdge(edge, en));
+  return join(`${record.ms} ms`, ...edges, !record.edges.some(({ taken }) => taken) && "the branch ends");
+}
 
 /** What an event says, in a line. Without `all`, the bookkeeping between steps gives undefined. */
 export function describeEvent(event: JournalEvent, all: boolean): string | undefined {
@@ -20,7 +38,9 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
     case "run.retried":
       return `retried by ${event.by}`;
     case "run.cancelling":
-      return join(`cancelled by ${event.by}`, event.note);
+      return join(`${event.rollback ? "rolled back" : "cancelled"} by ${event.by}`, event.note);
+    case "run.undoing":
+      return join("undoing", event.ending.status, event.ending.reason, event.ending.detail);
     case "step.started":
       return event.kind === "tool"
         ? join(`calls ${event.source}`, data)
@@ -28,6 +48,9 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
           ? join(`${event.kind} begins`, event.source, data)
           : undefined;
     case "step.ended": {
+      if (event.kind === "transition" && event.status === "done")
+        return describeTransition(event.payload as unknown as Transition | Joining);
+      if (!all && event.kind === "undo") return undefined;
       if (!all && event.source === "equipment" && event.status === "done" && !data) return undefined;
       const head = event.kind === "verdict" ? `round ${event.round}` : join(event.kind, event.source);
       return join(

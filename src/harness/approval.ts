@@ -4,7 +4,8 @@ import type { Json } from "../journal/json.js";
 import { rejection } from "../runtime/outcome.js";
 import { jsonSchemaOf, parse } from "../runtime/schema.js";
 import type { Result, Step } from "../runtime/step.js";
-import { request } from "../runtime/waiting.js";
+import { lineageOf } from "../runtime/versions.js";
+import { answered, request } from "../runtime/waiting.js";
 import { isWording, type Wording, worded } from "../runtime/wording.js";
 import { actsOutside, type Contract } from "./tool-contract.js";
 
@@ -62,6 +63,7 @@ export async function approve(
     ...worded(summary),
     tool: contract.name,
     schema: jsonSchemaOf(contract.input),
+    version: lineageOf(contract.input)?.version,
     editable: contract.editable && [...contract.editable],
   };
   for (let take = 0; ; take++) {
@@ -69,7 +71,8 @@ export async function approve(
     if (answer.decision !== "approve") return rejection(answer, "approval");
     if (answer.payload === undefined) return { input };
     try {
-      return { input: await parseArguments(step, contract, answer.payload), edited: answer.payload };
+      const edited = answered(step, contract.input, answer);
+      return { input: await parseArguments(step, contract, edited), edited };
     } catch (error) {
       Object.assign(asked, worded(summary, `The edit by ${answer.by} was refused. ${messageOf(error)}`));
     }

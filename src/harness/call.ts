@@ -1,10 +1,12 @@
 import { codeOf, errorInfo, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { AttemptChecked, AttemptEnded } from "../journal/events.js";
-import { NO_USAGE, type StepRecord } from "../journal/fold.js";
+import { NO_USAGE } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
+import type { StepRecord } from "../journal/state.js";
 import { afford, proceed } from "../runtime/budget.js";
 import { misuse } from "../runtime/definition.js";
 import { rejection } from "../runtime/outcome.js";
+import { awaitSafety } from "../runtime/safe-mode.js";
 import { parse } from "../runtime/schema.js";
 import type { Result, Step } from "../runtime/step.js";
 import { filesOf } from "../runtime/storage.js";
@@ -106,6 +108,7 @@ export class Call {
       return undefined;
     }
     if (move.do === "confirm") return this.#confirm(history);
+    if (this.#isEffect && step.slice.breaches > 0 && !step.unsettled) return awaitSafety(step).then(() => undefined);
     return this.#isEffect && step.slice.env.dryRun ? this.#preview() : this.#run(history);
   }
 
@@ -198,12 +201,13 @@ export class Call {
 
   async #runEffect(key: string, lease: Lease | undefined): Promise<Result | undefined> {
     const step = this.#step;
-    const { inherited } = this.#key;
+    if (step.slice.breaches > 0 && !step.unsettled) return undefined;
+    const { inherited, cell } = this.#key;
     const set = this.#key.become("held");
     step.unsettled = true;
     // Record first, so a crash leaves evidence that the call may have happened. Quiet, so that a cancellation or a
     // signal which is already in the store stops it.
-    if (!(await step.commit({ type: "attempt.started", key }, { quiet: true, set }, true))) return undefined;
+    if (!(await step.commit({ type: "attempt.started", key, cell }, { quiet: true, set }, true))) return undefined;
     this.#key.became(set);
     // With only the intent on record, the next move is to find out what became of the earlier call.
     return inherited ? undefined : this.#attempt(key, lease);
@@ -315,7 +319,7 @@ export class Call {
       return this.#note({
         type: "attempt.checked",
         finding: "failed",
-        error: { code: "TOOL_FAILED", message: String(found.message) },
+        error: { code: found.code ?? "TOOL_FAILED", message: String(found.message) },
       });
     }
     if (found?.status !== "pending") {

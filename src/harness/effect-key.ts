@@ -2,24 +2,12 @@ import { LoopwrightError } from "../journal/errors.js";
 import { hasEnded } from "../journal/events.js";
 import { fingerprint, type Json, sha256 } from "../journal/json.js";
 import type { Write } from "../journal/store.js";
+import type { KeyRecord, KeyState } from "../runtime/key-record.js";
 import type { Step } from "../runtime/step.js";
+import { lineageOf, upgraded } from "../runtime/versions.js";
 import { sleepUntil } from "../runtime/waiting.js";
 import { withTimeout } from "./timeout.js";
 import type { Contract } from "./tool-contract.js";
-
-/** `unsure`: nobody is working on it, and it may have happened. Whoever takes it next must find out first. */
-type KeyState = "held" | "unsure" | "free" | "done";
-
-type KeyRecord = {
-  state: KeyState;
-  generation: number;
-  /** The fingerprint of the arguments. */
-  args: string;
-  run: string;
-  /** The lap and path of the call. */
-  step: string;
-  output?: Json;
-};
 
 /** How long to wait before looking again at something that began `waitedMs` ago. */
 export function pollDelayMs(waitedMs: number): number {
@@ -62,6 +50,12 @@ export class EffectKey {
     return this.#record?.run === this.#step.slice.run.id && this.#record.step === this.#owner;
   }
 
+  /** Where the record is kept, for an undo to find it. */
+  get cell(): string | undefined {
+    const { undo, pivot } = this.#contract;
+    return this.#args !== undefined && (undo || pivot) ? this.#base : undefined;
+  }
+
   /** Another call left it without learning whether it happened. */
   get inherited(): boolean {
     return !this.#mine && (this.#record?.state === "unsure" || this.#record?.state === "held");
@@ -75,6 +69,8 @@ export class EffectKey {
     for (;;) {
       const cell = await store.cell("effects", this.#base);
       const record = cell.value as KeyRecord | undefined;
+      // A fingerprint cannot be migrated. Across versions, the same key is taken to mean the same arguments.
+      if (record && record.inputVersion !== lineageOf(this.#contract.input)?.version) record.args = this.#args;
       [this.#record, this.#version] = [record, cell.version];
       if (!record || record.state === "free") return undefined;
       const holder = record.state === "held" && !this.#mine ? await store.run(record.run) : undefined;
@@ -84,7 +80,8 @@ export class EffectKey {
         const message = `Run ${record.run} already used this key of ${this.#contract.name} with other arguments. One key is one effect.`;
         throw new LoopwrightError("KEY_CONFLICT", message);
       }
-      if (record.state === "done") return { output: record.output };
+      if (record.state === "done")
+        return { output: upgraded(this.#contract.output, record.output, record.outputVersion) };
       if (!attended) return undefined;
       step.unsettled = false;
       const until = step.now + pollDelayMs(step.now - (step.record?.startedAt ?? 0));
@@ -130,6 +127,8 @@ export class EffectKey {
       run: this.#step.slice.run.id,
       step: this.#owner,
       ...(output === undefined ? {} : { output }),
+      inputVersion: lineageOf(this.#contract.input)?.version,
+      outputVersion: lineageOf(this.#contract.output)?.version,
     };
     return { space: "effects", key: this.#base, version: this.#version, value };
   }

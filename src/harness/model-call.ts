@@ -1,6 +1,7 @@
 import { codeOf, errorInfo, LoopwrightError } from "../journal/errors.js";
 import type { AttemptEnded, Usage } from "../journal/events.js";
-import { addUsage, NO_USAGE, type StepRecord } from "../journal/fold.js";
+import { addUsage, NO_USAGE } from "../journal/fold.js";
+import type { StepRecord } from "../journal/state.js";
 import { afford, fits, notesFor, roomFor } from "../runtime/budget.js";
 import { rejection } from "../runtime/outcome.js";
 import { framesAround, type Result, type Step, type StepSpec, Unwind } from "../runtime/step.js";

@@ -1,6 +1,6 @@
 import type { ErrorInfo } from "../journal/errors.js";
-import type { AttemptEvent, StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
+import type { AttemptEvent, StepRecord } from "../journal/state.js";
 import { actsOutside, type Effect } from "./tool-contract.js";
 
 export type Move =

@@ -1,3 +1,4 @@
+import type { Conditions } from "../runtime/conditions.js";
 import type { AnyTask, Files, Task } from "../runtime/context.js";
 import { type Duration, toMs } from "../runtime/definition.js";
 import type { Touched } from "../runtime/permissions.js";
@@ -57,11 +58,32 @@ export interface ToolCall extends Lookup {
 export type Confirmation<Output> =
   | { status: "happened"; output: Output }
   | { status: "absent" | "pending" | "unknown" }
-  | { status: "failed"; message: string };
+  | { status: "failed"; message: string; code?: string };
 
 type Awaitable<T> = T | Promise<T>;
 
-export interface ToolOptions<Given, Input, Returned, Output> {
+/** An effect that happened. */
+export interface Done<Input, Output> {
+  input: Input;
+  output: Output;
+  /** The key that the effect was given. The undo has its own, in `call.key`. */
+  key: string;
+}
+
+/** An undo is an effect too, and is recovered as one. What it leaves out is as for its tool. */
+export interface Undo<Input, Output> {
+  run: (done: Done<Input, Output>, call: ToolCall) => unknown;
+  effect?: "idempotent" | "unrepeatable";
+  /** Asks the outside system whether the undo happened. */
+  confirm?: (
+    done: Done<Input, Output>,
+    lookup: Lookup,
+  ) => Awaitable<{ status: "happened" | "absent" | "pending" | "unknown" } | { status: "failed"; message: string }>;
+  retry?: Retry;
+  timeout?: Duration;
+}
+
+export interface ToolOptions<Given, Input, Returned, Output> extends Conditions<NoInfer<Input>, NoInfer<Output>> {
   name: string;
   /** What a model is told about it. */
   description?: string;
@@ -87,6 +109,10 @@ export interface ToolOptions<Given, Input, Returned, Output> {
   run: (input: Input, call: ToolCall) => Awaitable<Returned | Marked<Returned>>;
   /** Asks the outside system whether the effect happened. */
   confirm?: (input: Input, lookup: Lookup) => Awaitable<Confirmation<NoInfer<Returned>>>;
+  /** Takes the effect back, when its run fails, is rejected or is rolled back. If that fails, a person is asked. */
+  undo?: Undo<NoInfer<Input>, NoInfer<Output>>["run"] | Undo<NoInfer<Input>, NoInfer<Output>>;
+  /** Once it is done, no failure undoes it or any effect before it. A rollback still does. */
+  pivot?: boolean;
   /**
    * While it is pending, a signal given as `unless` may end the call. The effect goes on outside, and the next call with
    * the same `key` picks it up. Default: a call that has begun is seen through.

@@ -1,14 +1,17 @@
 import { toMicroUsd } from "../runtime/budget.js";
+import { conditionsOf } from "../runtime/conditions.js";
 import { IMPLEMENTATION, type Implementation } from "../runtime/context.js";
 import { checkTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkOneOf, misuse, positiveMs } from "../runtime/definition.js";
 import { checkDefinition } from "../runtime/task.js";
+import { lineageOf } from "../runtime/versions.js";
 import { toRetryPolicy } from "./retry.js";
 import { callTool } from "./tool-call.js";
 import { actsOutside, type Contract, type Tool, type ToolOptions } from "./tool-contract.js";
+import { undoerOf } from "./undo.js";
 
 const BEHAVIOUR = ["output", "effect", "workspace", "key", "timeout", "retry", "approval", "editable", "run"];
-const RECOVERY = ["confirm", "detachable", "poll", "callback", "fallback", "preview"];
+const RECOVERY = ["confirm", "detachable", "poll", "callback", "fallback", "preview", "undo", "pivot"];
 const METADATA = ["facts", "scope", "production", "cost", "category", "version", "metadata"];
 const NOT_FOR_FILES = ["workspace", "key", "preview", "confirm", "poll", "callback"] as const;
 
@@ -56,12 +59,18 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
   const { name, description, input, output, effect, production, fallback, facts, cost, category, version, metadata } =
     options;
   const isEffect = actsOutside(effect);
+  const undoer = undoerOf(contract, `tool "${name}"`);
+  const lineages = { input: lineageOf(input), output: lineageOf(output) };
   const implementation: Implementation = {
+    conditions: conditionsOf(options, `tool "${name}"`),
+    undoer,
     step: (args, hash) => ({
       kind: "tool",
       source: name,
       hash,
       isEffect,
+      undoer,
+      ...lineages,
       perform: (step) => callTool(step, contract, args),
     }),
   };
@@ -83,6 +92,7 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
     kind: "tool",
     ...about,
     guards: guardsOf(options),
+    parts: fallback && [fallback],
     writes: [...(isEffect ? [name] : []), ...(fallback?.writes ?? [])],
     [IMPLEMENTATION]: implementation,
   };

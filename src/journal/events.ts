@@ -26,6 +26,8 @@ export type StepKind =
   | "task"
   | "agent"
   | "loop"
+  | "graph"
+  | "transition"
   | "tool"
   | "model"
   | "verdict"
@@ -35,7 +37,8 @@ export type StepKind =
   | "waitFor"
   | "ask"
   | "start"
-  | "shared";
+  | "shared"
+  | "undo";
 
 /** What was spent. Money is in millionths of a dollar, so that sums are exact. */
 export interface Usage {
@@ -75,6 +78,8 @@ export interface Asked {
   retry?: boolean;
   /** The limit that must be raised for the run to go on. */
   needs?: string;
+  /** Of the schema. */
+  version?: number;
 }
 
 export interface Answered {
@@ -125,6 +130,10 @@ export interface StepEnded extends Ended {
   reused?: boolean;
   /** The arguments that ran, where a person edited them. */
   edited?: Json;
+  editedVersion?: number;
+  version?: number;
+  /** In an undo: the effect that is now dealt with, and whether it had happened. */
+  settles?: { path: string; undone: boolean };
   round?: number;
   spent?: Usage;
   /** The step changed the run's files. This is the hash of the blob that says what they now are. */
@@ -155,10 +164,10 @@ export interface AttemptChecked {
 
 /**
  * `place` says which of a model's fallbacks was tried. `spent` is always a difference: a reservation, or the correction that
- * settles one.
+ * settles one. `version` is that of the payload's schema, where it is above 1.
  */
 export type EventBody =
-  | { type: "run.created"; task: string; role?: string; parent?: string; origin?: Origin }
+  | { type: "run.created"; task: string; role?: string; parent?: string; origin?: Origin; version?: number }
   | { type: "run.resumed"; epoch: number }
   | {
       type: "run.suspended";
@@ -168,13 +177,31 @@ export type EventBody =
       wakeAt?: number;
     }
   | { type: "run.reported" }
-  | { type: "run.continued"; lap: number; role?: string; signals: CarriedSignal[]; checkpoint?: string }
+  | {
+      type: "run.continued";
+      lap: number;
+      role?: string;
+      signals: CarriedSignal[];
+      checkpoint?: string;
+      version?: number;
+    }
   | ({ type: "run.ended"; reopenOn?: string } & Ended)
+  | { type: "run.undoing"; ending: Ended; rollback?: true }
   | { type: "run.retried"; by: string }
-  | { type: "run.cancelling"; by: string; note?: string }
-  | { type: "step.started"; kind: StepKind; source?: string; hash?: string; until?: number }
+  | { type: "run.cancelling"; by: string; note?: string; rollback?: true }
+  | {
+      type: "step.started";
+      kind: StepKind;
+      source?: string;
+      hash?: string;
+      until?: number;
+      node?: string;
+      version?: number;
+      undoable?: true;
+      pivot?: true;
+    }
   | StepEnded
-  | { type: "attempt.started"; key?: string; source?: string; place?: number; spent?: Usage }
+  | { type: "attempt.started"; key?: string; cell?: string; source?: string; place?: number; spent?: Usage }
   | AttemptEnded
   | AttemptChecked
   | { type: "attempt.late"; key: string }

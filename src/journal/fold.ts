@@ -1,59 +1,8 @@
-import type { CarriedSignal, Ended, EventOf, Granted, JournalEvent, NewEvent, StepKind, Usage } from "./events.js";
+import type { CarriedSignal, EventOf, JournalEvent, NewEvent, Usage } from "./events.js";
 import type { Json } from "./json.js";
 import { ancestors, ROOT } from "./paths.js";
-
-export type AttemptEvent = EventOf<"attempt.started" | "attempt.ended" | "attempt.checked" | "attempt.late">;
-
-export interface StepRecord {
-  kind: StepKind;
-  source?: string;
-  hash?: string;
-  startedAt: number;
-  /** The run's working time when the step started. */
-  workedAt: number;
-  until?: number;
-  ended?: EventOf<"step.ended">;
-  attempts: AttemptEvent[];
-  /** How many of `attempts` came before a person retried the run. */
-  forgiven: number;
-  /** It came after a failure that was retried, so the code may no longer reach it. */
-  optional?: boolean;
-}
-
-export interface RequestState {
-  opened: EventOf<"request.opened">;
-  answer?: EventOf<"request.answered">;
-  withdrawn?: boolean;
-}
-
-/** What the events of a run's current lap add up to. A lap begins at creation and at each `continueWith`. */
-export interface RunState {
-  lap: number;
-  input: Json | undefined;
-  role?: string;
-  /** When the lap first executed. */
-  startedAt?: number;
-  steps: Map<string, StepRecord>;
-  /** The paths of ended steps, in the order in which they ended. */
-  order: string[];
-  /** The paths of effects that began, and whose fate is not known. */
-  effectsOpen: Set<string>;
-  requests: Map<string, RequestState>;
-  /** Signals that no step has used yet, oldest first. */
-  signals: CarriedSignal[];
-  /** By task path, with everything nested in it. */
-  spent: Map<string, Usage>;
-  grants: Map<string, (Granted & { at: number; note?: string })[]>;
-  reports: Map<string, number>;
-  patches: Set<string>;
-  /** What the run's workspace holds. It is carried from lap to lap. */
-  checkpoint?: string;
-  /** Time spent executing, up to `activeAt`. */
-  workedMs: number;
-  activeAt: number;
-  cancelling?: EventOf<"run.cancelling">;
-  ended?: Ended;
-}
+import type { AttemptEvent, RunState, StepRecord } from "./state.js";
+import { effectsOf } from "./undoing.js";
 
 export const NO_USAGE: Readonly<Usage> = { turns: 0, tokens: 0, microUsd: 0 };
 
@@ -87,9 +36,13 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
 export function fold(events: readonly JournalEvent[]): RunState {
   let state = newLap(0, undefined, []);
   for (const event of events) {
-    if (event.type === "run.created") state = newLap(0, event.payload, []);
+    if (event.type === "run.created") state = { ...newLap(0, event.payload, []), version: event.version };
     else if (event.type === "run.continued")
-      state = { ...newLap(event.lap, event.payload, event.signals), checkpoint: event.checkpoint };
+      state = {
+        ...newLap(event.lap, event.payload, event.signals),
+        checkpoint: event.checkpoint,
+        version: event.version,
+      };
     else apply(state, event);
     if ("role" in event) state.role = event.role;
   }
@@ -125,8 +78,11 @@ export function apply(state: RunState, event: NewEvent & { seq?: number }): void
 }
 
 function applyToSteps(state: RunState, event: NewEvent): void {
-  if (event.type === "step.started") recordOf(state, event).until = event.until;
-  else if (event.type === "step.ended") {
+  if (event.type === "step.started") {
+    const { until, version, undoable, pivot, kind, payload } = event;
+    Object.assign(recordOf(state, event), { until }, kind === "tool" && { input: payload, version, undoable, pivot });
+  } else if (event.type === "step.ended") {
+    if (event.settles) state.undoing?.settled.set(event.settles.path, event.settles.undone);
     recordOf(state, event).ended = event;
     state.order.push(event.path);
     state.checkpoint = event.checkpoint ?? state.checkpoint;
@@ -193,7 +149,22 @@ function applyToRun(state: RunState, event: NewEvent & { seq?: number }): void {
     case "run.retried":
       forgetFailure(state);
       break;
+    case "run.undoing":
+      beginUndoing(state, event);
+      break;
   }
+}
+
+/** From here on the run's steps are those of its undo. An undo that was stopped goes on, and asks its question again. */
+function beginUndoing(state: RunState, { ending, rollback }: EventOf<"run.undoing">): void {
+  const { effects = effectsOf(state), settled = new Map() } = state.undoing ?? {};
+  if (!state.undoing) Object.assign(state, { steps: new Map(), order: [], effectsOpen: new Set() });
+  Object.assign(state, {
+    undoing: { ending, rollback: rollback === true, effects, settled },
+    cancelling: undefined,
+    ended: undefined,
+  });
+  for (const request of state.requests.values()) if (request.answer?.decision === "reject") request.withdrawn = true;
 }
 
 function useSignal(state: RunState, seq: number): void {

@@ -22,6 +22,8 @@ export interface RunSummary {
   wakeAt: number | null;
   /** The signal that reopens a run which is done. */
   reopenOn: string | null;
+  /** Once an undo has begun: the tools whose calls it has undone, newest first. */
+  undone: string[] | null;
   /** The round that its latest loop reached. */
   rounds: number;
   usage: Usage;
@@ -43,6 +45,7 @@ export function newSummary(id: string, task: string, at: number): RunSummary {
     resultSeq: null,
     wakeAt: at,
     reopenOn: null,
+    undone: null,
     rounds: 0,
     usage: NO_USAGE,
     createdAt: at,
@@ -77,6 +80,10 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
       run.lapSeq = seq;
       move(run, "queued", event.at);
       break;
+    case "run.undoing":
+      run.undone ??= [];
+      move(run, "queued", event.at);
+      break;
     case "run.ended":
       move(run, event.status, null, event);
       if (event.status === "done") run.resultSeq = seq;
@@ -86,6 +93,7 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
       break;
     case "step.ended":
       run.rounds = event.round ?? run.rounds;
+      if (event.settles?.undone) run.undone = [...new Set(run.undone).add(event.source ?? "")];
       break;
     case "signal.received":
     case "request.answered":
@@ -97,8 +105,8 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
 }
 
 /** Whether a run can take this event from outside. */
-export function accepts(run: RunSummary, event: { type: string; name?: string }): boolean {
-  if (!hasEnded(run.status)) return true;
-  if (event.type === "run.retried") return run.status === "failed";
+export function accepts(run: RunSummary, event: { type: string; name?: string; rollback?: true }): boolean {
+  if (!hasEnded(run.status) || event.rollback) return true;
+  if (event.type === "run.retried") return run.status === "failed" && run.undone === null;
   return event.type === "signal.received" && event.name === run.reopenOn;
 }

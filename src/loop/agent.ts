@@ -3,6 +3,7 @@ import { chainOf, type LanguageModel, type Model, masking, toModel } from "../ha
 import { checkPriced } from "../harness/model-call.js";
 import { Toolbox } from "../harness/toolbox.js";
 import { type Budget, toLimits } from "../runtime/budget.js";
+import { type Conditions, conditionsOf } from "../runtime/conditions.js";
 import { type AnyTask, IMPLEMENTATION, type Task } from "../runtime/context.js";
 import { endAs } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, count, misuse } from "../runtime/definition.js";
@@ -19,7 +20,7 @@ import { VERDICT } from "./verdict.js";
 
 type AnyModel = Model | LanguageModel;
 
-export interface AgentOptions<Given, Input, Output> {
+export interface AgentOptions<Given, Input, Output> extends Conditions<NoInfer<Input>, NoInfer<Output>> {
   name: string;
   /** What another agent is told about this one, when it is that agent's tool. */
   description?: string;
@@ -193,8 +194,13 @@ function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
     input,
     output,
     writes: tools.flatMap((tool) => tool.writes),
+    parts: tools,
     models: [model, ...advisers, ...tools.flatMap((tool) => tool.models ?? [])],
-    [IMPLEMENTATION]: { limits, body: (value, ctx) => new Episode(agent, value, ctx).run() },
+    [IMPLEMENTATION]: {
+      limits,
+      conditions: conditionsOf(options, what),
+      body: (value, ctx) => new Episode(agent, value, ctx).run(),
+    },
     contextTokens: agent.context.tokens,
     [RECAST]: (next) => build({ ...options, model }, next),
   };

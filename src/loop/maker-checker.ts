@@ -1,8 +1,10 @@
 import { fingerprint, type Json } from "../journal/json.js";
 import { type Budget, toLimits } from "../runtime/budget.js";
+import { type Conditions, conditionsOf } from "../runtime/conditions.js";
 import { type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
 import { outputOf, scopeOf } from "../runtime/ctx.js";
 import { checkFunction, count, misuse } from "../runtime/definition.js";
+import type { Outline, OutlineNode } from "../runtime/outline.js";
 import type { Schema } from "../runtime/schema.js";
 import { checkDefinition, task } from "../runtime/task.js";
 import { askForHelp } from "./escalation.js";
@@ -22,7 +24,7 @@ export interface Impasse<Input, Work> extends Ending<Input, Work> {
   findings: Finding[];
 }
 
-export interface LoopOptions<Given, Input, Work, Output> {
+export interface LoopOptions<Given, Input, Work, Output> extends Conditions<NoInfer<Input>, NoInfer<Output>> {
   name: string;
   description?: string;
   input?: Schema<Given, Input>;
@@ -131,6 +133,28 @@ async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknow
   }
 }
 
+function outlineOf({ maker, checkers, rounds, act }: Loop): Outline {
+  const box = (name: string, { kind, name: remark }: Player): OutlineNode => ({
+    name,
+    kind,
+    remark: /^(maker|checker)$/.test(remark) ? undefined : remark,
+  });
+  const checks = checkers.map((checker, index) => box(`checker ${index + 1}`, checker));
+  const last = act ? "act" : "done";
+  return {
+    start: ["maker"],
+    nodes: [box("maker", maker), ...checks, { name: last, kind: "function" }, { name: "person", kind: "task" }],
+    edges: [
+      { from: "maker", to: "checker 1" },
+      ...checks.flatMap(({ name: from }, index) => [
+        { from, to: checks[index + 1]?.name ?? last, label: "pass" },
+        { from, to: "maker", label: `revise, ${rounds} rounds` },
+        { from, to: "person", label: "escalate", error: true },
+      ]),
+    ],
+  };
+}
+
 /** Defines a maker-checker loop: one proposes, the others verify, and code acts once on what passed. */
 export function loop<Input = unknown, Work = unknown, Output = Work, Given = Input>(
   options: LoopOptions<Given, Input, Work, Output>,
@@ -164,5 +188,15 @@ export function loop<Input = unknown, Work = unknown, Output = Work, Given = Inp
   const limits = toLimits(options.budget, `The budget of ${what}`);
   const body = (value: unknown, ctx: Context): Promise<unknown> => iterate(parts, value, ctx);
   const models = [options.maker, ...checkers].flatMap((player) => ("models" in player && player.models) || []);
-  return { kind: "loop", name, description, input, output, writes: [], models, [IMPLEMENTATION]: { limits, body } };
+  return {
+    kind: "loop",
+    name,
+    description,
+    input,
+    output,
+    writes: [],
+    models,
+    outline: outlineOf(parts),
+    [IMPLEMENTATION]: { limits, conditions: conditionsOf(options, what), body },
+  };
 }

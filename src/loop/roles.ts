@@ -59,6 +59,7 @@ const CASTINGS: Record<"maker" | "checker", Casting> = {
 
 export interface Player {
   name: string;
+  kind: Task["kind"] | "function";
   play(ctx: Context, step: string, input: object): Promise<unknown>;
 }
 
@@ -68,6 +69,7 @@ export function cast(role: "maker" | "checker", player: unknown, what: string): 
     // It gets a copy, so that it cannot change the work that the next checker, or the act, is given.
     return {
       name: player.name || role,
+      kind: "function",
       play: (ctx, step, input) => ctx.step(step, () => player(structuredClone(input))),
     };
   }
@@ -82,6 +84,7 @@ export function cast(role: "maker" | "checker", player: unknown, what: string): 
   const task = (player as Recastable)[RECAST]?.(CASTINGS[role]) ?? player;
   return {
     name: player.name,
+    kind: player.kind,
     play: (ctx, step, input) => outputOf(scopeOf(ctx), scopeOf(ctx).call(step, task, input, placement)),
   };
 }

@@ -92,7 +92,7 @@ export function fits(step: Step, need: Usage): boolean {
 export function notesFor(step: Step): string[] {
   const { grants, steps } = step.slice.state;
   const since = steps.get(step.frame.path)?.startedAt ?? 0;
-  const all = framesAround(step.frame).flatMap(({ path }) => grants.get(path) ?? []);
+  const all = [...new Set(framesAround(step.frame).map(({ path }) => path))].flatMap((path) => grants.get(path) ?? []);
   return all
     .sort((a, b) => a.at - b.at)
     .flatMap(({ at, note, rounds }) => (note && at >= since && !rounds ? [note] : []));

@@ -1,10 +1,9 @@
 import type { RunStatus } from "../journal/events.js";
 import type { StoredRun } from "../journal/store.js";
 import type { AnyTask } from "./context.js";
-import { contextOf } from "./ctx.js";
 import type { Environment } from "./environment.js";
-import { Scope } from "./scope.js";
 import { Slice } from "./slice.js";
+import { begin } from "./undo.js";
 
 export interface Checkup {
   /** What is wrong with the storage itself. */
@@ -42,7 +41,7 @@ export async function checkUp(env: Environment, codeOf: (name: string) => AnyTas
       run,
       events: await env.store.events(run.id, run.lapSeq - 1, Number.MAX_SAFE_INTEGER),
     });
-    const detail = await slice.rehearse(() => Scope.begin(slice, task, contextOf));
+    const detail = await slice.rehearse(() => begin(slice, task));
     checkup.replayed++;
     if (detail !== undefined) checkup.changed.push({ run: run.id, detail });
   }

@@ -1,22 +1,30 @@
 import type { Priority, RequestKind } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import type { Budget } from "./budget.js";
+import type { AnyConditions } from "./conditions.js";
 import type { Duration } from "./definition.js";
 import type { Outcome, Signal, Stopped } from "./outcome.js";
+import type { Outline } from "./outline.js";
 import type { Schema } from "./schema.js";
-import type { Limits, StepSpec } from "./step.js";
+import type { Limits, StepSpec, Undoer } from "./step.js";
+import type { Lineage } from "./versions.js";
 import type { Wording } from "./wording.js";
 
 /** How the runtime executes a task. It is not part of the public API. */
-export type Implementation =
-  | { limits?: Limits; body(input: unknown, ctx: Context): unknown }
-  | { step(input: Json | undefined, hash: string): StepSpec };
+export type Implementation = { conditions?: AnyConditions } & (
+  | {
+      limits?: Limits /** For an output with no schema of its own. */;
+      lineage?: Lineage;
+      body(input: unknown, ctx: Context): unknown;
+    }
+  | { undoer?: Undoer; step(input: Json | undefined, hash: string): StepSpec }
+);
 
 export const IMPLEMENTATION: unique symbol = Symbol.for("loopwright.implementation");
 
-/** A definition with typed input and output. Tools, agents and loops are all tasks, so they nest. */
+/** A definition with typed input and output. Tools, agents, loops and graphs are all tasks, so they nest. */
 export interface Task<Input = unknown, Output = unknown> {
-  readonly kind: "task" | "tool" | "agent" | "loop";
+  readonly kind: "task" | "tool" | "agent" | "loop" | "graph";
   readonly name: string;
   readonly description?: string;
   readonly input?: Schema;
@@ -25,6 +33,10 @@ export interface Task<Input = unknown, Output = unknown> {
   readonly writes: readonly string[];
   /** The tasks that it, or anything in it, starts as separate runs. */
   readonly starts?: readonly AnyTask[];
+  /** The tasks that it can be seen to call. */
+  readonly parts?: readonly AnyTask[];
+  /** Its shape, if it has one to draw. */
+  readonly outline?: Outline;
   /** The models that it can be seen to use, for `doctor`. */
   readonly models?: readonly unknown[];
   readonly [IMPLEMENTATION]: Implementation;
@@ -114,9 +126,14 @@ export interface Context {
 
   /**
    * Records a computation or a read, and gives it back as plain data. It may run again after a crash, so writes to the
-   * outside belong in tools. If it throws, the same error is thrown on every replay.
+   * outside belong in tools. If it throws, the same error is thrown on every replay. A `schema` checks the value, and
+   * may carry a version.
    */
-  step<Value>(name: string, work: (step: StepTools) => Value | Promise<Value>): Promise<Value>;
+  step<Value>(
+    name: string,
+    work: (step: StepTools) => Value | Promise<Value>,
+    options?: { schema?: Schema<unknown, Value> },
+  ): Promise<Value>;
 
   /** Runs a nested task and gives its output. If that ends any other way, the caller ends the same way. */
   call<Input, Output>(

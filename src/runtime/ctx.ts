@@ -12,10 +12,13 @@ import {
 } from "./context.js";
 import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./definition.js";
 import { failure, type Outcome, type Stopped } from "./outcome.js";
+import { awaitSafety } from "./safe-mode.js";
+import { checkSchema, parse, type Schema } from "./schema.js";
 import type { Placement, Scope } from "./scope.js";
 import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
 import { never, type Result, type Step, type StepSpec } from "./step.js";
 import { filesOf } from "./storage.js";
+import { lineageOf } from "./versions.js";
 import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
 
 const SCOPE = Symbol.for("loopwright.scope");
@@ -30,7 +33,7 @@ export function isTask(value: unknown): value is AnyTask {
 }
 
 export function checkTask(value: unknown, what: string): asserts value is AnyTask {
-  if (!isTask(value)) throw misuse(`${what} must be a task, made by task(), tool(), agent() or loop().`);
+  if (!isTask(value)) throw misuse(`${what} must be a task, made by task(), tool(), agent(), loop() or graph().`);
 }
 
 /** Ends a task as its child ended. */
@@ -60,9 +63,10 @@ function unwrap<Value>(step: Promise<Outcome<unknown>>, onSignal?: (outcome: Sto
   return value;
 }
 
-export function computation(work: (step: StepTools) => unknown): StepSpec {
+export function computation(work: (step: StepTools) => unknown, schema?: Schema): StepSpec {
   return {
     kind: "step",
+    output: lineageOf(schema),
     async perform(step) {
       // The steps before it are stored first, so that a crash in this one does not repeat them.
       await step.slice.flush();
@@ -75,7 +79,9 @@ export function computation(work: (step: StepTools) => unknown): StepSpec {
           },
         };
         const value = await step.slice.asWork(() => work(given));
-        return { status: "done", payload: step.slice.env.vault.encode(value, `The result of step "${step.path}"`) };
+        const what = `The result of step "${step.path}"`;
+        const checked = schema ? await parse(schema, value, "INVALID_OUTPUT", what) : value;
+        return { status: "done", payload: step.slice.env.vault.encode(checked, what) };
       } catch (error) {
         return failure(error, step.path);
       }
@@ -106,6 +112,7 @@ function startStep(task: AnyTask, given: unknown, id: string | undefined, scope:
       // What led here is stored first, so that a replay cannot decide otherwise about a run that exists.
       await step.slice.flush();
       await proceed(step);
+      await awaitSafety(step);
       const started = id ?? `${run.id}/${state.lap > 0 ? `${state.lap}/` : ""}${step.path}`;
       await env.startRun(task, started, input, { parent: run.id, role: state.role });
       return { status: "done", payload: started };
@@ -179,9 +186,11 @@ export function contextOf(scope: Scope): Context {
   const ctx: Context = {
     run: { id: slice.run.id, createdAt: slice.run.createdAt },
     shared: sharedOf(scope),
-    step(name, work) {
+    step(name, work, options) {
       checkFunction(work, `The work of step "${name}"`);
-      return unwrap(scope.step(name, computation(work)));
+      if (options !== undefined) checkKeys(options, ["schema"], "ctx.step");
+      checkSchema(options?.schema, "ctx.step: schema");
+      return unwrap(scope.step(name, computation(work, options?.schema)));
     },
     call: (name, task, input, options) => outputOf(scope, attempt(name, task, input, options)),
     try: attempt,

@@ -3,6 +3,7 @@ import type { Json } from "../journal/json.js";
 import type { Vault } from "../journal/secrets.js";
 import type { Store } from "../journal/store.js";
 import type { Clock } from "./clock.js";
+import type { Schema } from "./schema.js";
 
 /** What happens in this process, as it happens. Streamed text is shown and never stored. */
 export type Activity =
@@ -35,7 +36,7 @@ export interface Environment {
   notify: (activity: Activity) => void;
   /** Creates a separate run, unless that id exists. */
   startRun: (
-    task: { name: string },
+    task: { name: string; input?: Schema },
     id: string,
     input: Json | undefined,
     from: { parent: string; role?: string },

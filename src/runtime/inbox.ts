@@ -1,7 +1,7 @@
 import type { Asked, NewEvent } from "../journal/events.js";
-import type { RequestState, RunState } from "../journal/fold.js";
 import { type Json, sha256 } from "../journal/json.js";
 import { isWithin } from "../journal/paths.js";
+import type { RequestState, RunState } from "../journal/state.js";
 
 type Emit = (event: NewEvent) => void;
 

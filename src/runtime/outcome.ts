@@ -49,7 +49,7 @@ export type Cause = "arguments" | "permission" | "system";
 
 const BLAME: readonly [codes: RegExp, Cause, hint: string][] = [
   [
-    /^(INVALID_INPUT|INVALID_KEY|UNKNOWN_TOOL|TOO_MANY_CALLS|NOT_FOUND)$/,
+    /^(INVALID_INPUT|PRECONDITION|INVALID_KEY|UNKNOWN_TOOL|TOO_MANY_CALLS|NOT_FOUND)$/,
     "arguments",
     "Correct the call before making it again.",
   ],

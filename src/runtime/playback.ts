@@ -1,6 +1,6 @@
 import type { EventOf, StepKind } from "../journal/events.js";
-import type { RunState, StepRecord } from "../journal/fold.js";
 import { ancestors } from "../journal/paths.js";
+import type { RunState, StepRecord } from "../journal/state.js";
 
 type Ending = EventOf<"step.ended">;
 export type Receiver = (event: Ending) => void;
@@ -9,6 +9,13 @@ export type Receiver = (event: Ending) => void;
 export interface Ticket {
   receiver: Receiver;
   event?: Ending | "refused";
+}
+
+/** A replay that only looks for the code of calls. It goes into ended tasks, and passes over what no longer matches. */
+export interface Revisit {
+  inside: ReadonlySet<string>;
+  /** By path: the tool that the code gave for each call, and how to undo it. */
+  met: Map<string, { source?: string; undoer?: unknown }>;
 }
 
 /**
@@ -30,11 +37,15 @@ export class Playback {
   /** When the last result that was handed over ended. */
   time: number;
 
-  constructor(state: RunState) {
+  readonly revisit: Revisit | undefined;
+
+  constructor(state: RunState, revisit?: Revisit) {
+    this.revisit = revisit;
     this.#state = state;
     this.time = state.startedAt ?? 0;
     // A task that ended gives its recorded outcome without running, so the steps inside it are never asked for.
-    const reachable = (path: string): boolean => !ancestors(path).some((outer) => state.steps.get(outer)?.ended);
+    const reachable = (path: string): boolean =>
+      !ancestors(path).some((outer) => state.steps.get(outer)?.ended && !revisit?.inside.has(outer));
     this.#recorded = state.order.filter(reachable);
     for (const [path, record] of state.steps) {
       if (!record.ended && !record.optional && reachable(path)) this.#unfinished.add(path);
@@ -65,7 +76,7 @@ export class Playback {
   }
 
   refuse(mismatch: string): void {
-    this.#mismatch ??= mismatch;
+    if (!this.revisit) this.#mismatch ??= mismatch;
   }
 
   /** Takes the next place in line. */
@@ -87,7 +98,7 @@ export class Playback {
         this.#receivers.delete(path);
         return this.#hand(receiver, record.ended as Ending);
       }
-      if (!record.optional) return false;
+      if (!record.optional && !this.revisit) return false;
       this.#passedOver.add(path);
     }
     const ticket = this.#line[this.#served];

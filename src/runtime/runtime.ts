@@ -1,8 +1,18 @@
+import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
-import { hasEnded, type JournalEvent, type Origin, RUN_STATUSES, type RunStatus } from "../journal/events.js";
+import {
+  type EventOf,
+  hasEnded,
+  type JournalEvent,
+  type Origin,
+  RUN_STATUSES,
+  type RunStatus,
+} from "../journal/events.js";
+import { fold } from "../journal/fold.js";
 import { canonical, type Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Delivery, OutsideEvent, StoredRun } from "../journal/store.js";
+import { effectsOf, toUndo } from "../journal/undoing.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
@@ -12,6 +22,7 @@ import type { Activity, Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import { lineageOf, upgraded } from "./versions.js";
 import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
 import { parseRecorded } from "./waits.js";
 import { closedError, unknownRun, Worker } from "./worker.js";
@@ -77,7 +88,7 @@ export class Runtime {
       notify: (activity) => this.#notify(activity),
       startRun: async (task, id, input, { parent, role }) => {
         if (!this.#worker.codeOf(task.name)) this.#worker.register(task);
-        await this.#create(task.name, id, input, { role }, parent);
+        await this.#create(task, id, input, { role }, parent);
       },
     };
     this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
@@ -116,11 +127,11 @@ export class Runtime {
     const what = `The input of ${task.name}`;
     const payload = this.#open.vault.encode(input, what);
     await parseRecorded(this.#env, task.input, payload, "INVALID_INPUT", what);
-    return this.#create(task.name, id, payload, options, undefined);
+    return this.#create(task, id, payload, options, undefined);
   }
 
   async #create(
-    task: string,
+    { name: task, input: schema }: Pick<AnyTask, "name" | "input">,
     id: string,
     payload: Json | undefined,
     options: StartOptions,
@@ -130,13 +141,24 @@ export class Runtime {
     const { store, vault, clock } = this.#open;
     const { role, origin, changes } = options;
     await vault.save();
-    const event = { type: "run.created", task, role, parent, origin, path: ROOT, at: clock.now(), payload } as const;
+    const event = {
+      type: "run.created",
+      task,
+      role,
+      parent,
+      origin,
+      version: lineageOf(schema)?.version,
+      path: ROOT,
+      at: clock.now(),
+      payload,
+    } as const;
     const first = await store.create(id, event, changes && `${changes.signal}\n${changes.version}`);
     if (!first) {
       this.#worker.wake(id);
       return { id, as: "new" };
     }
-    if (first.task === task && canonical(first.payload) === canonical(payload)) return { id, as: "known" };
+    if (first.task === task && canonical(upgraded(schema, first.payload, first.version)) === canonical(payload))
+      return { id, as: "known" };
     if (first.task !== task || !changes) {
       const other = first.task === task ? "other input" : `the task ${first.task}`;
       throw new LoopwrightError("RUN_CONFLICT", `Run ${id} already exists with ${other}. Give this one its own id.`);
@@ -211,6 +233,11 @@ export class Runtime {
     return events.flatMap((event) =>
       event.type === "step.ended" && event.kind === "tool" ? [observationOf(id, event)] : [],
     );
+  }
+
+  /** The changes to a run's state, oldest first, each with an id and a diff. */
+  async changes(id: string): Promise<Change[]> {
+    return changesOf(id, await this.events(id));
   }
 
   /** A run's events, past and future, until it ends, whichever process executes it. */
@@ -303,17 +330,38 @@ export class Runtime {
 
   /** Ends a run. Its tools in flight get their abort signal, and what they did is recorded first. */
   async cancel(id: string, options: Signed = {}): Promise<void> {
-    const { by = currentUser() } = options;
-    const note = options.note && this.#open.vault.scrub(options.note);
-    const event = { type: "run.cancelling", by, note, path: ROOT, at: this.#open.clock.now() } as const;
-    if ((await this.#deliver(id, event)) === "closed") throw await this.#ended(id, "be cancelled");
+    if ((await this.#deliver(id, this.#cancelling(options))) === "closed") throw await this.#ended(id, "be cancelled");
+  }
+
+  #cancelling({ by = currentUser(), note }: Signed): EventOf<"run.cancelling"> {
+    const { vault, clock } = this.#open;
+    return { type: "run.cancelling", by, note: note && vault.scrub(note), path: ROOT, at: clock.now() };
+  }
+
+  /** Stops a run if it has not ended, and has its effects undone, newest first. It then ends `cancelled`, as `rolled_back`. */
+  async rollback(id: string, options: Signed = {}): Promise<void> {
+    const { status, lapSeq } = await this.#existing(id);
+    const state = fold(await this.events(id, { after: lapSeq - 1 }));
+    const { effects = effectsOf(state), settled } = state.undoing ?? {};
+    if (hasEnded(status) && toUndo({ effects, rollback: true }).every(({ path }) => settled?.has(path))) {
+      const why = settled
+        ? "It was undone already"
+        : `It made no call that has an undo${state.lap > 0 ? " since its last continueWith" : ""}`;
+      throw new LoopwrightError("NOTHING_TO_UNDO", `Run ${id} has nothing to undo. ${why}.`);
+    }
+    await this.#deliver(id, { ...this.#cancelling(options), rollback: true });
   }
 
   /** Resumes a failed or escalated run where it stopped. Steps that succeeded are not repeated. */
   async retry(id: string, options: Signed = {}): Promise<void> {
-    const { status } = await this.#existing(id);
+    const { status, undone } = await this.#existing(id);
     const { by = currentUser(), note } = options;
     if (status === "failed") {
+      if (undone)
+        throw new LoopwrightError(
+          "NOT_RETRIABLE",
+          `Run ${id} was undone, so it cannot go on. Start a new run, with another id.`,
+        );
       await this.#deliver(id, { type: "run.retried", by, path: ROOT, at: this.#open.clock.now() });
       return;
     }

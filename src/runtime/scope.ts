@@ -1,14 +1,18 @@
-import { LoopwrightError, messageOf } from "../journal/errors.js";
+import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { StepKind } from "../journal/events.js";
-import type { StepRecord } from "../journal/fold.js";
-import { fingerprint, type Json } from "../journal/json.js";
+import { canonical, copyOf, fingerprint, type Json } from "../journal/json.js";
 import { childPath, isWithin, ROOT } from "../journal/paths.js";
+import type { StepRecord } from "../journal/state.js";
+import { type AnyConditions, insist } from "./conditions.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
 import { checkName } from "./definition.js";
 import { failure, type Outcome, outcomeOf } from "./outcome.js";
 import type { Receiver } from "./playback.js";
+import type { Permit } from "./quota.js";
+import { Watch } from "./safe-mode.js";
 import type { Finale, Slice } from "./slice.js";
 import { type Frame, framesAround, type Limits, type Result, Step, type StepSpec } from "./step.js";
+import { type Lineage, lineageOf } from "./versions.js";
 import { parseRecorded } from "./waits.js";
 
 export interface Placement {
@@ -23,7 +27,17 @@ export interface Placement {
   round?: number;
 }
 
-type Body = (input: unknown, ctx: Context) => unknown;
+/** What a lane is for: one call, which may be dropped. */
+export interface LaneOptions {
+  /** The name of the call. */
+  step: string;
+  /** The node of a graph that it visits. */
+  node?: string;
+  permit?: Permit;
+}
+
+type Code = { body(input: unknown, ctx: Context): unknown; conditions?: AnyConditions };
+type Finish = Result & Pick<Finale, "next"> & { reopenOn?: string };
 
 /** One task executing within a run: the parent of its steps, and the holder of its budget. */
 export class Scope implements Frame {
@@ -36,13 +50,16 @@ export class Scope implements Frame {
   readonly readOnly: string | undefined;
   readonly checking: boolean;
   readonly aborts: boolean;
+  permits: readonly Permit[];
   tried: Frame["tried"];
   reserving = 0;
   readonly #contextOf: (scope: Scope) => Context;
   readonly #names = new Set<string>();
-  #record: (result: Result & Pick<Finale, "next">) => void = () => {};
-  #ending: (() => void) | undefined;
-  #ended = false;
+  #lane: LaneOptions | undefined;
+  #watch: Watch | undefined;
+  #record: (result: Finish) => void = () => {};
+  #result: Finish | undefined;
+  #toRecord = false;
   #pins = 0;
 
   private constructor(
@@ -62,23 +79,63 @@ export class Scope implements Frame {
     this.aborts = placement.aborts ?? false;
     this.readOnly = parent?.readOnly ?? placement.readOnly;
     this.checking = parent?.checking || (placement.checking ?? false);
+    this.permits = parent?.permits ?? [];
     this.#contextOf = contextOf;
   }
 
   /** Sets a run's top-level task going. */
   static begin(slice: Slice, task: AnyTask, contextOf: (scope: Scope) => Context): void {
     const how = task[IMPLEMENTATION];
+    const lineage = lineageOf(task.input);
     const scope = new Scope(slice, ROOT, task.name, undefined, "body" in how ? how : {}, contextOf);
     scope.#record = ({ next, signal: _, ...ended }) => {
-      slice.finale = { ended: next && !("reopenOn" in ended) ? undefined : ended, next };
+      slice.finale = {
+        ended: next && !("reopenOn" in ended) ? undefined : ended,
+        next: next && { ...next, version: lineage?.version },
+      };
     };
-    const { input } = slice.state;
-    if ("body" in how) void scope.#execute(task, how.body, input, true);
-    else void scope.#execute({ name: task.name }, (_, ctx) => ctx.call(task.name, task, input as never), input, true);
+    const input = scope.#upgrade(lineage, slice.state.input, slice.state.version, "its input");
+    if (slice.playback.refused !== undefined) return;
+    if ("body" in how) void scope.#execute(task, how, input, true);
+    else
+      void scope.#execute(
+        { name: task.name },
+        { body: (_, ctx) => ctx.call(task.name, task, input as never) },
+        input,
+        true,
+      );
   }
 
   get closed(): boolean {
-    return this.#ended || (this.parent?.closed ?? false);
+    return this.#result !== undefined || (this.parent?.closed ?? false);
+  }
+
+  get node(): string | undefined {
+    return this.#lane?.node;
+  }
+
+  /** A scope for one call of this task's. It has no record of its own, and ending it drops that call alone. */
+  lane(options: LaneOptions): Scope {
+    const lane = new Scope(this.slice, this.path, this.name, this, {}, this.#contextOf);
+    lane.#lane = options;
+    if (options.permit) lane.permits = [...this.permits, options.permit];
+    lane.#record = () => this.slice.inbox.withdrawWithin(childPath(this.path, options.step), "its branch was dropped");
+    return lane;
+  }
+
+  /** A recorded value in today's shape. Code that cannot read it does not match the history. */
+  #upgrade(
+    lineage: Lineage | undefined,
+    value: Json | undefined,
+    from: number | undefined,
+    what: string,
+  ): Json | undefined {
+    try {
+      return lineage ? lineage.upgrade(value, from) : value;
+    } catch (error) {
+      this.slice.playback.refuse(`recorded ${what} in a shape that the code cannot read (${messageOf(error)})`);
+      return undefined;
+    }
   }
 
   #pathOf(name: string): string {
@@ -99,10 +156,21 @@ export class Scope implements Frame {
   }
 
   /** The code of a task that has ended is never resumed. */
-  #receiver(resolve: (outcome: Outcome<unknown>) => void): Receiver {
-    return (event) => {
+  #receiver(name: string, lineage: Lineage | undefined, resolve: (outcome: Outcome<unknown>) => void): Receiver {
+    return (recorded) => {
+      let event = recorded;
+      if (event.status === "done" && lineage && event.version !== lineage.version) {
+        event = { ...event, payload: this.#upgrade(lineage, event.payload, event.version, `"${event.path}"`) };
+        if (this.slice.playback.refused !== undefined) return;
+      }
+      if (event.status === "done" && event.kind !== "transition") this.#tellWatches(name, event.payload);
       if (!this.closed) resolve(outcomeOf(this.slice.run.id, event));
     };
+  }
+
+  #tellWatches(name: string, output: Json | undefined): void {
+    (this.#lane ? (this.parent as Scope) : this).#watch?.note(this.node ?? name, output);
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.#watch?.check();
   }
 
   /** Gives a step's recorded outcome, or carries it out. */
@@ -111,7 +179,8 @@ export class Scope implements Frame {
     const { slice } = this;
     if (spec.unless !== undefined) checkName(spec.unless, "unless");
     return new Promise((resolve) => {
-      const receiver = this.#receiver(resolve);
+      const receiver = this.#receiver(name, spec.output, resolve);
+      slice.playback.revisit?.met.set(path, spec);
       if (this.closed || !slice.playback.ask(path, spec.kind, spec.isEffect ? spec.hash : undefined, receiver)) return;
       const step = new Step(this, path, spec, receiver);
       // Until the effect says otherwise, an attempt on record may have happened.
@@ -135,37 +204,77 @@ export class Scope implements Frame {
     const hash = fingerprint([task.name, masked ?? null]);
     const input = masked === undefined ? undefined : slice.env.vault.scrub(masked);
     const { round, unless, standsFor, checking } = placement;
-    if ("step" in how) return this.step(name, { ...how.step(input, hash), unless, standsFor, checking });
+    if ("step" in how) {
+      const spec = { ...how.step(input, this.#hashOnRecord(name, task, input) ?? hash), unless, standsFor, checking };
+      return this.#watching(this.step(name, spec), name, task, input);
+    }
+    const lineage = how.lineage ?? lineageOf(task.output);
     const kind: StepKind = round === undefined ? task.kind : "verdict";
     const path = this.#pathOf(name);
     if (placement.unless !== undefined) checkName(placement.unless, "unless");
     return new Promise((resolve) => {
-      const receiver = this.#receiver(resolve);
-      if (this.closed || !slice.playback.ask(path, kind, undefined, receiver)) return;
+      const receiver = this.#receiver(name, lineage, resolve);
+      if (this.closed) return;
+      if (!slice.playback.ask(path, kind, undefined, receiver) && !slice.playback.revisit?.inside.has(path)) return;
       const limits = how.limits || placement.limits ? { ...how.limits, ...placement.limits } : undefined;
       const child = new Scope(slice, path, task.name, this, { ...placement, limits }, this.#contextOf);
       const head = { kind, source: task.name };
       child.#record = ({ payload, ...ended }) => {
         if (this.closed) return;
         const ms = slice.env.clock.now() - (slice.state.steps.get(path)?.startedAt ?? 0);
-        const event = slice.event({ type: "step.ended", ...head, ms, round, ...ended }, path, payload);
+        const event = slice.event(
+          { type: "step.ended", ...head, ms, round, version: lineage?.version, ...ended },
+          path,
+          payload,
+        );
         slice.inbox.withdrawWithin(path, "its task ended");
         slice.write({ event });
         slice.playback.ticket(receiver).event = event;
       };
       const record = slice.state.steps.get(path);
-      if (record) return void child.#execute(task, how.body, input, !record.optional);
+      if (record) return void child.#execute(task, how, input, !record.optional);
       slice.whenLive(() => {
         if (this.closed || slice.stopping) return;
-        slice.write({ event: slice.event({ type: "step.started", ...head, hash }, path, input) });
-        void child.#execute(task, how.body, input, false);
+        slice.write({
+          event: slice.event(
+            { type: "step.started", ...head, hash, node: this.node, version: lineageOf(task.input)?.version },
+            path,
+            input,
+          ),
+        });
+        void child.#execute(task, how, input, false);
       });
+    });
+  }
+
+  /** A call recorded under an older version of its schema is the same call if its arguments migrate to these. */
+  #hashOnRecord(name: string, task: AnyTask, input: Json | undefined): string | undefined {
+    const lineage = lineageOf(task.input);
+    const record = lineage?.version === undefined ? undefined : this.recordOf(String(name));
+    if (!record || record.version === lineage?.version) return undefined;
+    const before = this.#upgrade(lineage, record.input, record.version, `the arguments of "${name}"`);
+    return canonical(before) === canonical(input) ? record.hash : undefined;
+  }
+
+  /** A tool has no steps inside it, so its invariants are checked once it is done. */
+  #watching(
+    call: Promise<Outcome<unknown>>,
+    name: string,
+    task: AnyTask,
+    input: Json | undefined,
+  ): Promise<Outcome<unknown>> {
+    const invariants = task[IMPLEMENTATION].conditions?.invariants;
+    if (!invariants) return call;
+    const watch = new Watch(this, { name: task.name, path: childPath(this.path, name), input }, invariants);
+    return call.then((outcome) => {
+      if (outcome.status === "done") watch.finish(copyOf(outcome.output as Json));
+      return outcome;
     });
   }
 
   async #execute(
     task: Pick<AnyTask, "name" | "input" | "output">,
-    body: Body,
+    { body, conditions }: Code,
     recorded: Json | undefined,
     resumed: boolean,
   ): Promise<void> {
@@ -177,12 +286,20 @@ export class Scope implements Frame {
         input = await slice.hold(
           parseRecorded(slice.env, task.input, recorded, "INVALID_INPUT", `The input of ${task.name}`),
         );
+        if (conditions) insist("precondition", task.name, conditions.preconditions, { input });
       } catch (error) {
         const hasHistory = [...slice.state.steps.keys()].some(
           (path) => path !== this.path && isWithin(path, this.path),
         );
         if (!resumed || !hasHistory) throw error;
-        return slice.playback.refuse(`began with an input that the code now refuses (${messageOf(error)})`);
+        // A precondition is about beginning, and this task has begun.
+        if (codeOf(error) !== "PRECONDITION")
+          return slice.playback.refuse(`began with an input that the code now refuses (${messageOf(error)})`);
+      }
+      if (conditions?.invariants) {
+        const seen = vault.encode(input, `The input of ${task.name}`);
+        this.#watch = new Watch(this, { name: task.name, path: this.path, input: seen }, conditions.invariants);
+        this.#watch.check();
       }
       const what = `The output of ${task.name}`;
       let payload = vault.encode(await body(input, this.#contextOf(this)), what);
@@ -192,6 +309,8 @@ export class Scope implements Frame {
           what,
         );
       }
+      if (conditions) insist("postcondition", task.name, conditions.postconditions, { input, output: copyOf(payload) });
+      this.#watch?.finish(payload);
       this.end({ status: "done", payload });
     } catch (error) {
       this.end(failure(error, this.path));
@@ -199,17 +318,23 @@ export class Scope implements Frame {
   }
 
   /** Ends the task. Branches that are still going are dropped, except that effects which began are seen through. */
-  end(result: Result & Pick<Finale, "next"> & { reopenOn?: string }): void {
-    if (this.#ended) return;
-    this.#ended = true;
+  end(result: Finish): void {
+    if (this.#result) return;
+    this.#result = result;
     const { slice } = this;
-    for (const branch of [...slice.branches]) if (isWithin(branch.path, this.path)) branch.stop("orphan");
+    const own = this.#lane ? childPath(this.path, this.#lane.step) : this.path;
+    for (const branch of [...slice.branches]) if (isWithin(branch.path, own)) branch.stop("orphan");
     if (result.signal) slice.taken.add(result.signal.seq);
     slice.whenLive(() => {
-      this.#ending = () => this.#record(result);
+      this.#toRecord = true;
       this.#recordIfFree();
     });
     slice.poke();
+  }
+
+  overrule(result: Result): void {
+    this.end(result);
+    this.#result = result;
   }
 
   pin(): () => void {
@@ -224,9 +349,8 @@ export class Scope implements Frame {
   }
 
   #recordIfFree(): void {
-    const ending = this.#ending;
-    if (this.#pins > 0 || !ending) return;
-    this.#ending = undefined;
-    ending();
+    if (this.#pins > 0 || !this.#toRecord) return;
+    this.#toRecord = false;
+    this.#record(this.#result as Finish);
   }
 }

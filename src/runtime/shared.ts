@@ -2,6 +2,7 @@ import { LoopwrightError } from "../journal/errors.js";
 import type { Cell } from "../journal/store.js";
 import { proceed } from "./budget.js";
 import { checkName } from "./definition.js";
+import { awaitSafety } from "./safe-mode.js";
 import type { Result, Step, StepSpec } from "./step.js";
 
 /** Refuses an effect inside a maker or checker, however deeply nested. */
@@ -19,6 +20,7 @@ function sharedStep(key: string, writes: boolean, decide: (cell: Cell, step: Ste
     async perform(step) {
       if (writes) checkMayWrite(step, `change the shared value "${key}"`);
       await proceed(step);
+      if (writes) await awaitSafety(step);
       return decide(await step.slice.env.store.cell("shared", key), step);
     },
   };

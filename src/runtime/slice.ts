@@ -1,16 +1,19 @@
-import { cancelledBy } from "../journal/deliveries.js";
+import { cancelledBy, rollbackBy } from "../journal/deliveries.js";
 import { type ErrorInfo, LoopwrightError } from "../journal/errors.js";
 import type { CarriedSignal, Ended, EventBody, JournalEvent, NewEvent } from "../journal/events.js";
-import { apply, fold, type RunState } from "../journal/fold.js";
+import { apply, fold } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
+import type { RunState } from "../journal/state.js";
 import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
+import { afterUndo, effectsOf, toUndo } from "../journal/undoing.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
 import { failure, rejection } from "./outcome.js";
 import { Parking, type Wait } from "./parking.js";
-import { Playback } from "./playback.js";
+import { Playback, type Revisit } from "./playback.js";
+import type { Permit } from "./quota.js";
 import { removeRunFolder } from "./run-folder.js";
 import { Writer } from "./writer.js";
 
@@ -26,7 +29,7 @@ export interface Branch {
 /** How the top-level task ended. With `next`, a new lap follows: at once, or when the signal `reopenOn` comes. */
 export interface Finale {
   ended?: Ended & { payload?: Json; reopenOn?: string };
-  next?: { input: Json | undefined };
+  next?: { input: Json | undefined; version?: number };
 }
 
 /** A short timer is sat out in memory once a history is long enough for replaying it to cost more. */
@@ -46,6 +49,10 @@ export class Slice {
   readonly branches = new Set<Branch>();
   /** Signals that a step is about to use, which no parallel branch may take as well. */
   readonly taken = new Set<number>();
+  /** The places in quotas that its steps hold or wait for. */
+  readonly permits = new Set<Permit>();
+  /** Broken invariants that no person has ruled on. While there is one, the run is in safe mode. */
+  breaches = 0;
   /** Set once nothing new may begin. */
   stopping: "cancel" | "close" | undefined;
   finale: Finale | undefined;
@@ -63,11 +70,11 @@ export class Slice {
   #over = false;
   #resume: (() => void) | undefined;
 
-  constructor(env: Environment, claim: Claim) {
+  constructor(env: Environment, claim: Claim, revisit?: Revisit) {
     this.env = env;
     this.run = claim.run;
     this.state = fold(claim.events);
-    this.playback = new Playback(this.state);
+    this.playback = new Playback(this.state, revisit);
     const seed = `${env.store.id}\n${this.run.id}\n${this.state.lap}`;
     const emit = (event: NewEvent): void => this.write({ event });
     this.inbox = new Inbox(seed, this.state, emit, () => env.clock.now());
@@ -194,6 +201,15 @@ export class Slice {
   async drive(begin: () => void): Promise<void> {
     if (this.state.cancelling) this.stopping = "cancel";
     else begin();
+    try {
+      await this.#keepGoing();
+    } finally {
+      for (const permit of this.permits) permit.release();
+    }
+    if (this.#over && (this.workspace || this.state.checkpoint)) await removeRunFolder(this.env.store, this.run.id);
+  }
+
+  async #keepGoing(): Promise<void> {
     for (;;) {
       const holdsEnded = this.#holdsEnded;
       await paused();
@@ -203,11 +219,11 @@ export class Slice {
       this.listening = true;
       if (this.#advance()) continue;
       this.listening = false;
+      for (const permit of this.permits) if (permit.working === 0 && this.permits.delete(permit)) permit.release();
       const busy = this.#holds > 0 || this.branches.size > this.parking.size;
       if (busy || this.#worthLingering()) await this.#idle(busy);
-      else if (await this.#conclude()) break;
+      else if (await this.#conclude()) return;
     }
-    if (this.#over && (this.workspace || this.state.checkpoint)) await removeRunFolder(this.env.store, this.run.id);
   }
 
   #advance(): boolean {
@@ -261,6 +277,10 @@ export class Slice {
 
   #lastEvents(): NewEvent[] {
     const { cancelling } = this.state;
+    if (cancelling?.rollback) {
+      this.inbox.withdrawWithin(ROOT, "the run was rolled back");
+      return [this.event(rollbackBy(cancelling), ROOT)];
+    }
     if (cancelling)
       return this.#ending({
         ended: {
@@ -306,10 +326,20 @@ export class Slice {
   #ending({ ended, next }: Finale): NewEvent[] {
     this.inbox.withdrawWithin(ROOT, "the run ended");
     const events: NewEvent[] = [];
-    const { lap, role, signals, checkpoint } = this.state;
+    const { lap, role, signals, checkpoint, undoing } = this.state;
+    if (undoing) return [this.event({ type: "run.ended", ...afterUndo(undoing, ended?.detail) }, ROOT)];
+    if (ended?.status === "failed" || ended?.status === "rejected") {
+      const { status, reason, detail, error } = this.event({ type: "run.ended", ...ended }, ROOT);
+      if (toUndo({ effects: effectsOf(this.state), rollback: false }).length > 0)
+        return [this.event({ type: "run.undoing", ending: { status, reason, detail, error } }, ROOT)];
+    }
     if (next)
       events.push(
-        this.event({ type: "run.continued", lap: lap + 1, role, signals: [...signals], checkpoint }, ROOT, next.input),
+        this.event(
+          { type: "run.continued", lap: lap + 1, role, signals: [...signals], checkpoint, version: next.version },
+          ROOT,
+          next.input,
+        ),
       );
     if (ended) {
       const { payload, ...how } = ended;

@@ -1,13 +1,15 @@
 import { isStoreFault } from "../journal/errors.js";
 import type { Asked, CarriedSignal, EventBody, EventOf, StepEnded, StepKind } from "../journal/events.js";
-import type { StepRecord } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import { isWithin } from "../journal/paths.js";
+import type { Dated, Effected, StepRecord } from "../journal/state.js";
 import type { Write } from "../journal/store.js";
 import { failure, rejection } from "./outcome.js";
 import type { Wait } from "./parking.js";
 import type { Receiver } from "./playback.js";
+import type { Permit } from "./quota.js";
 import type { Branch, Slice } from "./slice.js";
+import type { Lineage } from "./versions.js";
 
 /** How a step or a nested task ended, ready for the journal. With `set`, it ends only together with that change. */
 export type Result = Omit<StepEnded, "type" | "kind"> & { payload?: Json; set?: Write["set"] };
@@ -41,9 +43,23 @@ export interface Frame {
   readonly closed: boolean;
   /** Model calls in flight, whose reservations will be settled. */
   reserving: number;
+  /** The node of a graph that its one step is a visit to. */
+  readonly node: string | undefined;
+  /** Its claims on the quotas around it, outermost first. */
+  readonly permits: readonly Permit[];
   end(result: Result): void;
+  /** Like `end`, and in place of an ending that is not yet recorded. */
+  overrule(result: Result): void;
   /** Keeps it from ending until the returned function is called. */
   pin(): () => void;
+}
+
+/** The steps by which a tool's effect is looked up and undone. */
+export interface Undoer {
+  pivot: boolean;
+  undo?(effect: Effected & { output: Dated }): StepSpec;
+  /** Gives `{ happened, output, version }`. */
+  look?(effect: Effected): StepSpec;
 }
 
 export interface StepSpec {
@@ -57,6 +73,10 @@ export interface StepSpec {
   standsFor?: string;
   /** The step is itself a checker. */
   checking?: boolean;
+  /** The versions of what it is given and of what it gives. */
+  input?: Lineage;
+  output?: Lineage;
+  undoer?: Undoer;
   /** Carries the step out, or carries on from what its record shows. It never runs for a step that has ended. */
   perform(step: Step): Promise<Result>;
 }
@@ -111,6 +131,7 @@ export class Step implements Branch {
   #taken: number | undefined;
   #inFlight = false;
   #gone = false;
+  #atWork = false;
 
   constructor(frame: Frame, path: string, spec: StepSpec, receiver: Receiver) {
     this.frame = frame;
@@ -170,12 +191,29 @@ export class Step implements Branch {
 
   async execute(): Promise<void> {
     this.slice.branches.add(this);
+    if (this.frame.permits.length > 0) await this.#takePermits();
     const began = this.record?.startedAt ?? this.now;
     try {
       while (!(await this.#end(await this.#attempt(), began)));
     } finally {
       this.#leave();
     }
+  }
+
+  #count(atWork: boolean): void {
+    if (atWork === this.#atWork) return;
+    this.#atWork = atWork;
+    for (const permit of this.frame.permits) permit.working += atWork ? 1 : -1;
+  }
+
+  async #takePermits(): Promise<void> {
+    this.#count(true);
+    for (const permit of this.frame.permits) {
+      this.slice.permits.add(permit);
+      await permit.take();
+      if (this.#gone) await never();
+    }
+    this.slice.poke();
   }
 
   async #attempt(): Promise<Result> {
@@ -193,9 +231,10 @@ export class Step implements Branch {
   async #end({ payload, set, ...how }: Result, began: number): Promise<boolean> {
     if (this.#gone) return true;
     const { slice } = this;
-    const { kind, source, hash } = this.#spec;
+    const { kind, source, hash, input, output } = this.#spec;
+    const editedVersion = how.edited === undefined ? undefined : input?.version;
     const event = slice.event(
-      { type: "step.ended", kind, source, hash, ms: this.now - began, ...how },
+      { type: "step.ended", kind, source, hash, ms: this.now - began, version: output?.version, editedVersion, ...how },
       this.path,
       payload,
     );
@@ -215,6 +254,7 @@ export class Step implements Branch {
   #leave(): void {
     this.#gone = true;
     this.reserving = false;
+    this.#count(false);
     this.onLeave(undefined);
     this.#callOff?.();
     this.slice.branches.delete(this);
@@ -278,8 +318,13 @@ export class Step implements Branch {
 
   /** Records that the step began, once. */
   begin(payload?: Json, until?: number): StepRecord {
-    const { kind, source, hash } = this.#spec;
-    if (!this.record) this.write({ type: "step.started", kind, source, hash, until }, payload);
+    const { kind, source, hash, input, undoer } = this.#spec;
+    const marks = undoer && { undoable: undoer.undo && (true as const), pivot: undoer.pivot || undefined };
+    if (!this.record)
+      this.write(
+        { type: "step.started", kind, source, hash, until, node: this.frame.node, version: input?.version, ...marks },
+        payload,
+      );
     return this.record as StepRecord;
   }
 
@@ -333,7 +378,9 @@ export class Step implements Branch {
 
   /** Waits until something may have changed, so call it in a loop. If the slice ends first, it never resolves. */
   async park(wait: Wait): Promise<void> {
+    this.#count(false);
     await (this.stopped ? this.halt() : this.slice.parking.park(this, wait));
+    if (this.frame.permits.length > 0) await (this.#gone ? never() : this.#takePermits());
   }
 
   /** Opens a request, unless it is open already, and says how the run shows the wait for it. */

@@ -1,9 +1,10 @@
 import { type Budget, toLimits } from "./budget.js";
+import { CONDITION_KEYS, type Conditions, conditionsOf } from "./conditions.js";
 import { type AnyTask, type Context, IMPLEMENTATION, type Task } from "./context.js";
 import { checkFunction, checkKeys, checkName } from "./definition.js";
 import { checkSchema, type Schema } from "./schema.js";
 
-export interface TaskOptions<Given, Input, Returned, Output> {
+export interface TaskOptions<Given, Input, Returned, Output> extends Conditions<NoInfer<Input>, NoInfer<Output>> {
   name: string;
   description?: string;
   input?: Schema<Given, Input>;
@@ -23,7 +24,7 @@ export function checkDefinition(
   keys: readonly string[],
 ): string {
   const what = `${kind} "${options?.name}"`;
-  checkKeys(options, ["name", "description", "input", ...keys], what);
+  checkKeys(options, ["name", "description", "input", ...keys, ...CONDITION_KEYS], what);
   checkName(options.name, `The name of this ${kind}`);
   checkSchema(options.input, `${what}: input`);
   checkSchema(options.output, `${what}: output`);
@@ -39,5 +40,14 @@ export function task<Input = unknown, Returned = unknown, Given = Input, Output 
   const { name, description, input, output, budget, starts, run } = options;
   const limits = toLimits(budget, `The budget of ${what}`);
   const body = (value: unknown, ctx: Context): unknown => run(value as Input, ctx);
-  return { kind: "task", name, description, input, output, starts, writes: [], [IMPLEMENTATION]: { limits, body } };
+  return {
+    kind: "task",
+    name,
+    description,
+    input,
+    output,
+    starts,
+    writes: [],
+    [IMPLEMENTATION]: { limits, conditions: conditionsOf(options, what), body },
+  };
 }

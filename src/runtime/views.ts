@@ -22,6 +22,8 @@ export interface Run {
   error: ErrorInfo | null;
   /** The output of a finished run, else what it last reported, else null. */
   result: Json;
+  /** Null unless an undo has begun; then the tools whose calls it has undone, newest first. `result` stays as it was. */
+  undone: string[] | null;
   /** The round that its latest loop reached. */
   rounds: number;
   usage: Spent;
@@ -54,7 +56,7 @@ export function toSpent({ turns, tokens, microUsd }: Usage): Spent {
 }
 
 export function toView(run: StoredRun): Run {
-  const { id, task, status, reason, detail, error, rounds, createdAt, updatedAt } = run;
+  const { id, task, status, reason, detail, error, undone, rounds, createdAt, updatedAt } = run;
   const wakeAt = status === "waiting" || status === "escalated" ? run.wakeAt : null;
   const result = run.result ?? null;
   return {
@@ -65,6 +67,7 @@ export function toView(run: StoredRun): Run {
     detail,
     error,
     result,
+    undone,
     rounds,
     usage: toSpent(run.usage),
     wakeAt,

@@ -2,7 +2,14 @@ import type { Asked } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import { proceed, roomFor } from "./budget.js";
 import type { Wait } from "./parking.js";
+import type { Schema } from "./schema.js";
 import type { Answer, Step } from "./step.js";
+import { upgraded } from "./versions.js";
+
+/** An answer's value in today's shape. It was given in the shape that its request showed. */
+export function answered(step: Step, schema: Schema | undefined, { request, payload }: Answer): Json | undefined {
+  return upgraded(schema, payload, step.slice.state.requests.get(request)?.opened.version);
+}
 
 /** One pause of a wait. A deadline around the step cuts it short and escalates, unless an effect's fate is open. */
 export async function pause(step: Step, wait: Wait): Promise<void> {

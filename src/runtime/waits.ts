@@ -1,13 +1,14 @@
 import { messageOf } from "../journal/errors.js";
 import { type Asked, PRIORITIES } from "../journal/events.js";
-import { copyOf, type Json } from "../journal/json.js";
+import { copyOf, isObject, type Json } from "../journal/json.js";
 import { hasReferences } from "../journal/secrets.js";
 import type { Question, Race, WaitOptions } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, toMs } from "./definition.js";
 import type { Environment } from "./environment.js";
 import { checkSchema, jsonSchemaOf, parse, type Schema } from "./schema.js";
 import { bySignal, type Result, type Step, type StepSpec } from "./step.js";
-import { pause, request, sleepUntil } from "./waiting.js";
+import { lineageAround, lineageOf, upgraded } from "./versions.js";
+import { answered, pause, request, sleepUntil } from "./waiting.js";
 import { isWording, worded } from "./wording.js";
 
 /** Validates recorded data with its secrets in place, and gives the result with references again. */
@@ -30,6 +31,19 @@ async function accept(
 ): Promise<Json | undefined> {
   const { env } = step.slice;
   return env.vault.encode(await parseRecorded(env, schema, value, "INVALID_INPUT", what), what);
+}
+
+/** A signal comes from outside with no version. It is read as the newest one that it fits. */
+async function acceptSignal(step: Step, schema: Schema | undefined, value: Json): Promise<Json | undefined> {
+  let refusal: unknown;
+  for (let version = lineageOf(schema)?.version ?? 1; version >= 1; version--) {
+    try {
+      return await accept(step, schema, upgraded(schema, value, version), "The signal");
+    } catch (error) {
+      refusal ??= error;
+    }
+  }
+  throw refusal;
 }
 
 const inTurn = (step: Step, endedAt: number): Promise<void> | undefined =>
@@ -64,6 +78,7 @@ export function waitForStep(name: string, options: WaitOptions<unknown> & { time
   return {
     kind: "waitFor",
     source: wanted,
+    output: lineageAround(lineageOf(schema), (value, upgrade) => (value === undefined ? value : upgrade(value))),
     async perform(step) {
       const until = begin(step);
       for (;;) {
@@ -81,7 +96,7 @@ export function waitForStep(name: string, options: WaitOptions<unknown> & { time
           return {
             status: "done",
             ...bySignal(signal),
-            payload: await accept(step, schema, signal.value, "The signal"),
+            payload: await acceptSignal(step, schema, signal.value),
           };
         } catch (error) {
           step.write({ type: "signal.dropped", signal: signal.seq, why: messageOf(error) });
@@ -108,10 +123,21 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
   const reply = (payload: object): Result => ({ status: "done", payload: env.vault.encode(payload, "The reply") });
   return {
     kind: "ask",
+    output: lineageAround(lineageOf(schema), (given, upgrade) =>
+      isObject(given) && given.value !== undefined ? { ...given, value: upgrade(given.value) ?? null } : given,
+    ),
     unless,
     async perform(step) {
       const until = begin(step);
-      const asked: Asked = { kind, reason, priority, ...worded(summary), schema: jsonSchemaOf(schema), retry };
+      const asked: Asked = {
+        kind,
+        reason,
+        priority,
+        ...worded(summary),
+        schema: jsonSchemaOf(schema),
+        version: lineageOf(schema)?.version,
+        retry,
+      };
       // The door checked the answer against the JSON Schema. Only the code knows its refinements, so it may ask again.
       for (let take = 0; ; take++) {
         const answer = await request(step, `ask ${take}`, asked, data, until);
@@ -121,7 +147,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
         if (decision === "reject") return reply({ status: "rejected", by, note });
         if (decision === "retry") return reply({ status: "retry", by, note });
         try {
-          const value = await accept(step, schema, answer.payload, `The answer from ${by}`);
+          const value = await accept(step, schema, answered(step, schema, answer), `The answer from ${by}`);
           return reply({ status: "answered", value, by, note, rounds: grant?.rounds });
         } catch (error) {
           Object.assign(asked, worded(summary, messageOf(error)));

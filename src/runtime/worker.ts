@@ -3,14 +3,14 @@ import { hasEnded } from "../journal/events.js";
 import type { Claim, StoredRun } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import type { AnyTask } from "./context.js";
-import { checkTask, contextOf } from "./ctx.js";
+import { checkTask } from "./ctx.js";
 import { misuse } from "./definition.js";
 import { POLL_MS } from "./embedded-engine.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { SELF_ENDING } from "./parking.js";
-import { Scope } from "./scope.js";
 import { Slice } from "./slice.js";
+import { begin } from "./undo.js";
 
 /** Waiters that watch no run in particular. */
 const ANY = Symbol("any run");
@@ -83,7 +83,7 @@ export class Worker {
     const slice = new Slice(this.#env, claim);
     const task = this.#tasks.get(claim.run.task) as AnyTask;
     return {
-      done: slice.drive(() => Scope.begin(slice, task, contextOf)),
+      done: slice.drive(() => begin(slice, task)),
       lookForNews: () => slice.lookForNews(),
       stop: () => slice.stop("close"),
     };

@@ -23,6 +23,7 @@ export const MIGRATIONS: readonly string[] = [
     result_seq INTEGER,
     wake_at INTEGER,
     reopen_on TEXT,
+    undone TEXT,
     rounds INTEGER NOT NULL,
     turns INTEGER NOT NULL,
     tokens INTEGER NOT NULL,

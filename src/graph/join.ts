@@ -1,0 +1,44 @@
+import { LoopwrightError } from "../journal/errors.js";
+import { checkKeys, checkOneOf, count } from "../runtime/definition.js";
+import { failure, type Stopped } from "../runtime/outcome.js";
+import type { Join } from "./options.js";
+
+/** A join that can do without some branches. */
+export interface Quorum {
+  atLeast: number;
+  wait: boolean;
+}
+
+/** Gives nothing for a join that needs all. */
+export function toQuorum(join: Join | undefined, least: 0 | 1, what: string): Quorum | undefined {
+  if (typeof join !== "object" || join === null) {
+    if (join !== undefined) checkOneOf(join, ["all", "any"], `${what}: join, unless it is { atLeast },`);
+    return join === "any" ? { atLeast: 1, wait: false } : undefined;
+  }
+  checkKeys(join, ["atLeast", "wait"], `${what}: join`);
+  if (join.atLeast === 0 && least === 0) return { atLeast: 0, wait: true };
+  return { atLeast: count(join.atLeast, `${what}: join.atLeast`), wait: join.wait === true };
+}
+
+const LISTED = 5;
+
+/**
+ * The ending of a join that got too few. Its error names the step that failed first, so that `retry` goes back there. If
+ * people turned down all that is missing, it is rejected.
+ */
+export function shortfall(
+  join: { name: string; path: string; atLeast: number; got: number },
+  missing: readonly { name: string; status: string; reason: string; detail: string }[],
+  causes: readonly Stopped[],
+): Stopped {
+  const lines = missing
+    .slice(0, LISTED)
+    .map(({ name, status, detail }) => `${name} (${status}${detail && `: ${detail}`})`);
+  const more = missing.length > LISTED ? `, and ${missing.length - LISTED} more` : "";
+  const tail = missing.length > 0 ? ` Missing: ${lines.join(", ")}${more}.` : "";
+  const detail = `${join.name} needs at least ${join.atLeast}, and got ${join.got}.${tail}`;
+  if (causes[0] && causes.every(({ status }) => status === "rejected"))
+    return { status: "rejected", reason: causes[0].reason, detail };
+  const step = causes.find(({ error }) => error)?.error?.step ?? join.path;
+  return failure(new LoopwrightError("JOIN_SHORT", detail), step) as Stopped;
+}

@@ -1,0 +1,75 @@
+import { LoopwrightError, messageOf } from "../journal/errors.js";
+import type { EndStatus } from "../journal/events.js";
+import type { Missing } from "./options.js";
+import type { AnyState, Node, Way } from "./plan.js";
+
+/** One edge, as a transition found it. */
+export interface Turning {
+  to: string[];
+  condition?: string;
+  taken: boolean;
+  /** Its condition held, and it had already been taken this often, which is its bound. */
+  exhausted?: number;
+}
+
+/** What the journal holds of the way out of a node. */
+export interface Transition {
+  from: string;
+  /** The name of the visit's step: the node's, with a number from the second on. */
+  step: string;
+  status: EndStatus;
+  /** From the node's start to its end, waits included. */
+  ms: number;
+  edges: Turning[];
+}
+
+/** What the journal holds of the way into a join. */
+export interface Joining {
+  join: string;
+  step: string;
+  came: string[];
+  missing: Missing[];
+}
+
+/** The step in which a person is asked about an edge at its bound. It sits beside the visit that the edge leaves. */
+export const stepToAsk = (visit: string, to: readonly string[]): string => `${visit} again to ${to.join(", ")}`;
+
+/** Calls a function that the graph was given, and names it if it throws. */
+export function consult<T>(what: string, call: () => T): T {
+  try {
+    const value = call();
+    if (!(value instanceof Promise)) return value;
+    value.catch(() => {});
+    throw new Error("It gave a promise. Work that waits belongs in a node.");
+  } catch (error) {
+    throw new LoopwrightError("GRAPH_ERROR", `${what} failed: ${messageOf(error)}`);
+  }
+}
+
+/** Decides the edges out of a node. `tally` says how often an edge was taken, and how often it may be. */
+export function choose(
+  node: Node,
+  status: EndStatus,
+  state: AnyState,
+  tally: (way: Way) => { taken: number; allowed: number },
+): Turning[] {
+  const ways = node.ways.filter(({ on }) => on.includes(status));
+  const held = new Set<Way>();
+  const looked = new Set<Way>();
+  for (const way of ways) {
+    if (way.otherwise || (node.takesFirst && held.size > 0)) continue;
+    const { when, to } = way;
+    looked.add(way);
+    if (!when || consult(`The condition from ${node.name} to ${to.join(", ")}`, () => when(state))) held.add(way);
+  }
+  const matched = [...held].some(({ when }) => when || node.takesFirst);
+  for (const way of ways.filter(({ otherwise }) => otherwise && !matched)) held.add(way);
+  return ways.flatMap((way): Turning[] => {
+    const { to, condition, exhausted } = way;
+    if (!held.has(way)) return looked.has(way) ? [{ to, condition, taken: false }] : [];
+    const { taken, allowed } = tally(way);
+    if (taken < allowed) return [{ to, condition, taken: true }];
+    const spent = { to, condition, taken: exhausted === undefined, exhausted: taken };
+    return exhausted === undefined ? [spent] : [spent, { to: [exhausted], condition: "exhausted", taken: true }];
+  });
+}

@@ -1,0 +1,96 @@
+import type { CarriedSignal, Ended, EventOf, Granted, StepKind, Usage } from "./events.js";
+import type { Json } from "./json.js";
+
+export type AttemptEvent = EventOf<"attempt.started" | "attempt.ended" | "attempt.checked" | "attempt.late">;
+
+export interface StepRecord {
+  kind: StepKind;
+  source?: string;
+  hash?: string;
+  startedAt: number;
+  /** The run's working time when the step started. */
+  workedAt: number;
+  until?: number;
+  /** For a tool: its arguments, the version of their schema, and what it said of itself. */
+  input?: Json;
+  version?: number;
+  undoable?: true;
+  pivot?: true;
+  ended?: EventOf<"step.ended">;
+  attempts: AttemptEvent[];
+  /** How many of `attempts` came before a person retried the run. */
+  forgiven: number;
+  /** It came after a failure that was retried, so the code may no longer reach it. */
+  optional?: boolean;
+}
+
+export interface RequestState {
+  opened: EventOf<"request.opened">;
+  answer?: EventOf<"request.answered">;
+  withdrawn?: boolean;
+}
+
+/** What the events of a run's current lap add up to. A lap begins at creation and at each `continueWith`. */
+export interface RunState {
+  lap: number;
+  input: Json | undefined;
+  /** Of the input's schema. */
+  version?: number;
+  role?: string;
+  /** When the lap first executed. */
+  startedAt?: number;
+  steps: Map<string, StepRecord>;
+  /** The paths of ended steps, in the order in which they ended. */
+  order: string[];
+  /** The paths of effects that began, and whose fate is not known. */
+  effectsOpen: Set<string>;
+  requests: Map<string, RequestState>;
+  /** Signals that no step has used yet, oldest first. */
+  signals: CarriedSignal[];
+  /** By task path, with everything nested in it. */
+  spent: Map<string, Usage>;
+  grants: Map<string, (Granted & { at: number; note?: string })[]>;
+  reports: Map<string, number>;
+  patches: Set<string>;
+  /** What the run's workspace holds. It is carried from lap to lap. */
+  checkpoint?: string;
+  /** Time spent executing, up to `activeAt`. */
+  workedMs: number;
+  activeAt: number;
+  cancelling?: EventOf<"run.cancelling">;
+  undoing?: Undoing;
+  ended?: Ended;
+}
+
+/** A recorded value, with the version that its schema then had. */
+export interface Dated {
+  value: Json | undefined;
+  version: number | undefined;
+}
+
+/** A call that changed the outside world, or may have. */
+export interface Effected {
+  path: string;
+  tool: string;
+  key: string;
+  /** The cell of its key, if that spans runs. */
+  cell: string | undefined;
+  ticket: string | undefined;
+  input: Dated;
+  /** Missing if the call never learnt what became of it. */
+  output: Dated | undefined;
+  undoable: boolean;
+  pivot: boolean;
+}
+
+/** What a run that is being undone keeps of its history. */
+export interface Undoing {
+  /** How the run ends afterwards. */
+  ending: Ended;
+  /** A person asked for it, so it goes back past a pivot. */
+  rollback: boolean;
+  /** Every effect of the lap, newest first. */
+  effects: Effected[];
+  /** The paths of those that are dealt with, and whether there was something to undo. */
+  settled: Map<string, boolean>;
+}

@@ -1,0 +1,66 @@
+import type { Ended } from "./events.js";
+import type { Effected, RunState, StepRecord, Undoing } from "./state.js";
+
+function mayHaveHappened({ attempts }: StepRecord): boolean {
+  let [open, inFlight] = [false, false];
+  for (const event of attempts) {
+    if (event.type === "attempt.late") return true;
+    if (event.type === "attempt.ended") open = event.result !== "failed" || (open && !event.final);
+    else if (event.type === "attempt.checked") open = event.finding !== "absent" && event.finding !== "failed";
+    else open ||= inFlight;
+    inFlight = event.type === "attempt.started";
+  }
+  return open || inFlight;
+}
+
+function effectOf(path: string, record: StepRecord): Effected | undefined {
+  const { attempts, ended, source = "", undoable = false, pivot = false } = record;
+  const intent = attempts.findLast((event) => event.type === "attempt.started");
+  if (intent?.key === undefined || record.kind !== "tool") return undefined;
+  const known = ended?.status === "done" || ended?.error?.code === "POSTCONDITION";
+  if (!known && !mayHaveHappened(record)) return undefined;
+  const { ticket } = attempts.findLast((event) => event.type === "attempt.ended") ?? {};
+  const input =
+    ended?.edited === undefined
+      ? { value: record.input, version: record.version }
+      : { value: ended.edited, version: ended.editedVersion };
+  const output = known ? { value: ended.payload, version: ended.version } : undefined;
+  return { path, tool: source, key: intent.key, cell: intent.cell, ticket, input, output, undoable, pivot };
+}
+
+/** The lap's effects, newest first. A call that only reused another's result had none. */
+export function effectsOf(state: RunState): Effected[] {
+  const unfinished = [...state.steps].filter(([, record]) => !record.ended).map(([path]) => path);
+  const byKey = new Map<string, Effected>();
+  for (const path of [...state.order, ...unfinished].reverse()) {
+    const effect = effectOf(path, state.steps.get(path) as StepRecord);
+    if (effect && !byKey.has(effect.key)) byKey.set(effect.key, effect);
+  }
+  return [...byKey.values()];
+}
+
+/** Those to undo. A pivot that is done shields itself and all before it from a failure, and not from a rollback. */
+export function toUndo({ effects, rollback }: Pick<Undoing, "effects" | "rollback">): Effected[] {
+  const shield = rollback ? -1 : effects.findIndex(({ pivot, output }) => pivot && output);
+  return (shield < 0 ? effects : effects.slice(0, shield)).filter(({ undoable, pivot }) => undoable || pivot);
+}
+
+function listed(effects: readonly Effected[]): string {
+  const counts = new Map<string, number>();
+  for (const { tool } of effects) counts.set(tool, (counts.get(tool) ?? 0) + 1);
+  return [...counts].map(([tool, count]) => (count > 1 ? `${tool} (${count})` : tool)).join(", ");
+}
+
+/** How a run ends once its undo is over, or was stopped for the reason given. */
+export function afterUndo(undoing: Undoing, stopped?: string): Ended {
+  const { ending, effects, settled } = undoing;
+  const undone = effects.filter(({ path }) => settled.get(path));
+  const left = effects.filter(({ path }) => !settled.has(path));
+  const detail = [
+    ending.detail,
+    stopped && `The undo was stopped. ${stopped}`,
+    undone.length > 0 && `Undone: ${listed(undone)}.`,
+    left.length > 0 && `Not undone: ${listed(left)}.`,
+  ];
+  return { ...ending, detail: detail.filter(Boolean).join(" ") };
+}
