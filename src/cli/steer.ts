@@ -1,6 +1,6 @@
 import { messageOf } from "../journal/errors.js";
 import { fold } from "../journal/fold.js";
-import { effectsOf, toUndo } from "../journal/undoing.js";
+import { leftToUndo } from "../journal/undoing.js";
 import { checkOpen } from "../runtime/answers.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { parseExactly } from "../sources/tables/json-rows.js";
@@ -156,7 +156,7 @@ export async function cancel(
 ): Promise<number> {
   const { id } = await findRun(runtime, given);
   await runtime.cancel(id, { by, note });
-  const standing = toUndo({ effects: effectsOf(fold(await runtime.events(id))), rollback: true });
+  const standing = leftToUndo(fold(await runtime.events(id)));
   if (standing.length > 0) tell(config, config.words.notUndone(command(config, "rollback", quoted(id))));
   if ((await runtime.get(id))?.status === "cancelled") return recorded(runtime, config, "cancel", id);
   if (config.json) printJson({ run: id, action: "cancel" });

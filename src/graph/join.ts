@@ -1,6 +1,5 @@
-import { LoopwrightError } from "../journal/errors.js";
 import { checkKeys, checkOneOf, count } from "../runtime/definition.js";
-import { failure, type Stopped } from "../runtime/outcome.js";
+import type { Stopped } from "../runtime/outcome.js";
 import type { Join } from "./options.js";
 
 /** A join that can do without some branches. */
@@ -23,7 +22,7 @@ export function toQuorum(join: Join | undefined, least: 0 | 1, what: string): Qu
 const LISTED = 5;
 
 /**
- * The ending of a join that got too few. Its error names the step that failed first, so that `retry` goes back there. If
+ * The ending of a join that got too few. Its error names the steps that failed, so that `retry` goes back to them. If
  * people turned down all that is missing, it is rejected.
  */
 export function shortfall(
@@ -39,6 +38,8 @@ export function shortfall(
   const detail = `${join.name} needs at least ${join.atLeast}, and got ${join.got}.${tail}`;
   if (causes[0] && causes.every(({ status }) => status === "rejected"))
     return { status: "rejected", reason: causes[0].reason, detail };
-  const step = causes.find(({ error }) => error)?.error?.step ?? join.path;
-  return failure(new LoopwrightError("JOIN_SHORT", detail), step) as Stopped;
+  const [step = join.path, ...also] = causes.flatMap(({ error }) =>
+    error?.step === undefined ? [] : [error.step, ...(error.also ?? [])],
+  );
+  return { status: "failed", reason: "join_short", detail, error: { code: "JOIN_SHORT", message: detail, step, also } };
 }

@@ -115,9 +115,14 @@ export class Topology {
         this.#node(from)
           .ways.filter(({ on }) => on.includes("done"))
           .flatMap(targetsOf);
-      const ahead = [...closure(next(name), (each) => (this.#node(each).quorum ? [] : next(each)))];
-      const escapes = ahead.some((each) => !this.#node(each).quorum && next(each).length === 0);
-      this.#quorums.set(name, escapes ? [] : ahead.filter((each) => each !== name && this.#node(each).quorum));
+      // A join that it follows is no help to it. Nor may two joins that both fall short hand that to and fro.
+      const passed = closure([name], (each) => this.branchesOf(each));
+      const earliest = this.#node(name).quorum ? this.order.indexOf(name) : 0;
+      const helps = (each: string): boolean =>
+        this.#node(each).quorum !== undefined && !passed.has(each) && this.order.indexOf(each) >= earliest;
+      const ahead = [...closure(next(name), (each) => (helps(each) ? [] : next(each)))];
+      const escapes = ahead.some((each) => !helps(each) && next(each).length === 0);
+      this.#quorums.set(name, escapes ? [] : ahead.filter(helps));
     }
     return this.#quorums.get(name) as string[];
   }

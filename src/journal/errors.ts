@@ -5,6 +5,8 @@ export interface ErrorInfo {
   message: string;
   /** The path of the step that it came from. */
   step?: string;
+  /** For a join that got too few: the other steps that failed. */
+  also?: string[];
 }
 
 const MAX_MESSAGE = 4000;

@@ -172,13 +172,14 @@ function useSignal(state: RunState, seq: number): void {
   if (index >= 0) state.signals.splice(index, 1);
 }
 
-/** Reopens the steps whose failure ended the run: the one that its error names, the tasks around it, and the last. */
+/** Reopens the steps whose failure ended the run: those that its error names, the tasks around it, and the last. */
 function forgetFailure(state: RunState): void {
   if (state.ended?.status !== "failed") return;
-  const origin = state.ended.error?.step ?? ROOT;
+  const { step = ROOT, also = [] } = state.ended.error ?? {};
+  const origins = [step, ...also].flatMap((path) => [path, ...ancestors(path)]);
   const failed = (path: string): boolean => state.steps.get(path)?.ended?.status === "failed";
-  const lastSound = state.order.findLastIndex((path) => !failed(path));
-  const reopened = new Set([origin, ...ancestors(origin), ...state.order.slice(lastSound + 1)].filter(failed));
+  const lastSound = state.order.findLastIndex((path) => !failed(path) && state.steps.get(path)?.kind !== "transition");
+  const reopened = new Set([...origins, ...state.order.slice(lastSound + 1)].filter(failed));
   let afterFailure = false;
   for (const path of state.order) {
     const record = state.steps.get(path) as StepRecord;

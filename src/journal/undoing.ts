@@ -45,6 +45,12 @@ export function toUndo({ effects, rollback }: Pick<Undoing, "effects" | "rollbac
   return (shield < 0 ? effects : effects.slice(0, shield)).filter(({ undoable, pivot }) => undoable || pivot);
 }
 
+/** What a rollback would undo. */
+export function leftToUndo(state: RunState): Effected[] {
+  const { effects = effectsOf(state), settled } = state.undoing ?? {};
+  return toUndo({ effects, rollback: true }).filter(({ path }) => !settled?.has(path));
+}
+
 function listed(effects: readonly Effected[]): string {
   const counts = new Map<string, number>();
   for (const { tool } of effects) counts.set(tool, (counts.get(tool) ?? 0) + 1);

@@ -148,6 +148,8 @@ export class Hands {
     const run = async (call: CallPart, index: number): Promise<Outcome<unknown>> => {
       const step = `act ${turn}.${index + 1}`;
       const record = scope.recordOf(step);
+      // A revisit is for finding the call's tool, so it must go by way of the toolbox.
+      if (record?.ended && scope.slice.playback.revisit) return this.#toolbox.run(scope, step, call, index);
       if (record?.ended) return scope.step(step, { kind: record.kind, perform: never });
       if (observed) return notRun(observed[index]);
       const isRepeat = !record && trail.isStale(call.name, this.#toolbox.argumentsOf(call));

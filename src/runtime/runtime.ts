@@ -1,18 +1,9 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
-import {
-  type EventOf,
-  hasEnded,
-  type JournalEvent,
-  type Origin,
-  RUN_STATUSES,
-  type RunStatus,
-} from "../journal/events.js";
-import { fold } from "../journal/fold.js";
+import { type EventOf, hasEnded, type JournalEvent, RUN_STATUSES } from "../journal/events.js";
 import { canonical, type Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Delivery, OutsideEvent, StoredRun } from "../journal/store.js";
-import { effectsOf, toUndo } from "../journal/undoing.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
@@ -21,41 +12,13 @@ import type { Engine, EngineHooks } from "./engine.js";
 import type { Activity, Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
+import type { RunQuery, Started, StartOptions } from "./runtime-options.js";
 import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import { checkUndoable } from "./undo.js";
 import { lineageOf, upgraded } from "./versions.js";
 import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
 import { parseRecorded } from "./waits.js";
 import { closedError, unknownRun, Worker } from "./worker.js";
-
-export interface StartOptions {
-  /** The same id resumes the same run; with other input it is an error. Default: the task's name and a new id. */
-  id?: string;
-  /** Decides, with `permissions`, what the run and those that it starts may call. It is fixed when the run is created. */
-  role?: string;
-  /** Where the input came from. */
-  origin?: Origin;
-  /**
-   * Makes other input under the same id a signal of this name, not an error. `version` identifies the input, and a
-   * version that the run has had before changes nothing.
-   */
-  changes?: { signal: string; version: string };
-}
-
-export interface Started {
-  id: string;
-  /** `changed`: the run got the input as a signal. `closed`: it has ended for good, and cannot take the change. */
-  as: "new" | "known" | "changed" | "closed";
-}
-
-export interface RunQuery {
-  task?: string;
-  status?: RunStatus;
-  newestFirst?: boolean;
-  /** The id of the last run of the page before. */
-  after?: string;
-  /** Default: all. */
-  limit?: number;
-}
 
 export interface RuntimeParts extends Omit<Environment, "notify" | "startRun"> {
   newId(): string;
@@ -340,15 +303,7 @@ export class Runtime {
 
   /** Stops a run if it has not ended, and has its effects undone, newest first. It then ends `cancelled`, as `rolled_back`. */
   async rollback(id: string, options: Signed = {}): Promise<void> {
-    const { status, lapSeq } = await this.#existing(id);
-    const state = fold(await this.events(id, { after: lapSeq - 1 }));
-    const { effects = effectsOf(state), settled } = state.undoing ?? {};
-    if (hasEnded(status) && toUndo({ effects, rollback: true }).every(({ path }) => settled?.has(path))) {
-      const why = settled
-        ? "It was undone already"
-        : `It made no call that has an undo${state.lap > 0 ? " since its last continueWith" : ""}`;
-      throw new LoopwrightError("NOTHING_TO_UNDO", `Run ${id} has nothing to undo. ${why}.`);
-    }
+    await checkUndoable(this.#open, await this.#existing(id));
     await this.#deliver(id, { ...this.#cancelling(options), rollback: true });
   }
 

@@ -1,10 +1,14 @@
-import type { Asked } from "../journal/events.js";
+import { LoopwrightError } from "../journal/errors.js";
+import { type Asked, hasEnded } from "../journal/events.js";
+import { fold } from "../journal/fold.js";
 import type { Json, JsonObject } from "../journal/json.js";
 import { ancestors } from "../journal/paths.js";
 import type { Effected, Undoing } from "../journal/state.js";
-import { toUndo } from "../journal/undoing.js";
+import type { RunSummary } from "../journal/summary.js";
+import { leftToUndo, toUndo } from "../journal/undoing.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
 import { contextOf, outputOf, scopeOf } from "./ctx.js";
+import type { Environment } from "./environment.js";
 import type { KeyRecord } from "./key-record.js";
 import { rejection } from "./outcome.js";
 import { Scope } from "./scope.js";
@@ -151,6 +155,16 @@ async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
     }
     await outputOf(scope, scope.step(`undo: settle ${label}`, settling(effect, result !== false)));
   }
+}
+
+/** Refuses to roll back a run that has ended with nothing left to undo. */
+export async function checkUndoable({ store }: Environment, { id, status, lapSeq }: RunSummary): Promise<void> {
+  const state = fold(await store.events(id, lapSeq - 1, Number.MAX_SAFE_INTEGER));
+  if (!hasEnded(status) || leftToUndo(state).length > 0) return;
+  const why = state.undoing
+    ? "It was undone already"
+    : `It made no call that has an undo${state.lap > 0 ? " since its last continueWith" : ""}`;
+  throw new LoopwrightError("NOTHING_TO_UNDO", `Run ${id} has nothing to undo. ${why}.`);
 }
 
 /** What executes in a slice: the run's task, or, once the run is being undone, the undoing of its effects, newest first. */
