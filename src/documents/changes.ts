@@ -99,11 +99,27 @@ function movedBlanks(block: Block, edits: readonly Edit[]): [number, number][] {
   ]);
 }
 
+/** A control that an edit reaches into no longer shows a prompt. */
+function movedPlaceholders({ placeholders = [] }: Block, edits: readonly Edit[]): [number, number][] {
+  return placeholders.flatMap(([start, end]): [number, number][] => {
+    if (edits.some((edit) => edit.start < end && start < edit.end)) return [];
+    const earlier = edits.filter((edit) => edit.end <= start);
+    const shift = earlier.reduce((sum, edit) => sum + edit.text.length - (edit.end - edit.start), 0);
+    return [[start + shift, end + shift]];
+  });
+}
+
 function edited(block: Block, edits: readonly Edit[] | undefined): Block {
   if (!edits) return { ...block };
-  const { underlined, ...rest } = block;
+  const { underlined, placeholders: _, ...rest } = block;
   const blanks = underlined ? movedBlanks(block, edits) : [];
-  return { ...rest, text: editedText(block.text, edits), ...(blanks.length > 0 && { underlined: blanks }) };
+  const placeholders = movedPlaceholders(block, edits);
+  return {
+    ...rest,
+    text: editedText(block.text, edits),
+    ...(blanks.length > 0 && { underlined: blanks }),
+    ...(placeholders.length > 0 && { placeholders }),
+  };
 }
 
 export interface Outcome extends Numbered {

@@ -27,6 +27,8 @@ export interface Block {
   cell?: Cell;
   /** Stretches of underlined white space in a .docx (a form's blanks), as [start, end). */
   underlined?: [number, number][];
+  /** The prompts that a .docx shows in content controls which nobody has filled in, as [start, end). */
+  placeholders?: [number, number][];
   /** The text with the file's earlier tracked changes rejected, where that differs. */
   before?: string;
 }

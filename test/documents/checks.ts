@@ -118,7 +118,9 @@ export async function expectRoundTrip(file, changes) {
   expectSound(redline);
   const rejected = await blocksOf(resolveChanges(redline, "reject", OPTIONS.author));
   const unheaded = (all) => all.map((block) => (format === "docx" ? block : { ...block, heading: undefined }));
-  expect(unheaded(rejected)).toEqual(unheaded(blocks));
+  // An edit takes a content control out of its placeholder state, which cannot be tracked.
+  const settled = (all) => unheaded(all).map((block) => ({ ...block, placeholders: undefined }));
+  expect(settled(rejected)).toEqual(settled(blocks));
   expect(words(await blocksOf(resolveChanges(redline, "accept", OPTIONS.author)))).toEqual(words(result));
   const { extension, bytes } = await writeClean(file, changes);
   const clean = await blocksOf({ name: `clean.${extension}`, bytes });

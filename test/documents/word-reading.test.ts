@@ -162,6 +162,14 @@ test("marks underlined white space as a blank, but not the spaces between underl
   expect(blocks.map(({ underlined }) => underlined)).toEqual([[[9, 10]], [[0, 4]]]);
 });
 
+test("marks the prompt of a content control that nobody has filled in", async () => {
+  const empty = (content) => control(content, "<w:showingPlcHdr/>");
+  const blocks = await blocksOf(
+    wordFile(p(run("To ") + empty(run("Na") + run("me")) + control(run(" Ltd"))) + empty(p("Terms")) + p("End")),
+  );
+  expect(blocks.map(({ placeholders }) => placeholders)).toEqual([[[3, 7]], [[0, 5]], undefined]);
+});
+
 test("says what holds text that it did not read, and nothing of a footer with only a page number", async () => {
   const parts = {
     footnotes: `<w:footnote w:id="2">${p("Net of tax")}</w:footnote>`,

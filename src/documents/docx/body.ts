@@ -2,7 +2,7 @@ import type { Block, Cell } from "../document.js";
 import { type Atom, DELETIONS, INSERTIONS, InlineReader, type Tracked } from "./inline.js";
 import { Numbering } from "./numbering.js";
 import type { Styles } from "./styles.js";
-import { child, findAll, numberIn, valueIn, type XmlNode } from "./xml.js";
+import { child, findAll, numberIn, switchIn, valueIn, type XmlNode } from "./xml.js";
 
 /** Where a block stands in the XML. */
 export interface Site {
@@ -48,6 +48,26 @@ function blanksOf(atoms: Atom[], text: string): [number, number][] {
   return [...marked.matchAll(/[^\S\n]+/g)]
     .map(({ index, 0: spaces }): [number, number] => [index, index + spaces.length])
     .filter(([start, end]) => end - start > 1 || text[start] === "\t" || !(word(start - 1) || word(end)));
+}
+
+/** The content control whose prompt this is. Text that was typed into one with tracking is no prompt. */
+function promptingControl({ node }: Atom): XmlNode | undefined {
+  for (let each = node.parent; each && each.name !== "w:txbxContent"; each = each.parent) {
+    if (each.name === "w:sdt") return switchIn(child(each, "w:sdtPr"), "w:showingPlcHdr") ? each : undefined;
+    if (INSERTIONS.includes(each.name) && each.parent?.name === "w:sdtContent") return undefined;
+  }
+  return undefined;
+}
+
+function placeholdersOf(atoms: Atom[]): [number, number][] {
+  const ranges = new Map<XmlNode, [number, number]>();
+  let end = 0;
+  for (const atom of atoms) {
+    const control = promptingControl(atom);
+    if (control) ranges.set(control, [ranges.get(control)?.[0] ?? end, end + atom.text.length]);
+    end += atom.text.length;
+  }
+  return [...ranges.values()];
 }
 
 export class BodyReader {
@@ -118,6 +138,7 @@ export class BodyReader {
     block.text = atoms.map(({ text }) => text).join("");
     const heading = this.#styles.heading(properties);
     const underlined = blanksOf(atoms, block.text);
+    const placeholders = placeholdersOf(atoms);
     // An empty paragraph takes a number, unless it was deleted or is only a section break.
     const bare = block.text === "" && (has(markOf(site.paragraph), DELETIONS) || has(properties, ["w:sectPr"]));
     if (!site.gone && !bare) Object.assign(block, this.#numbering.next(properties));
@@ -126,6 +147,7 @@ export class BodyReader {
       heading && { heading },
       cell && { cell: { ...cell } },
       underlined.length > 0 && { underlined },
+      placeholders.length > 0 && { placeholders },
     );
     if (block.text.trim() !== "" || block.underlined || block.before?.trim()) this.sites.push(site);
   }
