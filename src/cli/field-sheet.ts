@@ -21,15 +21,21 @@ export function fieldAnswers(tables: readonly Table[]): Map<string, Pair[]> | un
   const names = namesOf(rows[start]?.cells ?? []);
   const byRun = new Map<string, Pair[]>();
   for (const { number, cells, problem } of rows.slice(start + 1)) {
-    const [field = "", text = "", run = ""] = ["field", "answer", "run"].map((name) =>
+    const [field = "", cell = "", run = ""] = ["field", "answer", "run"].map((name) =>
       cleanCell(cells[names.indexOf(name)] ?? ""),
     );
+    // A workbook's date comes with a time, though nobody typed one.
+    const text = cell.replace(/(?<=^\d{4}-\d\d-\d\d) 00:00:00$/, "");
     if (problem) throw usageError(`Row ${number}: ${problem}`);
     if (text === "" || isHead({ cells })) continue;
     if (field === "") throw usageError(`Row ${number} has an answer, "${text}", and no field.`);
     if (/^\d(?:\.\d+)?E\+\d+$/i.test(text))
       throw usageError(
         `Row ${number}: a spreadsheet has rounded this number to ${text}. Format the cell as text, and type it again.`,
+      );
+    if (/^#(?:N\/A|[A-Z][A-Z/\d]+[!?])$/.test(text))
+      throw usageError(
+        `Row ${number}: a spreadsheet has left the error ${text} here. Format the cell as text, and type it again.`,
       );
     const pairs = byRun.get(run) ?? [];
     if (pairs.some(([name, other]) => name === field && other !== text))

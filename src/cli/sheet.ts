@@ -1,4 +1,5 @@
 import { writeFile } from "node:fs/promises";
+import { startsWith } from "../documents/limits.js";
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
@@ -108,15 +109,19 @@ async function answerRow(
   return { request, action };
 }
 
-function tablesIn(file: string): Promise<Table[]> {
-  return readBytes(file).then((bytes) =>
-    readTables(bytes).catch((error) => Promise.reject(unreadable(`${file}: ${messageOf(error)}`))),
-  );
+/** `byRun` is there for a sheet with a row for each field. Its answers are text, so they are read as they were shown. */
+async function sheetIn(file: string): Promise<{ tables: Table[]; byRun: ReturnType<typeof fieldAnswers> }> {
+  const bytes = await readBytes(file);
+  const tables = await readTables(bytes).catch((error) => Promise.reject(unreadable(`${file}: ${messageOf(error)}`)));
+  const byRun = fieldAnswers(tables);
+  if (!byRun || !startsWith(bytes, "PK\x03\x04")) return { tables, byRun };
+  const { readWorkbook } = await import("../sources/tables/workbook.js");
+  return { tables, byRun: fieldAnswers(await readWorkbook(bytes, { asSeen: true })) };
 }
 
 /** The fields that a sheet gives for one request. */
 export async function fieldsInSheet(file: string, { run }: Request): Promise<[string, string][]> {
-  const byRun = fieldAnswers(await tablesIn(file));
+  const { byRun } = await sheetIn(file);
   if (!byRun)
     throw unreadable(`${file} has no "field" and "answer" columns. Give a sheet of requests without naming one.`);
   const pairs = [...(byRun.get(run) ?? []), ...(byRun.get("") ?? [])];
@@ -165,8 +170,7 @@ export async function answerSheet(
   file: string,
   by: string | undefined,
 ): Promise<Answered> {
-  const tables = await tablesIn(file);
-  const byRun = fieldAnswers(tables);
+  const { tables, byRun } = await sheetIn(file);
   if (byRun) return answerByField(runtime, config, file, byRun, by);
   const isHeader = ({ cells }: { cells: string[] }): boolean =>
     cells.some((cell) => cleanCell(cell).toLowerCase() === "request");

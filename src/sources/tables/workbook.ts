@@ -58,8 +58,34 @@ function cellText(value: unknown): string {
   return Number.isNaN(rounded.getTime()) ? "not a date" : rounded.toISOString().slice(0, 19).replace("T", " ");
 }
 
-/** Reads every sheet of an xlsx file. A formula gives the value that was saved with it. */
-export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
+/** For each cell style, whether it shows a number as a percentage. 9 and 10 are the built-in formats that do. */
+function percentStyles(styles: string): boolean[] {
+  const idOf = (tag: string): string => /\bnumFmtId="(\d+)"/.exec(tag)?.[1] ?? "0";
+  const custom = (styles.match(/<(?:\w+:)?numFmt\s[^<>]*>/g) ?? [])
+    .filter((tag) => tag.replace(/&quot;.*?&quot;|[\\_*]./g, "").includes("%"))
+    .map(idOf);
+  const cells = /<(?:\w+:)?cellXfs\b.*?cellXfs>/s.exec(styles)?.[0] ?? "";
+  return (cells.match(/<(?:\w+:)?xf\b[^<>]*>/g) ?? []).map((tag) => ["9", "10", ...custom].includes(idOf(tag)));
+}
+
+/** The reader gives 30% as 0.3, and a formula's error as nothing. */
+function showAsSeen(data: unknown[][], xml: string, isPercent: readonly boolean[]): void {
+  for (const [, tag = "", value = ""] of xml.matchAll(
+    /<(?:\w+:)?c(\s[^<>]*)(?<!\/)>\s*(?:<(?:\w+:)?f\b[^<>]*>(?:[^<>]*<\/(?:\w+:)?f>)?\s*)?<(?:\w+:)?v>([^<>]+)</g,
+  )) {
+    const [, letters = "", row] = /\br="([A-Z]+)(\d+)"/.exec(tag) ?? [];
+    const [cells, type = "n"] = [data[Number(row) - 1], /\bt="(\w+)"/.exec(tag)?.[1]];
+    if (cells && type === "e") cells[columnOf(letters) - 1] = value;
+    else if (cells && type === "n" && isPercent[Number(/\bs="(\d+)"/.exec(tag)?.[1] ?? 0)])
+      cells[columnOf(letters) - 1] = `${shownNumber(String(Number(value) * 100))}%`;
+  }
+}
+
+/**
+ * Reads every sheet of an xlsx file. A formula gives the value that was saved with it.
+ * `asSeen` gives a percentage and a formula's error as the person saw them: `30%`, `#NAME?`.
+ */
+export async function readWorkbook(bytes: Uint8Array, { asSeen = false } = {}): Promise<Table[]> {
   try {
     const parts = unpack(bytes, MAX_UNPACKED_BYTES, (name) => /\.(xml|rels)$/i.test(name));
     if (!parts["xl/workbook.xml"])
@@ -67,9 +93,14 @@ export async function readWorkbook(bytes: Uint8Array): Promise<Table[]> {
     const xmls = sheetsOf(parts);
     for (const xml of xmls) checkExtent(xml);
     const sheets = await readExcelFile(Buffer.from(zipSync(parts, { level: 0 })), { parseNumber: numberText });
+    const xmlOf = (place: number): string => (xmls.length === sheets.length && xmls[place]) || "";
+    if (asSeen) {
+      const isPercent = percentStyles(textOf(parts["xl/styles.xml"]));
+      for (const [place, { data }] of sheets.entries()) showAsSeen(data, xmlOf(place), isPercent);
+    }
     return sheets.map(({ sheet, data }, place) => ({
       name: sheet,
-      rows: fillMerged(data, (xmls.length === sheets.length && xmls[place]) || "")
+      rows: fillMerged(data, xmlOf(place))
         .map((cells, index) => ({ number: index + 1, cells: cells.map(cellText) }))
         .filter(({ cells }) => !isBlank(cells)),
     }));
