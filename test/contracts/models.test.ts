@@ -1,26 +1,10 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { model } from "loopwright";
 import { describe, expect, test } from "vitest";
 import { inRepo } from "../support/command.js";
 import { cleanOf, draft, reportOf, review } from "../support/drafts.js";
-import { modelServer } from "../support/model-server.js";
 import { scratch } from "../support/rig.js";
-
-const promptOf = ({ messages }) => messages.map(({ content }) => content).join("\n");
-
-/** A scripted editor and reviewer over HTTP. Each is a function of how often it has been asked, and of its prompt. */
-async function staff(editor, reviewer = () => []) {
-  const prompts = { editor: [], reviewer: [] };
-  const { url } = await modelServer((body) => {
-    const prompt = promptOf(body);
-    const role = prompt.includes("You are the editor.") ? "editor" : "reviewer";
-    const reply = (role === "editor" ? editor : reviewer)(prompts[role].push(prompt), prompt);
-    const edits = Array.isArray(reply) && reply.map((edit) => ({ finding: 1, reason: "Scripted.", ...edit }));
-    return { text: edits ? JSON.stringify(role === "editor" ? { edits } : { findings: reply }) : reply };
-  });
-  return { prompts, model: model("openai-compatible:scripted", { url }) };
-}
+import { opinion, staff } from "./staff.js";
 
 const VAGUE = {
   zh: draft("zh", {
@@ -184,14 +168,6 @@ test("acting for a side, an editor may not put that side under a penalty that it
     text,
     expect.stringContaining("weakens a term that is in our favour"),
   ]);
-});
-
-const opinion = (quote, more = {}) => ({
-  rule: "clarity.other",
-  severity: "error",
-  quote,
-  problem: "The system is not defined.",
-  ...more,
 });
 
 test("a reviewer's finding that quotes nothing real is discarded, and a real one goes to the editor", async () => {

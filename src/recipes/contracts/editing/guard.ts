@@ -1,15 +1,17 @@
 import { diffArrays } from "diff";
 import type { Text } from "../playbook.js";
-import { type Draft, quoteOf } from "../reading/draft.js";
+import { type Draft, quoteOf, sentencesOf } from "../reading/draft.js";
 import { fold } from "../reading/fold.js";
-import { type Line, overlap, type Span } from "../reading/lines.js";
+import { type Line, meet, overlap, type Span } from "../reading/lines.js";
 import type { Identified } from "../rules/check.js";
 import { type Fix, say } from "../rules/finding.js";
 import { penaltiesOf } from "../rules/penalties.js";
 import { totalsOf } from "../rules/prices.js";
+import { isPenalty } from "../rules/topics.js";
 import { type Fact, factsIn } from "./facts.js";
 import { differences, type Revision } from "./revision.js";
 import { DROPS, voids, whyNotAdd, whyNotChange } from "./scope.js";
+import { swapsSides, turnsRound } from "./sides.js";
 import type { Amendment, Working } from "./working.js";
 
 /** What a model's edit must respect, besides the facts. */
@@ -58,21 +60,28 @@ function fixedOf(draft: Draft, facts: readonly Fact[], rule: string): Fact[] {
   return facts.filter((fact) => fact.kind !== "share" && !isPart(fact));
 }
 
-function changedFact(
-  { draft }: Working,
-  line: Line | undefined,
-  before: string,
-  after: string,
-  rule: string,
-): Text | undefined {
+const CHARGES = /(?<!已|已经|实际)(?:支付|收取|赔付|扣除)(?!的)|\b(?:pays?|charges?|deducts?|owes?)\b/gi;
+const chargesIn = (text: string): number => text.match(CHARGES)?.length ?? 0;
+
+/** `place` is the words that an edit replaces. A new paragraph has none. */
+function changedFact({ draft }: Working, place: Span | undefined, after: string, rule: string): Text | undefined {
+  const line = place && draft.lines[place.line];
+  const before = line?.block.text ?? "";
+  const isOnPenalty = place && line && sentencesOf(line).some((each) => meet(each.span, place) && isPenalty(each));
+  const penaltyIsTerm = rule.includes("penalty") || Boolean(isOnPenalty);
   const [had, has] = [before, after].map((text) =>
-    fixedOf(draft, factsIn(draft, line, text), rule).sort((a, b) => a.kind.localeCompare(b.kind)),
+    fixedOf(draft, factsIn(draft, line, text, penaltyIsTerm), rule).sort((a, b) => a.kind.localeCompare(b.kind)),
   ) as [Fact[], Fact[]];
+  // A cap is a term, unless it comes with a new thing to pay.
+  const mayCap = penaltyIsTerm || chargesIn(after) <= chargesIn(before);
   const isPartyName = ({ kind, value }: Fact): boolean =>
     kind === "name" && draft.sides.some(({ name }) => name && fold(name) === value);
-  const lost = without(had, has);
+  const lost = without(
+    had.filter(({ isRight }) => !isRight),
+    has,
+  );
   const made = without(
-    has.filter((fact) => !isPartyName(fact)),
+    has.filter((fact) => !isPartyName(fact) && !(fact.isCap && mayCap)),
     had,
   );
   const fact = lost ?? made;
@@ -87,15 +96,6 @@ function changedFact(
         `它写入了原文没有的${zh}“${fact.written}”。事实只能由人提供。`,
         `It brings in ${en}, "${fact.written}", which only a person may supply.`,
       );
-}
-
-function swapsSides({ draft }: Working, before: string, after: string): boolean {
-  return differences(before, after).some(({ start, end, text }) => {
-    const [had, has] = [before.slice(start, end + 1), text + before.slice(end, end + 1)].map((part) =>
-      draft.mentions(fold(part)),
-    );
-    return had?.length === 1 && has?.length === 1 && had[0]?.side !== has[0]?.side && text.length < 12;
-  });
 }
 
 const within = (edit: Span, kept: Span): boolean =>
@@ -123,14 +123,14 @@ function whyNotReplace(
   const after = before.slice(0, span.start) + text + before.slice(span.end);
   const parts = differences(before, after).map((part) => ({ line: span.line, ...part }));
   const isOnName = draft.sides.some(({ places }) => places.some((place) => parts.some((part) => overlap(part, place))));
-  if (isOnName || (!fault.rule.startsWith("fairness.") && swapsSides(working, before, after)))
+  if (voids(before, after)) return DROPS;
+  if (isOnName || (fault.rule.startsWith("fairness.") ? turnsRound : swapsSides)(draft, before, after))
     return say("它改动了当事人。", "It changes who a party is, or which party is bound.");
   if (touchesKept(draft, parts, fault, bounds))
     return say("它改动了对我方有利或已获豁免的条款。", "It changes a term that is in our favour, or was waived.");
-  const [strays, fact] = [
-    whyNotChange(draft, span.line, after, fault),
-    changedFact(working, line, before, after, fault.rule),
-  ];
+  if (line.block.placeholders?.some(([start, end]) => parts.some((part) => within(part, { ...span, start, end }))))
+    return say("它改动了空白处。", "It changes a blank, which only a person may fill.");
+  const [strays, fact] = [whyNotChange(draft, line, after, fault), changedFact(working, span, after, fault.rule)];
   return strays === DROPS ? strays : (fact ?? strays);
 }
 
@@ -141,12 +141,12 @@ export function whyNot(working: Working, fix: Fix, fault: Identified, bounds: Bo
   const bringsIn = (words: RegExp): boolean => words.test(text) && !words.test(was);
   const party = say("它写入了一方当事人。", "It brings in a party.");
   if (bringsIn(GIVES_AWAY)) return say("它把内部标准写进了合同。", "It writes the house standard into the contract.");
-  if (voids(was, text)) return DROPS;
   if (bringsIn(JOINS)) return party;
   if ("span" in fix) return whyNotReplace(working, fix.span, fix.text, fault, bounds);
+  if (voids("", text)) return DROPS;
   if (/^(?:\p{Script=Han}{1,4}[方人](?:\([^()]*\))?|[A-Z]\w+) ?: *(?![_ ]|$)/u.test(fold(fix.text)) && "after" in fix)
     return party;
-  return changedFact(working, undefined, "", text, fault.rule) ?? whyNotAdd(fault, fix.text);
+  return changedFact(working, undefined, text, fault.rule) ?? whyNotAdd(fault, fix.text);
 }
 
 /** Why a revised draft is worse than the last, going by the whole: an element is gone, or a term of ours is weakened. */
@@ -158,6 +158,9 @@ function harmIn(working: Working, revision: Revision, { kept }: Bounds): Text | 
     faults.filter((fault) => fault.rule === rule && isBroken(fault)).length;
   const broken = next.faults.find((fault) => isBroken(fault) && count(next, fault.rule) > count(working, fault.rule));
   if (broken) return say(`改动之后：${broken.message.zh}`, `After it: ${broken.message.en}`);
+  const [price, newPrice] = [working, next].map(({ draft }) => totalsOf(draft)[0]?.minor);
+  if (price !== undefined && newPrice !== price)
+    return say("它改动了合同总价。事实只能由人来改。", "It changes the price. Only a person may change a fact.");
   const favouring = ({ faults }: Working, { rule, favours }: Identified): number =>
     faults.filter((fault) => fault.rule === rule && fault.favours === favours).length;
   const isWeakened = kept.some(

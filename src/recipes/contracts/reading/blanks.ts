@@ -1,4 +1,5 @@
-import { allOf, leadUpTo } from "./fold.js";
+import type { Block } from "../../../documents.js";
+import { allOf, fold, leadUpTo } from "./fold.js";
 import type { Range } from "./quantities.js";
 
 export interface Blank extends Range {
@@ -55,12 +56,7 @@ const OPEN_LABEL = new RegExp(`(?:${FIELD}|${ENGLISH_FIELD}) ?: *$`, "u");
 /** Underscores on both sides of a value are the line that it was written on. */
 const WRITTEN_ON = /_+ ?[\d,.]+ ?_+|_+ ?(?![年月日])[\p{Script=Han}]{4,30}(?:公司|银行|法院|委员会|元整) ?_+/gu;
 
-/** The places in a folded paragraph that wait for a value. `valueFollows`: the next cell or paragraph may hold it. */
-export function blanksIn(
-  text: string,
-  underlined: readonly (readonly [number, number])[],
-  valueFollows: boolean,
-): Blank[] {
+function blanksIn(text: string, underlined: readonly (readonly [number, number])[], valueFollows: boolean): Blank[] {
   const bare = text.includes("_") ? text.replace(WRITTEN_ON, (written) => written.replaceAll("_", "·")) : text;
   const blanks: Blank[] = [];
   for (const { index, 0: mark, groups = {} } of allOf(BLANK, bare)) {
@@ -80,7 +76,39 @@ export function blanksIn(
   const end = text.trimEnd().length;
   if (!valueFollows && OPEN_LABEL.test(text.slice(-40)) && !blanks.some((blank) => blank.end >= end))
     blanks.push({ start: end, end: text.length });
-  return blanks.sort((a, b) => a.start - b.start);
+  return blanks;
+}
+
+/** What Word shows in an empty content control, which stays when the text is copied out or printed. */
+const PROMPT =
+  /(?:单击或点击|单击|点击)此处输入(?:文字|文本|日期)。?|按一下(?:或點選)?這裡以输入(?:文字|日期)。?|选择一项。(?<=(?:^|[: ])选择一项。)|Click (?:or tap )?(?:here )?to enter (?:text|a date)\.?|Choose an item\./g;
+
+function promptsIn(text: string, { placeholders = [] }: Block): Blank[] {
+  const usual = allOf(PROMPT, text).map(({ index, 0: prompt }) => ({ start: index, end: index + prompt.length }));
+  const own = placeholders
+    .map(([start, end]) => ({ start, end, name: text.slice(start, end).replace(/^[\s[{【_]+|[\s\]}】_.。]+$/g, "") }))
+    .filter(
+      ({ start, end, name }) => !/^[☐☑☒□]$/.test(name) && !usual.some((each) => each.start < end && start < each.end),
+    );
+  return [...usual, ...own];
+}
+
+/**
+ * A paragraph's folded text, and the places in it that wait for a value. A control's prompt is struck out with a line,
+ * so that no rule takes its words for terms or its full stop for the end of a sentence.
+ * `valueFollows`: the next cell or paragraph may hold the value.
+ */
+export function withBlanks(block: Block, valueFollows: boolean): { text: string; blanks: Blank[] } {
+  const folded = fold(block.text);
+  const prompts = promptsIn(folded, block);
+  const text = prompts.reduce(
+    (left, { start, end }) => left.slice(0, start) + "_".repeat(end - start) + left.slice(end),
+    folded,
+  );
+  const others = blanksIn(text, block.underlined ?? [], valueFollows).filter(
+    ({ start, end }) => !prompts.some((prompt) => prompt.start <= end && start <= prompt.end),
+  );
+  return { text, blanks: [...others, ...prompts].sort((a, b) => a.start - b.start) };
 }
 
 const isValue = (text: string, start: number, end: number): boolean =>

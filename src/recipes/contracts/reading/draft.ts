@@ -132,6 +132,12 @@ const SELF = either(
 const PARTY = either(/[甲乙双各]方|当事人/, /\bpart(?:y|ies)\b/);
 const DUTY = either(/应|须|不得|负责|支付|承担|同意|有权/, /\b(?:shall|will|must|agrees?)\b/);
 
+/** A contract on one line has no title line or signature block to go by, only two sides and what they must do. */
+function isOneParagraph(lines: readonly Line[], text: string): boolean {
+  const isOfTerms = /合同|协议|价|[元款]/.test(text) && !/会议|纪要|您好|你好|通知书?:/.test(text);
+  return lines.length === 1 && text.includes("甲方") && text.includes("乙方") && DUTY.test(text) && isOfTerms;
+}
+
 /** Whether a text binds parties to anything, as minutes, a report or a letter about a contract do not. */
 export function isContract({ lines, sides, mentions }: Draft): boolean {
   const text = lines
@@ -155,6 +161,7 @@ export function isContract({ lines, sides, mentions }: Draft): boolean {
     PARTY.test(text) || sides.every(({ name }) => name) || new Set(mentions(text).map(({ side }) => side)).size > 1;
   const count = [...signs, DUTY.test(text), text.length > 3000 && SELF.test(text)].filter(Boolean).length;
   const isMail = lines.slice(0, 5).some((line) => /^(?:From|Subject|发件人|主题):/.test(line.text));
+  if (isOneParagraph(lines, text)) return true;
   return hasParties && (count >= (isMail ? 4 : 3) || (title && sides.every(({ places }) => places.length > 0)));
 }
 

@@ -1,5 +1,5 @@
 import type { Block } from "../../../documents.js";
-import { type Blank, type Box, blanksIn, boxesIn } from "./blanks.js";
+import { type Blank, type Box, boxesIn, withBlanks } from "./blanks.js";
 import { fold } from "./fold.js";
 import {
   ANNEX,
@@ -21,11 +21,14 @@ export interface Span extends Range {
 /** Stretches that only touch count too, since a blank may have no width. */
 export const overlap = (a: Span, b: Span): boolean => a.line === b.line && a.start <= b.end && b.start <= a.end;
 
+/** Whether two stretches of one paragraph share a character. */
+export const meet = (a: Range, b: Range): boolean => a.start < b.end && b.start < a.end;
+
 /** A paragraph, with its place in the contract. */
 export interface Line {
   index: number;
   block: Block;
-  /** Folded, and as long as the block's own text. */
+  /** Folded, and as long as the block's own text. A control's prompt is a line of underscores here. */
   text: string;
   heading: Heading | undefined;
   /** The paragraph that opens its clause, or -1 before the first. */
@@ -44,16 +47,17 @@ export interface Line {
 }
 
 function toLine(block: Block, index: number, next: Block | undefined): Line {
-  const text = fold(block.text);
   const besideIt = block.cell && next?.cell?.row === block.cell.row && next.cell.table === block.cell.table;
   const valueFollows =
     next !== undefined &&
     next.text !== "" &&
     (besideIt
       ? !/[:：]/.test(next.text)
-      : (!/^.{0,16}[:：]/.test(next.text) && /[间点期额价][:：] *$/.test(text) && !/^第.{1,4}条/.test(next.text)) ||
+      : (!/^.{0,16}[:：]/.test(next.text) &&
+          /[间点期额价][:：] *$/.test(fold(block.text)) &&
+          !/^第.{1,4}条/.test(next.text)) ||
         (next.depth ?? 0) > (block.depth ?? 0));
-  const blanks = blanksIn(text, block.underlined ?? [], valueFollows || (Boolean(besideIt) && next?.text === ""));
+  const { text, blanks } = withBlanks(block, valueFollows || (Boolean(besideIt) && next?.text === ""));
   const heading = headingOf(text, block);
   return {
     index,

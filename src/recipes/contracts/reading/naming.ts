@@ -16,7 +16,7 @@ export const COMPANY =
 const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称)|(?:Company |Legal )?Name) ?:/i;
 /** What may follow a name on its line. */
 const AFTER_NAME =
-  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:|(?<=\b(?:Ltd|Inc|LLC|LLP|Limited|GmbH|plc|[BNS]\.[VA])\.?),|(?:ADD|Address|Tel) ?:|$/i;
+  /\((?:以下|下称|简称|盖章|签字|签章|公章|hereinafter|the "|")|[，；。;]|, (?:(?:an?|with|of|whose|Unit|Suite) |\d)| [一-龥]{2,10}:| 第.{1,3}条| 一、|(?<=\b(?:Ltd|Inc|LLC|LLP|Limited|GmbH|plc|[BNS]\.[VA])\.?),|(?:ADD|Address|Tel) ?:|$/i;
 const SHORT_NAME =
   /\((?=[^()]{0,80}"|以下|下称|简称|[甲乙丙]方\)|(?:hereinafter|the) |[A-Z][a-z]+(?: [A-Z][a-z]+)?\))[^()]{1,160}\)|,? (?:hereinafter )?(?:referred to|called|known)(?: [a-z]+| Agreement){0,4}? (?:as )?(?:(?:the )?"[^"]+"(?: or (?:the )?"[^"]+")?|the [A-Z]\w+)/g;
 const DESCRIPTION =
@@ -32,7 +32,7 @@ export class Namings {
     const called = String.raw`(?:the )?(?:[一-龥]{0,4}?${role}|[一-龥]{2,6}(?= ?\(.{0,5}[甲乙丙]方))(?:/[\w一-龥-]{1,12})?`;
     this.#roles = new RegExp(role, "gi");
     this.#label = new RegExp(
-      String.raw`(?<=^|[ 。；;，.、)])${called}(?: ?\([^()]{1,30}\)){0,2}(?:名称|全称| name)? ?:`,
+      String.raw`(?<=^|[ 。；;，.、)]|(?:合同|协议|公司)(?=[甲乙]方))${called}(?: ?\([^()]{1,30}\)){0,2}(?:名称|全称| name)? ?:`,
       "gi",
     );
   }
@@ -77,7 +77,9 @@ export class Namings {
   labelled(line: Line, next: Line | undefined): Naming[] {
     const isHeadCell = line.row !== undefined && line.text.length < 24 && !line.text.includes(":");
     const labels = [...(isHeadCell ? `${line.text}:` : line.text.slice(0, 400)).matchAll(this.#label)];
-    if (!/^[\s\d.、()]*$/.test(line.text.slice(0, labels[0]?.index))) return [];
+    // A contract that has lost its line breaks has its title in front of the first label.
+    if (!/^[\s\d.、()]*$|^ *[^，。:]{0,24}(?:合同|协议)书?[ 。]*$/.test(line.text.slice(0, labels[0]?.index)))
+      return [];
     return labels.flatMap(({ index, 0: label }, place): Naming[] => {
       const own = { line, from: Math.min(line.text.length, index + label.length) };
       const below = line.text.slice(own.from).trim() === "" ? this.#below(line, next) : undefined;

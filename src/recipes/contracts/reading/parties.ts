@@ -2,6 +2,7 @@ import type { Playbook } from "../playbook.js";
 import { allOf, anyOf, fold, isChinese, squeeze } from "./fold.js";
 import type { Line, Span } from "./lines.js";
 import { type Naming, Namings } from "./naming.js";
+import type { Range } from "./quantities.js";
 
 export interface Side {
   /** What the contract calls it, the most used first: 甲方, "Supplier". */
@@ -29,11 +30,19 @@ const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCas
 const sideCalled = (sides: readonly Side[], aliases: readonly string[]): Side | undefined =>
   sides.find((side) => side.aliases.some((known) => aliases.some((alias) => same(alias, known))));
 
+const isBeside = ({ text }: Line, blank: Range, start: number, end: number): boolean =>
+  text.slice(Math.min(blank.start, start), Math.max(blank.end, end)).trim() === "";
+
 function add(sides: Side[], { aliases, line, start, end }: Naming): void {
   const side = sideCalled(sides, aliases) ?? { aliases: [], places: [], gaps: [] };
   if (!sides.includes(side)) sides.push(side);
   for (const alias of aliases) if (!sideCalled([side], [alias])) side.aliases.push(alias);
-  const span = { line: line.index, start, end };
+  // A name that is only space has no edges of its own.
+  const space =
+    line.text.slice(start, end).trim() === ""
+      ? line.blanks.find((blank) => isBeside(line, blank, start, end))
+      : undefined;
+  const span = { line: line.index, start: space?.start ?? start, end: space?.end ?? end };
   const isBlank =
     NO_NAME.test(line.text.slice(start, end)) ||
     !/[\p{L}\d*]/u.test(line.text.slice(start, end)) ||

@@ -83,6 +83,14 @@ export function moneyIn(text: string): Money[] {
   return allOf(MONEY, text).flatMap((match) => moneyOf(match, text) ?? []);
 }
 
+const NEGATIVE = new RegExp(
+  String.raw`(?:^|[^\da-z ]|${SIGN}|^\D* )(?:[-−负]|minus )(?:${SIGN} ?)?(?:\d|${HAN_NUMBER})|^[-−] |^(?:${SIGN} ?)?\((?:${SIGN} ?)?[\d,.]+\)$`,
+  "i",
+);
+
+/** Whether a folded answer is a sum below zero: -5000, USD -5,000, 负5000元, or (5,000) as accounts write it. */
+export const isNegative = (text: string): boolean => NEGATIVE.test(text.replace(/(?<=\d[万元%]*) ?-(?= ?\d)/g, "~"));
+
 const HAN_OR_FIGURE = `(?:${FIGURE}|${HAN_NUMBER})`;
 const RATE = new RegExp(
   [

@@ -57,12 +57,14 @@ function isPrice({ line, text, before, after, label }: Around): boolean {
 
 function isOfPayment({ line, text, after, label, isCount }: Around): boolean {
   if (/payment (?:terms|period)|invoice period/i.test(label)) return true;
+  if (/^[之以]?[前内][^，。；]{0,16}(?:支付|付[清款]|结[清算])/.test(after)) return true;
   return PAY.test(text) ? isCount || /^种|大写|金额/.test(after + label) : isCount && PAYMENT_TOPIC.test(line.topic);
 }
 
 function isOfDelivery({ line, text, before, after, label, isCount }: Around): boolean {
   if (DELIVERY_LABEL.test(label) || /\b(?:deliver|ship|complete)\b.*\b(?:than|by|before|on) *$/i.test(before))
     return true;
+  if (/^[之以]?[前内][^，。；]{0,16}(?:交付|交货|发货|供货|完工|竣工|上线)/.test(after)) return true;
   if (after.startsWith("种")) return /交付|交货/.test(text + line.topic);
   return isCount && /交付|交货|完工|\bdeliver\b/.test(text) && !/质量|验收|保修/.test(text);
 }

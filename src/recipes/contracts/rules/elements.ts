@@ -2,8 +2,8 @@ import type { Element, Text } from "../playbook.js";
 import { GAP } from "../reading/blanks.js";
 import type { Draft, Sentence } from "../reading/draft.js";
 import { anyOf, either, fold } from "../reading/fold.js";
-import { moneyIn } from "../reading/quantities.js";
-import { type Fault, type Fix, fallbackClause, type Query, reword, say } from "./finding.js";
+import { isNegative, moneyIn } from "../reading/quantities.js";
+import { clauseAt, type Fault, type Fix, fallbackClause, NEGATIVE_SUM, type Query, reword, say } from "./finding.js";
 import { AMOUNT_COLUMN, cellValue, labelOf, sumsOf, TOTAL, totalsOf, UNIT_PRICE_COLUMN } from "./prices.js";
 import { signatures } from "./signatures.js";
 import {
@@ -124,6 +124,19 @@ function statesPrice(draft: Draft): boolean {
   );
 }
 
+const NO_PAYMENT_TERM =
+  /逾期|已付|退还|返还|违约|refund|terminat|^if\b.*disput|dispute within|undisputed amounts on|disputed amounts|indemn|liabilit/i;
+const LATENESS = either(BREACH, PENALTY);
+
+/** Whether a sentence says when to pay before it turns to what follows from paying late. */
+function paysBeforeBreach({ text }: Sentence): boolean {
+  const breach = LATENESS.exec(text);
+  const lead = text.slice(0, breach ? clauseAt(text, breach.index).start : 0);
+  return (
+    PAYS_WHEN.test(lead) && !NO_PAYMENT_TERM.test(lead) && !UNSETTLED.test(lead) && !/赔|损失|解除|damages/.test(lead)
+  );
+}
+
 const TESTS: Readonly<
   Record<Exclude<Element, "parties" | "signatures" | "amount">, (sentence: Sentence, draft: Draft) => boolean>
 > = {
@@ -131,15 +144,8 @@ const TESTS: Readonly<
     const { text, line, rates, money } = sentence;
     const isOpen = UNSETTLED.test(text) && !hasTime.test(text);
     const isInvoicing = INVOICE.test(text) && !/支付|付清|结算|汇[入至]|转账|[内前]付款|付\d|\bpa[yi]/.test(text);
-    if (
-      isOpen ||
-      isInvoicing ||
-      isPenalty(sentence) ||
-      /逾期|已付|退还|返还|违约|refund|terminat|^if\b.*disput|dispute within|undisputed amounts on|disputed amounts|indemn|liabilit/i.test(
-        text,
-      )
-    )
-      return false;
+    if (isOpen || isInvoicing) return false;
+    if (isPenalty(sentence) || NO_PAYMENT_TERM.test(text)) return paysBeforeBreach(sentence);
     const isSchedule =
       /付款|支付|结算|payment/i.test(line.topic) &&
       rates.length + money.length > 0 &&
@@ -206,6 +212,7 @@ export const NO_AMOUNT = say(
 
 /** A price as a person gives it, made fit to stand in a sentence. */
 export function priceText(draft: Draft, answer: string): string | Text {
+  if (isNegative(fold(answer))) return NEGATIVE_SUM;
   const isBare = /^\d[\d,]*(?:\.\d+)?万?$/.test(fold(answer));
   if (isBare && draft.language === "zh") return `人民币${answer}元`;
   return moneyIn(fold(answer).replace(/ (?=[元万])/g, "")).length > 0 ? answer : NO_AMOUNT;

@@ -1,10 +1,10 @@
 import type { Language } from "../../../index.js";
 import { type ClauseName, fillIn, type SentenceName, type Text } from "../playbook.js";
 import type { Draft, Sentence } from "../reading/draft.js";
-import { allOf, isChinese } from "../reading/fold.js";
+import { allOf, fold, isChinese } from "../reading/fold.js";
 import type { Span } from "../reading/lines.js";
 import { once } from "../reading/recent.js";
-import { PAY } from "./topics.js";
+import { losesManner, PAY } from "./topics.js";
 
 export type Severity = "error" | "warning";
 
@@ -50,6 +50,8 @@ export interface Fault {
 }
 
 export const say = (zh: string, en: string): Text => ({ zh, en });
+
+export const NEGATIVE_SUM = say("数额不能是负数。", "An amount cannot be negative.");
 
 export const languageOf = ({ text }: Sentence): Language => (isChinese(text) ? "zh" : "en");
 
@@ -144,7 +146,8 @@ const DUTY = /应|须|负责|承担|开具|\b(?:shall|will|must)\b/;
 
 /**
  * Replaces the part of a sentence that is at fault, up to the last clause that `atFault` fits. What follows stays as a
- * sentence of its own. If another duty or an account would go with it, there is no fix.
+ * sentence of its own. If another duty, an account, a tax, a currency or a way of paying would go with it, there is no
+ * fix.
  */
 export function reword(sentence: Sentence, text: string, atFault: RegExp): Fix[] | undefined {
   const { line, span } = sentence;
@@ -159,6 +162,7 @@ export function reword(sentence: Sentence, text: string, atFault: RegExp): Fix[]
   const lost = clauses.slice(0, last + 1);
   if (
     last < 0 ||
+    losesManner(lost.join(" "), fold(text)) ||
     lost.some(
       (clause) =>
         /[账帐][户号]|\baccount\b|\bbank\b/i.test(clause) ||
@@ -170,10 +174,12 @@ export function reword(sentence: Sentence, text: string, atFault: RegExp): Fix[]
   const [letter = ""] = /^[a-z]/.exec(whole.slice(next)) ?? [];
   const isEnglishTail = next < whole.length && languageOf(sentence) === "en";
   if (isEnglishTail && /^(?:shall|will|must)\b/.test(whole.slice(next))) return undefined;
+  // A Chinese clause with no subject of its own cannot stand as a sentence.
+  const carriesOn = /^(?:[还也均]?[应须需]|不得|负责|承担|开具|提供)/.test(whole.slice(next));
   return [
     {
       span: { ...span, start, end: start + next + letter.length },
-      text: text + (isEnglishTail ? ` ${letter.toUpperCase()}` : ""),
+      text: carriesOn ? text.replace(/。?$/, "，并") : text + (isEnglishTail ? ` ${letter.toUpperCase()}` : ""),
     },
   ];
 }

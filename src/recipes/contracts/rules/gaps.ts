@@ -5,10 +5,10 @@ import { type Draft, quoteOf, sentencesOf } from "../reading/draft.js";
 import { clip, fold, leadUpTo, squeeze } from "../reading/fold.js";
 import { groupBy } from "../reading/group.js";
 import { type Line, overlap, type Span } from "../reading/lines.js";
-import { moneyIn } from "../reading/quantities.js";
+import { isNegative, moneyIn } from "../reading/quantities.js";
 import { OTHER, ruleFor, ruleForChoice } from "./blank-topics.js";
 import { NO_AMOUNT, priceText } from "./elements.js";
-import { type Fault, type Fix, type Query, say } from "./finding.js";
+import { type Fault, type Fix, NEGATIVE_SUM, type Query, say } from "./finding.js";
 import { isTotalLabel } from "./prices.js";
 import { fill, partyFaults } from "./unnamed.js";
 
@@ -113,6 +113,7 @@ function blankQuery(draft: Draft, line: Line, blank: Blank, rule: string, provis
       !/[\d零一二两三四五六七八九十壹贰叁肆伍陆柒捌玖拾半/]|^[a-z -]+$/i.test(fold(answer))
     )
       return say("请给出一个数字。", "Give a number.");
+    if ((isSum || hasUnit || after.startsWith("%")) && isNegative(fold(answer))) return NEGATIVE_SUM;
     const isFigure = /^[\d,.]+万?$/.test(fold(answer));
     const text = isSum && isFigure && !hasUnit ? priceText(draft, answer) : answer;
     if (

@@ -3,8 +3,8 @@ import { type Draft, quoteOf, type Sentence } from "../reading/draft.js";
 import { fold } from "../reading/fold.js";
 import type { Line, Span } from "../reading/lines.js";
 import { inCapitals, inEnglish, inFigures } from "../reading/numerals.js";
-import { type Money, moneyIn, type Rate, ratesIn } from "../reading/quantities.js";
-import { type Fault, type Fix, say } from "./finding.js";
+import { isNegative, type Money, moneyIn, type Rate, ratesIn } from "../reading/quantities.js";
+import { type Fault, type Fix, NEGATIVE_SUM, say } from "./finding.js";
 import type { Sum } from "./prices.js";
 
 /** A place that states a figure. */
@@ -50,6 +50,7 @@ function settle(groups: readonly Stated[][], answer: string): Fix[] | Text {
   const parts = fold(answer)
     .split(groups.length > 1 ? /[;；/、，]|, |(?<=%),/ : /$^/)
     .map((part) => part.trim());
+  if (parts.some(isNegative)) return NEGATIVE_SUM;
   const values = parts.map((part) => {
     const [rate] = ratesIn(part);
     return rate
@@ -60,7 +61,7 @@ function settle(groups: readonly Stated[][], answer: string): Fix[] | Text {
   for (const [index, group] of groups.entries()) {
     const { isRate, value } = values[index] ?? {};
     const places = group.filter(({ written }) => (written === "percent") === isRate);
-    if (value === undefined || places.length === 0 || values.length !== groups.length || /^-/.test(parts[index] ?? ""))
+    if (value === undefined || places.length === 0 || values.length !== groups.length)
       return say(
         `需要 ${groups.length} 个数额或比例，以分号分隔。`,
         `It needs ${groups.length === 1 ? "one figure" : `${groups.length} figures, parted by semicolons`}.`,

@@ -59,7 +59,25 @@ export const ACCOUNT = either(
   /[账帐] *[号户]|户 *名|开户/,
   /\baccount (?:no|number|name)|\bIBAN\b|\bSWIFT\b|bank account/,
 );
+export const REFUND = either(/退[还回款费]|返还/, /refund|reimburs|pay back/);
 export const INVOICE = either(/发票|开票|纳税人|税率|增值税/, /\bVAT\b|tax rate/);
+
+const MANNER = new RegExp(
+  either(
+    /[不未]?含?税|人民币|.?币|[美欧港日]元|美金|英镑|转[账帐]|电汇|汇[款票]|承兑|支票|现金(?!流)|信用[证卡]|支付宝|微信/,
+    /\b(?:VAT|GST|tax|dollar|euro\b|sterling|yuan|currenc|(?:USD|EUR|GBP|RMB|CNY|HKD|JPY)\b)/,
+    /\b(?:wire|transfer|remittance|cheque|by check|cash(?! ?flow)|letter of credit|ACH\b|direct debit|credit card)/,
+  ),
+  "gi",
+);
+
+/** Whether new wording leaves out a tax, a currency or a way of paying that the old gave. Both are folded. */
+export function losesManner(before: string, after: string): boolean {
+  const isOfRights = IP.test(before) && !PAY.test(before);
+  return (before.match(MANNER) ?? [])
+    .map((word) => word.toLowerCase())
+    .some((word) => !after.toLowerCase().includes(word) && !(isOfRights && word === "transfer"));
+}
 
 const COUNT = String.raw`(?:\d+|${HAN_NUMBER}|${GAP})`;
 /** A period, a date, or a blank where one would stand. */

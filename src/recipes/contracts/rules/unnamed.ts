@@ -15,13 +15,11 @@ export function fill(line: Line, span: Span, answer: string): Fix {
   if (unit && after.trimStart().startsWith(unit.trim())) text = text.slice(0, -unit.length);
   const sign = /^(?:人民币|[¥$€£]|USD|RMB) ?/.exec(text)?.[0];
   if (sign && before.trimEnd().endsWith(sign.trim())) text = text.slice(sign.length);
-  const pad = (beside: string): string =>
-    /[A-Za-z:]/.test(beside) &&
-    !/\p{Script=Han}/u.test(line.text) &&
-    line.text.slice(span.start, span.end).trim() === ""
+  const pad = (beside: string, needsSpace: RegExp): string =>
+    needsSpace.test(beside) && !/\p{Script=Han}/u.test(line.text) && line.text.slice(span.start, span.end).trim() === ""
       ? " "
       : "";
-  return { span, text: pad(before.slice(-1)) + text + pad(after.slice(0, 1)) };
+  return { span, text: pad(before.slice(-1), /[A-Za-z:,;)]/) + text + pad(after.slice(0, 1), /[A-Za-z(]/) };
 }
 
 function partyQuery(draft: Draft, index: number): { query: Query; taken: Span[] } {
