@@ -226,6 +226,27 @@ test("our own redline, returned with its changes still tracked, shows no untrack
   );
 });
 
+test("our own redline shows no untracked change when Word has renamed its author", async () => {
+  const text = draft("zh", { delivery: "乙方应尽快交付系统。", secrecy: null });
+  const { outcome, submit } = await review(text);
+  const parts = unzipSync(readFileSync(outcome.result.files.redline_send));
+  const xml = Buffer.from(parts["word/document.xml"]).toString();
+  parts["word/document.xml"] = Buffer.from(xml.replaceAll('w:author="Loopwright"', 'w:author="Author"'));
+  const { result } = await submit(zipSync(parts), { name: "b.docx", previous: "first" }, "contracts/second");
+  expect(result.findings).toEqual([]);
+});
+
+test("a check of the next draft does not apply the earlier answers", async () => {
+  const { outcome, answer, submit } = await review(draft("en", { price: null }));
+  await answer(outcome, { price: "USD 5,000" });
+  const checked = await submit(
+    draft("en", { price: null }),
+    { previous: "first", checkOnly: true },
+    "contracts/second",
+  );
+  expect(rules(checked)).toContain("error completeness.amount");
+});
+
 test("a silent change inside our own tracked text is shown, and a change that they tracked is not", async () => {
   const { outcome, submit } = await review(readFileSync(sampleDraft("软件开发合同.md")), {}, { name: "a.md" });
   const parts = unzipSync(readFileSync(outcome.result.files.redline_send));

@@ -2,20 +2,18 @@ import { z } from "zod";
 import { agent, type Context, type LanguageModel, type Model, type Task } from "../../index.js";
 import { GIVE_UP } from "../../kit.js";
 import type { Skills } from "../../skills.js";
-import type { Opinion } from "./assess.js";
 import { type Edit, Edits } from "./editing/proposals.js";
+import type { Remark } from "./opinions.js";
 import { RULE_IDS } from "./rules/check.js";
 
-const Opinions = z.object({
+const Remarks = z.object({
   findings: z
     .array(
       z.object({
-        rule: z
-          .string()
-          .regex(/^(completeness|clarity|fairness|compliance)\b/)
-          .describe(`One of ${RULE_IDS.join(", ")}; or else a dimension with ".other".`),
+        rule: z.string().describe(`One of ${RULE_IDS.join(", ")}; or else a dimension with ".other".`),
         severity: z.enum(["error", "warning"]),
-        quote: z.string().describe("Words from one paragraph of the draft, copied exactly."),
+        paragraph: z.number().int().nullish().describe("The number in square brackets."),
+        quote: z.string().describe("Words that stand once in that paragraph, copied exactly."),
         problem: z.string(),
         fix: z.string().nullish(),
         needs_fact: z.boolean().nullish().describe("True if only a person can know the answer."),
@@ -27,7 +25,7 @@ const Opinions = z.object({
 
 export interface Agents {
   editor: Task<string, { edits: Edit[] }>;
-  reviewer: Task<string, { findings: Opinion[] }>;
+  reviewer: Task<string, { findings: Remark[] }>;
 }
 
 const AT_ONCE = 4;
@@ -36,7 +34,7 @@ export function agentsOf(editor: Model | LanguageModel, reviewer: Model | Langua
   const shared = { skills, budget: { turns: 12 }, recovery: GIVE_UP };
   return {
     editor: agent({ name: "editor", model: editor, output: Edits, ...shared }),
-    reviewer: agent({ name: "reviewer", model: reviewer, output: Opinions, ...shared }),
+    reviewer: agent({ name: "reviewer", model: reviewer, output: Remarks, ...shared }),
   };
 }
 

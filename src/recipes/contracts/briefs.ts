@@ -68,8 +68,12 @@ export function editorBrief(
   ].join("\n\n");
 }
 
-/** One brief for each part of the draft. A part ends with a clause where it can. */
-export function reviewerBriefs(draft: Draft, { side, open, waived }: Assessment, language: Language): string[] {
+/** One brief for each part of the draft, with its first paragraph. A part ends with a clause where it can. */
+export function reviewerBriefs(
+  draft: Draft,
+  { side, open, waived }: Assessment,
+  language: Language,
+): { brief: string; from: number }[] {
   const size = draft.playbook.review_characters;
   const parts: Line[][] = [[]];
   let used = 0;
@@ -84,7 +88,7 @@ export function reviewerBriefs(draft: Draft, { side, open, waived }: Assessment,
     const known = [...open, ...waived]
       .filter(({ span }) => !span || (span.line >= from && span.line <= to))
       .slice(0, 60);
-    return [
+    const brief = [
       `You are the reviewer. Judge ${parts.length > 1 ? `part ${index + 1} of ${parts.length} of ` : ""}this draft for completeness, clarity, fairness and compliance.`,
       setting(draft, side, language),
       ...(known.length > 0
@@ -94,5 +98,6 @@ export function reviewerBriefs(draft: Draft, { side, open, waived }: Assessment,
         : []),
       `The draft:\n${lines.map(shown).join("\n")}`,
     ].join("\n\n");
+    return { brief, from };
   });
 }

@@ -16,7 +16,9 @@ export const ContractInput = z.strictObject({
   /** Reasons, by the id of a finding or of a rule. */
   waive: z.record(z.string(), z.string().min(1)).optional(),
   checkOnly: z.boolean().optional(),
-  /** What else makes this review another one: the skill, and whether a model takes part. */
+  /** The folder of the skill that the run keeps to, or `null` for the built-in one. Default: the task's own. */
+  skill: z.string().min(1).nullish(),
+  /** What else makes this review another one, such as whether a model takes part. */
   edition: z.string().optional(),
 });
 export type ContractInput = z.output<typeof ContractInput>;

@@ -1,11 +1,12 @@
 import type { DocumentFile } from "../../documents.js";
 import { type Context, type Files, type Language, LoopwrightError, type Tool } from "../../index.js";
-import { assess, type Opinion, queriesOf } from "./assess.js";
+import { assess, queriesOf } from "./assess.js";
 import type { ContractInput, ContractResult, Matter } from "./case.js";
 import { type Answer, fillIn } from "./editing/answers.js";
 import { type Revision, UNREVISED } from "./editing/revision.js";
 import { Working } from "./editing/working.js";
 import { readContract } from "./intake.js";
+import type { Opinion } from "./opinions.js";
 import type { Filed, Filing, Shelf } from "./output/filing.js";
 import { type Material, papersOf } from "./output/papers.js";
 import { type Story, UNJUDGED } from "./output/report.js";
@@ -40,7 +41,7 @@ async function stored(files: Files, { name, hash }: Pick<ContractInput, "name" |
 function resultOf(
   working: Working,
   matter: Matter,
-  opinions: readonly Opinion[] | undefined,
+  { opinions, reply }: Pick<Round, "opinions" | "reply">,
   untracked: Material["untracked"],
 ): Pick<Material, "assessment" | "result"> {
   const assessment = assess(working, matter, opinions);
@@ -71,7 +72,7 @@ function resultOf(
       reason: each.reason,
       by: each.by,
     })),
-    not_judged: [...off, ...(opinions ? [] : Object.keys(UNJUDGED))],
+    not_judged: [...off, ...(reply === "usable" ? [] : Object.keys(UNJUDGED))],
   };
   return { assessment, result };
 }
@@ -88,6 +89,8 @@ export class Docket {
   matter: Matter;
   story: Omit<Story, "shelf">;
   revision: Revision = UNREVISED;
+  /** The reviewer's findings that stand. */
+  opinions: Opinion[] = [];
 
   private constructor(
     ctx: Context,
@@ -125,18 +128,26 @@ export class Docket {
         party,
         waivers,
       };
-      const sent = last && (await stored(files, { name: "The last draft", hash: last.sent }));
+      // The same file after a run that did not complete is a fresh start, and no reply from the other side.
+      const isAfresh = last?.filing?.shelf !== "completed" && last?.filing?.files.original?.hash === input.hash;
+      const sent = last?.sent && !isAfresh && (await stored(files, { name: "The last draft", hash: last.sent }));
       const untracked = sent
         ? await untrackedChanges(JSON.parse(Buffer.from(sent.bytes).toString()), file, office.language)
         : [];
-      const { result } = resultOf(new Working(document.blocks, UNREVISED, playbook), matter, undefined, untracked);
+      const { result } = resultOf(
+        new Working(document.blocks, UNREVISED, playbook),
+        matter,
+        { opinions: [] },
+        untracked,
+      );
       const story = {
         name,
         run: ctx.run.id,
         unread: document.warnings,
         received: result.findings,
         rounds: [],
-        unused: Object.entries(waive).flatMap(([id, text]) =>
+        // What a reviewer will find is not known yet.
+        unused: Object.entries(office.model === undefined ? waive : {}).flatMap(([id, text]) =>
           result.waived.some((each) => [each.id, each.rule].includes(id)) ? [] : [{ id, text, why: NO_SUCH_FINDING }],
         ),
         model: office.model,
@@ -147,13 +158,9 @@ export class Docket {
     return { docket: new Docket(ctx, input, office, read), carried: last?.answers ?? {} };
   }
 
-  /** The reviewer's findings on the draft as it stands, if it has seen that. */
-  get opinions(): Opinion[] | undefined {
-    return this.story.rounds.at(-1)?.opinions;
-  }
-
   addRounds(rounds: readonly Round[]): void {
     this.story = { ...this.story, rounds: [...this.story.rounds, ...rounds] };
+    this.opinions = rounds.at(-1)?.opinions ?? this.opinions;
   }
 
   async fill(step: string, answers: Record<string, Answer>, areCarried = false): Promise<void> {
@@ -162,12 +169,12 @@ export class Docket {
       return fillIn(
         new Working(this.matter.original, this.revision, playbook),
         this.matter,
-        this.opinions ?? [],
+        this.opinions,
         answers,
         this.story.rounds.length + 1,
       );
     });
-    this.revision = filled.revision;
+    [this.revision, this.opinions] = [filled.revision, filled.opinions];
     this.#answers = { ...(areCarried ? answers : this.#answers), ...filled.used };
     this.story = { ...this.story, unused: areCarried ? this.story.unused : filled.unused };
   }
@@ -175,10 +182,11 @@ export class Docket {
   /** Makes the files, writes the run's folder, and leaves a record for the next draft. */
   async deliver(step: string, isStuck: boolean): Promise<ContractResult & { shelf: Shelf }> {
     const [ctx, input, { matter, revision }] = [this.#ctx, this.#input, this];
+    const reviewed = { opinions: this.opinions, reply: this.story.rounds.at(-1)?.reply };
     const [date, author] = [ctx.now(), input.author ?? "Loopwright"];
     const { result, shelf, papers, sent } = await ctx.step(`papers ${step}`, async ({ files }) => {
       const working = new Working(matter.original, revision, (await this.#office.standard.read(files)).playbook);
-      const { assessment, result } = resultOf(working, matter, this.opinions, this.#untracked);
+      const { assessment, result } = resultOf(working, matter, reviewed, this.#untracked);
       const shelf: Shelf = input.checkOnly
         ? "checked"
         : isStuck || result.counts.errors > 0

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import {
   type InputFile,
   LoopwrightError,
@@ -15,10 +14,10 @@ import { readContract } from "./intake.js";
 import { Inbox } from "./output/inbox.js";
 import { totalsOf } from "./output/totals.js";
 import { SKILL_FOLDER } from "./playbook.js";
-import { recordKey } from "./previous.js";
+import { type Keepsake, recordKey } from "./previous.js";
 import { tidy } from "./reading/fold.js";
 import { RULE_IDS, shortHash } from "./rules/check.js";
-import { Standard } from "./standard.js";
+import { Standards } from "./standard.js";
 import { type ContractOptions, taskWith } from "./task.js";
 
 export type { ContractInput, ContractResult, Question } from "./case.js";
@@ -45,7 +44,7 @@ type Option = keyof typeof OPTIONS;
 
 interface Setup {
   options: ContractOptions;
-  standard: Standard;
+  standards: Standards;
   inbox: Inbox;
   /** What every draft's input has in common. */
   common: Omit<ContractInput, "name" | "hash">;
@@ -86,19 +85,20 @@ async function setUp(own: Partial<ContractOptions>, settings: Settings<Option>):
     lang: settings.lang,
   };
   const { path } = await loadSkill(skill ?? SKILL_FOLDER, { trust: options.trustSkill });
-  const edition = [options.model && "model", skill && shortHash(resolve(path))].filter(Boolean).join(" ");
   const common = {
     party,
     author: author && tidy(author),
     previous: previous && recordKey(previous),
     waive: waive === undefined ? undefined : waiversIn(waive),
     checkOnly: checkOnly === "true" || undefined,
-    edition: edition || undefined,
+    skill: skill === undefined ? null : path,
+    edition: options.model && "model",
   };
-  return { options, standard: new Standard(path), inbox: new Inbox(), common };
+  return { options, standards: new Standards(path), inbox: new Inbox(), common };
 }
 
-async function read(file: InputFile, { standard: { playbook }, common }: Setup): Promise<Reading<ContractInput>> {
+async function read(file: InputFile, { standards, common }: Setup): Promise<Reading<ContractInput>> {
+  const { playbook } = standards.own;
   await readContract(file, playbook, common.party);
   // A check asks nobody anything, so it is made afresh when the playbook has changed.
   const edition = common.checkOnly
@@ -107,11 +107,21 @@ async function read(file: InputFile, { standard: { playbook }, common }: Setup):
   return { items: [{ item: { name: file.name, hash: file.hash, ...common, edition } }] };
 }
 
-async function prepare(pass: Pass, { common: { previous }, inbox }: Setup): Promise<void> {
-  if (previous !== undefined && !(await pass.runtime.shared.get(previous)).value)
+/** A run that ended before it wrote anything has nothing to carry over, and may still be started afresh. */
+async function checkPrevious({ runtime }: Pass, previous: string): Promise<void> {
+  const { value, version } = await runtime.shared.get(previous);
+  if (value) return;
+  const status = (await runtime.get(previous))?.status;
+  if (status !== "cancelled" && status !== "rejected")
     throw invalid(
       `--previous: there is no finished or escalated run ${previous} in this store. See: loopwright runs --task contracts`,
     );
+  const nothing: Keepsake = { answers: {}, waivers: {} };
+  await runtime.shared.commit([{ key: previous, value: nothing, version }]);
+}
+
+async function prepare(pass: Pass, { common: { previous }, inbox }: Setup): Promise<void> {
+  if (previous !== undefined) await checkPrevious(pass, previous);
   await inbox.recover(pass);
 }
 
@@ -125,20 +135,23 @@ export function contracts(
       "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
     options: OPTIONS,
     setup: (settings) => setUp(own, settings),
-    task: ({ options, standard }) => taskWith(options, standard),
+    task: ({ options, standards }) => taskWith(options, standards),
     extensions: [".txt", ".md", ".markdown", ".docx", ".doc", ".pdf"],
     read,
     id: (input) => `${[...tidy(input.name)].slice(0, 80).join("")}@${shortHash(JSON.stringify(input), 10)}`,
     prepare,
-    async report(pass, { options, standard, inbox }) {
+    async report(pass, { options, standards, inbox }) {
       const errors = await inbox.settle(pass);
       const { totals, notes } = await totalsOf(pass, options.lang ?? "en", options.model !== undefined);
-      if (!standard.hasPlaybook)
-        notes.push(`${standard.folder} has no playbook.yaml, so the default playbook was used.`);
+      if (!standards.own.hasPlaybook)
+        notes.push(`${standards.own.folder} has no playbook.yaml, so the default playbook was used.`);
       return {
         totals,
         notes,
-        errors: [...errors, ...(standard.trouble ? [`${standard.trouble} The last sound playbook was used.`] : [])],
+        errors: [
+          ...errors,
+          ...standards.all.flatMap(({ trouble }) => (trouble ? [`${trouble} The last sound playbook was used.`] : [])),
+        ],
       };
     },
     views: VIEWS,

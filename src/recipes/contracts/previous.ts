@@ -13,9 +13,9 @@ import { type Finding, shortHash } from "./rules/check.js";
 export interface Keepsake {
   answers: Record<string, Answer>;
   waivers: Record<string, Waiver>;
-  /** The hash of a stored `Sent`. */
-  sent: string;
-  filing: Filing;
+  /** The hash of a stored `Sent`. A run that was cancelled before it wrote anything has neither. */
+  sent?: string;
+  filing?: Filing;
 }
 
 /** What we sent: its paragraphs, and the tracked changes that were in it. */
@@ -63,8 +63,12 @@ export async function untrackedChanges(
   // Paragraphs that are empty either way are blocks in one reading and not in the other.
   const usual = (await readDocument(file)).blocks.flatMap(({ text }, block) => (text.trim() === "" ? [] : [block]));
   const ours = sent.paragraphs.filter((text) => wordsOf(text) !== "").map((text) => ({ text }));
-  const theirs = blocks.flatMap(({ text, before = text }) => {
+  // Word may rename the author of our changes. A paragraph that reads as we sent it is unchanged, whoever is named.
+  const rejected = new Set(blocks.map(({ text, before = text }) => wordsOf(before)));
+  const unmatched = new Set(ours.map(({ text }) => wordsOf(text)).filter((words) => !rejected.has(words)));
+  const theirs = blocks.flatMap(({ text, before: was = text }) => {
     const block = text.trim() === "" ? undefined : usual.shift();
+    const before = unmatched.has(wordsOf(text)) ? text : was;
     return wordsOf(before) === "" ? [] : [{ text: before, block, quote: text.slice(0, 600) }];
   });
   const parts = diffArrays(

@@ -2,9 +2,10 @@ import { z } from "zod";
 import type { Context } from "../../index.js";
 import { rejection } from "../../kit.js";
 import type { ContractResult, Waiver } from "./case.js";
-import type { Answer, Filled } from "./editing/answers.js";
+import type { Answer } from "./editing/answers.js";
+import type { Story } from "./output/report.js";
 import { clip, tidy } from "./reading/fold.js";
-import type { Rounds } from "./rounds.js";
+import { NO_REPLY, type Rounds } from "./rounds.js";
 
 export interface Help {
   answers: Record<string, Answer>;
@@ -12,6 +13,8 @@ export interface Help {
   guidance: string | undefined;
   rounds: number | undefined;
 }
+
+type Told = Pick<Story, "name" | "unused" | "rounds">;
 
 const LISTED = 3;
 
@@ -26,10 +29,9 @@ function schemaOf({ questions, findings }: ContractResult) {
 }
 
 function summaryOf(
-  name: string,
+  { name, unused, rounds }: Told,
   { questions, counts, files }: ContractResult,
   impasse: Rounds["impasse"],
-  unused: Filled["unused"],
 ): { zh: string; en: string } {
   const needed = questions.filter(({ optional }) => !optional);
   const list =
@@ -42,6 +44,11 @@ function summaryOf(
       .slice(0, LISTED)
       .map(({ id, why }) => `${id}: ${why[language]} `)
       .join("");
+  if (rounds.at(-1)?.reply === "unusable")
+    return {
+      zh: `${name}：${faults("zh")}${NO_REPLY.zh}请用 retry 重试，或换一个 --checker-model。${list}`,
+      en: `${name}: ${faults("en")}${NO_REPLY.en} Retry the run, with another --checker-model if need be. ${list}`.trim(),
+    };
   const [zh, en] = impasse
     ? [
         `修改未能通过审查，仍有 ${counts.errors} 处错误。`,
@@ -61,17 +68,16 @@ function summaryOf(
 export async function askPerson(
   ctx: Context,
   step: string,
-  name: string,
+  story: Told,
   result: ContractResult,
   impasse: Rounds["impasse"],
-  unused: Filled["unused"],
 ): Promise<Help> {
   const reason = impasse ?? "needs_input";
   const reply = await ctx.ask(step, {
     kind: impasse ? "escalation" : "question",
     reason,
     priority: impasse ? "high" : "normal",
-    summary: summaryOf(name, result, impasse, unused),
+    summary: summaryOf(story, result, impasse),
     schema: schemaOf(result),
     data: { questions: result.questions, files: result.files },
     retry: true,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   type Brief,
   type Context,
@@ -12,14 +13,16 @@ import {
   type Verdict,
 } from "../../index.js";
 import { type Agents, consult } from "./agents.js";
-import { assess, editable, type Opinion, placeOf } from "./assess.js";
+import { assess, editable } from "./assess.js";
 import { editorBrief, reviewerBriefs } from "./briefs.js";
 import type { Matter } from "./case.js";
 import { type Refusal, vet } from "./editing/proposals.js";
 import type { Revision } from "./editing/revision.js";
 import { type Amendment, Working } from "./editing/working.js";
-import { tidy } from "./reading/fold.js";
-import { type Finding, type Identified, RULE_IDS, toFinding } from "./rules/check.js";
+import { type Opinion, pin, type Remark, standing, withEarlier } from "./opinions.js";
+import { quoteOf } from "./reading/draft.js";
+import { type Finding, type Identified, toFinding } from "./rules/check.js";
+import { say } from "./rules/finding.js";
 import { Standard } from "./standard.js";
 
 /** What one round left. */
@@ -27,10 +30,12 @@ export interface Round {
   /** The findings that were open after its edits. */
   findings: Finding[];
   refused: Refusal[];
+  /** What the reviewer found, and its errors from earlier rounds that still stand. */
+  opinions: Opinion[];
   /** Absent if the reviewer did not get its turn. */
-  opinions?: Opinion[];
+  reply?: "usable" | "unusable";
   /** What the reviewer said about words that are not in the draft. */
-  discarded?: Opinion[];
+  discarded?: Remark[];
   /** The playbook that it was judged by, among the store's files. */
   playbook: string;
 }
@@ -59,7 +64,11 @@ export interface Start {
 interface Work {
   revision: Revision;
   refused: Refusal[];
+  /** The reviewer's errors that these edits did not answer. */
+  opinions: Opinion[];
 }
+
+export const NO_REPLY = say("审查模型没有给出可用的答复。", "The reviewer gave no usable reply.");
 
 const FINDINGS_PER_BRIEF = 15;
 
@@ -77,14 +86,37 @@ async function open(
 
 const merged = (notes: readonly unknown[]): Round => Object.assign({}, ...notes);
 
+const changesText = ({ draft }: Working, { fixes }: Amendment): boolean =>
+  fixes.some((fix) => !("span" in fix) || fix.text.trim() !== quoteOf(draft, fix.span));
+
+function workOf(
+  working: Working,
+  amendments: readonly Amendment[],
+  refused: Refusal[],
+  opinions: readonly Opinion[],
+  previous: Work | undefined,
+): Work {
+  const { revision, made } = working.amend(amendments.filter((each) => changesText(working, each)));
+  // The loop knows that the editor is stuck by getting the very same work again.
+  if (previous && made.length === 0 && isDeepStrictEqual(refused, previous.refused)) return previous;
+  return {
+    revision,
+    refused,
+    opinions: standing(
+      working,
+      opinions,
+      made.map(({ reason }) => reason.id),
+    ),
+  };
+}
+
 /** The editor. Code makes what follows from the facts, and everything if there is no model. */
 function editorOf(bench: Bench, start: Start): Task<Brief<undefined, Work>, Work> {
   const { matter, agents } = bench;
   return task({
     name: "edit",
     async run({ previous, notes, round: own }: Brief<undefined, Work>, ctx) {
-      const last = notes && merged(notes);
-      const opinions = last ? (last.opinions ?? []) : start.opinions;
+      const { opinions } = notes ? merged(notes) : start;
       const round = start.done + own;
       const plan = async (tools: StepTools, kept?: string) => {
         const { working, hash } = await open(bench, previous?.revision ?? start.revision, tools, kept);
@@ -130,7 +162,7 @@ function editorOf(bench: Bench, start: Start): Task<Brief<undefined, Work>, Work
           assessment,
           round,
         );
-        return { revision: working.amend([...own, ...amendments]).revision, refused };
+        return workOf(working, [...own, ...amendments], refused, opinions, previous);
       });
     },
   });
@@ -141,35 +173,39 @@ function verdictOn(todo: readonly Identified[], notes: object, { language }: Mat
   return { ...(fixes.length > 0 ? revise(fixes) : pass()), notes };
 }
 
-/** The reviewer's findings on a draft, with those set apart that quote nothing real. Nothing, if it gave up on any part. */
+/** The reviewer's findings on a draft, with those set apart that quote nothing real. Its earlier errors stand too. */
 export async function review(
   ctx: Context,
   bench: Bench,
   agents: Agents,
-  revision: Revision,
-): Promise<(Omit<Round, "refused"> & { todo: Identified[] }) | undefined> {
+  { revision, opinions: earlier }: Pick<Work, "revision" | "opinions">,
+): Promise<Omit<Round, "refused"> & { todo: Identified[] }> {
   const { matter } = bench;
   const briefed = await ctx.step("parts", async (tools) => {
     const { working, hash } = await open(bench, revision, tools);
-    return { briefs: reviewerBriefs(working.draft, assess(working, matter), matter.language), playbook: hash };
+    return { parts: reviewerBriefs(working.draft, assess(working, matter), matter.language), playbook: hash };
   });
-  const replies = await consult(ctx, "reviewer", agents.reviewer, briefed.briefs);
-  if (replies.includes(undefined)) return undefined;
+  const replies = await consult(
+    ctx,
+    "reviewer",
+    agents.reviewer,
+    briefed.parts.map(({ brief }) => brief),
+  );
   return ctx.step("verify quotes", async (tools) => {
     const { working } = await open(bench, revision, tools, briefed.playbook);
-    const given = replies
-      .flatMap((reply) => reply?.findings ?? [])
-      .map((opinion) => ({
-        ...opinion,
-        rule: RULE_IDS.includes(opinion.rule) ? opinion.rule : `${/^\w+/.exec(opinion.rule)?.[0]}.other`,
-        problem: tidy(opinion.problem),
-        fix: opinion.fix && tidy(opinion.fix),
-      }));
-    const opinions = given.filter((opinion) => placeOf(working.draft, opinion));
+    const given = briefed.parts.flatMap(({ from }, part) =>
+      (replies[part]?.findings ?? []).map((remark) => ({ remark, opinion: pin(working, remark, from) })),
+    );
+    const opinions = withEarlier(
+      working,
+      given.flatMap(({ opinion }) => opinion ?? []),
+      earlier,
+    );
     const assessment = assess(working, matter, opinions);
     return {
       opinions,
-      discarded: given.filter((opinion) => !opinions.includes(opinion)),
+      reply: replies.includes(undefined) ? ("unusable" as const) : ("usable" as const),
+      discarded: given.flatMap(({ remark, opinion }) => (opinion ? [] : [remark])),
       findings: assessment.open.map((fault) => toFinding(fault, matter.language)),
       todo: editable(assessment, matter, true).map((fault) => ({ ...fault, queries: undefined })),
       playbook: briefed.playbook,
@@ -185,11 +221,11 @@ export function roundsOf(bench: Bench, start: Start, most: number): Task<undefin
     run: ({ work }: Review<undefined, Work>, ctx) =>
       ctx.step("check", async (tools) => {
         const { working, hash } = await open(bench, work.revision, tools);
-        const assessment = assess(working, matter);
-        const findings = assessment.open.map((fault) => toFinding(fault, matter.language));
+        const { opinions, refused } = work;
+        const findings = assess(working, matter, opinions).open.map((fault) => toFinding(fault, matter.language));
         return verdictOn(
-          editable(assessment, matter, agents !== undefined),
-          { findings, refused: work.refused, playbook: hash },
+          editable(assess(working, matter), matter, agents !== undefined),
+          { findings, refused, opinions, playbook: hash },
           matter,
         );
       }),
@@ -199,9 +235,8 @@ export function roundsOf(bench: Bench, start: Start, most: number): Task<undefin
     task({
       name: "review",
       async run({ work }: Review<undefined, Work>, ctx): Promise<Verdict> {
-        const reviewed = await review(ctx, bench, agents, work.revision);
-        if (!reviewed) return escalate("The reviewer gave no usable reply.");
-        const { todo, ...notes } = reviewed;
+        const { todo, ...notes } = await review(ctx, bench, agents, work);
+        if (notes.reply === "unusable") return { ...escalate(NO_REPLY.en), notes };
         return verdictOn(todo, notes, matter);
       },
     });

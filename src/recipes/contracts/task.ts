@@ -6,9 +6,10 @@ import { ContractInput, type ContractResult } from "./case.js";
 import { Docket, type Office } from "./docket.js";
 import { type Filed, type Filing, file, filedAs } from "./output/filing.js";
 import { SKILL_FOLDER } from "./playbook.js";
+import { once } from "./reading/recent.js";
 import { askPerson } from "./request.js";
 import { type Bench, review, roundsOf } from "./rounds.js";
-import { Standard } from "./standard.js";
+import { type Standard, Standards } from "./standard.js";
 
 export interface ContractOptions {
   /** Where `completed` and `escalated` go. */
@@ -32,7 +33,7 @@ async function check(
   docket: Docket,
   { agents, ...bench }: Omit<Bench, "matter">,
 ): Promise<ContractResult> {
-  const reviewed = agents && (await review(ctx, { ...bench, agents, matter: docket.matter }, agents, docket.revision));
+  const reviewed = agents && (await review(ctx, { ...bench, agents, matter: docket.matter }, agents, docket));
   if (reviewed) docket.addRounds([{ ...reviewed, refused: [] }]);
   const { shelf: _, ...result } = await docket.deliver("1", false);
   return result;
@@ -48,7 +49,7 @@ async function improve(
     const start = {
       revision: docket.revision,
       done: docket.story.rounds.length,
-      opinions: docket.opinions ?? [],
+      opinions: docket.opinions,
       guidance,
     };
     const edited = await ctx.call(
@@ -61,17 +62,22 @@ async function improve(
     const { shelf, ...result } = await docket.deliver(String(take), edited.impasse !== undefined);
     if (shelf === "completed") return result;
     ctx.report(result);
-    const help = await askPerson(ctx, `ask ${take}`, docket.story.name, result, edited.impasse, docket.story.unused);
+    const help = await askPerson(ctx, `ask ${take}`, docket.story, result, edited.impasse);
     await docket.fill(`answers ${take}`, help.answers);
     docket.matter = { ...docket.matter, waivers: { ...docket.matter.waivers, ...help.waivers } };
     [guidance, rounds] = [help.guidance, help.rounds ?? most];
   }
 }
 
-export function taskWith(options: ContractOptions, standard: Standard): Task<ContractInput, ContractResult> {
+export function taskWith(options: ContractOptions, standards: Standards): Task<ContractInput, ContractResult> {
   const { folder, model, checkerModel = model, rounds = 3, lang = "en" } = options;
-  const equipment = skills(standard.folder, { use: "all", trust: options.trustSkill });
-  const agents = model && checkerModel && agentsOf(model, checkerModel, equipment);
+  const agentsFor = once((standard: Standard) => {
+    // Trust is given to this process's skill, and never to one that a run's input names.
+    const equipment = skills(standard.folder, { use: "all", trust: standard === standards.own && options.trustSkill });
+    return model && checkerModel
+      ? agentsOf(model, checkerModel, equipment)
+      : agentsOf(ABSENT_MODEL, ABSENT_MODEL, equipment);
+  });
   const filer = tool<Filing, Filed>({
     name: "file_contract",
     description: "Writes a draft's folder.",
@@ -80,19 +86,16 @@ export function taskWith(options: ContractOptions, standard: Standard): Task<Con
     run: (filing, { files }) => file(folder, filing, files),
     preview: (filing) => filedAs(folder, filing),
   });
-  const office: Office = { standard, language: lang, filer, model: model && nameOfModel(model) };
   return task({
     name: "contracts",
     description: "Reviews a draft contract, redlines it, and asks a person for the facts that it lacks.",
     input: ContractInput,
     async run(input, ctx) {
+      const standard = standards.of(input.skill);
+      const office: Office = { standard, language: lang, filer, model: model && nameOfModel(model) };
       const { docket, carried } = await Docket.open(ctx, input, office);
       // A review goes on as it began: by rules alone, or waiting for a model if this process has none.
-      const bench = {
-        standard,
-        agents:
-          docket.story.model === undefined ? undefined : (agents ?? agentsOf(ABSENT_MODEL, ABSENT_MODEL, equipment)),
-      };
+      const bench = { standard, agents: docket.story.model === undefined ? undefined : agentsFor(standard) };
       if (input.checkOnly) return check(ctx, docket, bench);
       if (Object.keys(carried).length > 0) await docket.fill("earlier answers", carried, true);
       return improve(ctx, docket, bench, rounds);
@@ -102,5 +105,5 @@ export function taskWith(options: ContractOptions, standard: Standard): Task<Con
 
 /** The contract loop as a task. Its input names a file that is among the store's files. */
 export function contractTask(options: ContractOptions): Task<ContractInput, ContractResult> {
-  return taskWith(options, new Standard(options.skill ?? SKILL_FOLDER));
+  return taskWith(options, new Standards(options.skill ?? SKILL_FOLDER));
 }

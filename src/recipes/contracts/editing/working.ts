@@ -47,6 +47,18 @@ export class Working {
     return new Working(this.original, revision, this.draft.playbook);
   }
 
+  originOf(line: number): Origin {
+    return this.#origins[line] as Origin;
+  }
+
+  lineOf(origin: Origin): number {
+    return this.#origins.findIndex((each) =>
+      "block" in origin
+        ? "block" in each && each.block === origin.block
+        : "insertion" in each && each.insertion === origin.insertion,
+    );
+  }
+
   /** The same stretch in the original, unless it is in a new paragraph. */
   trace(span: Span): { block: number; start: number; end: number } | undefined {
     const origin = this.#origins[span.line];

@@ -4,7 +4,7 @@ import type { ContractResult, Matter } from "../case.js";
 import type { Revision } from "../editing/revision.js";
 import type { Text } from "../playbook.js";
 import { clip, leadUpTo } from "../reading/fold.js";
-import type { Round } from "../rounds.js";
+import { NO_REPLY, type Round } from "../rounds.js";
 import type { Finding } from "../rules/check.js";
 import { say } from "../rules/finding.js";
 import type { Shelf } from "./filing.js";
@@ -97,12 +97,17 @@ function changesTable(original: readonly Block[], { replacements, insertions }: 
   return rows.length > 0 ? table(head, rows, language) : say("无。", "None.")[language];
 }
 
-function roundSection({ findings, refused, discarded = [] }: Round, number: number, language: Language): string[] {
+function roundSection(
+  { findings, refused, discarded = [], reply }: Round,
+  number: number,
+  language: Language,
+): string[] {
   const zh = language === "zh";
   return [
     `### ${zh ? `第 ${number} 轮之后` : `After round ${number}`}`,
     findingsTable(findings, language),
     [
+      ...(reply === "unusable" ? [`- ${NO_REPLY[language]}`] : []),
       ...refused.map(
         ({ edit, why }) =>
           `- ${zh ? "代码拒绝了一处修改" : "Code refused an edit"}: "${literal(edit)}". ${literal(why[language])}`,
@@ -129,6 +134,7 @@ export function reportOf(story: Story, matter: Matter, revision: Revision, resul
       `- ${t("合同类型", "Kind")}: ${literal(result.kind)}${matter.isForm ? t("（空白格式文本，印刷文字不作改动）", " (a blank form, whose printed text is kept)") : ""}`,
       `- ${t("立场", "Side")}: ${party === undefined ? t("中立", "neutral") : literal(party)}`,
       `- ${t("模型", "Model")}: ${story.model === undefined ? t("无，仅按规则", "none, rules only") : literal(story.model)}`,
+      ...(story.shelf !== "checked" && story.rounds.at(-1)?.reply === "unusable" ? [`- ${NO_REPLY[language]}`] : []),
     ].join("\n"),
     ...section(
       t("待答问题", "Questions"),

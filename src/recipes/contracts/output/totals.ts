@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Language, Pass, Report } from "../../../index.js";
 import type { ContractResult } from "../case.js";
+import type { Text } from "../playbook.js";
 import { clip, tidy } from "../reading/fold.js";
 import { say } from "../rules/finding.js";
 
@@ -27,6 +28,14 @@ function linesOf({ files, findings }: ContractResult, dryRun: boolean): string[]
     .filter((line) => line.trim() !== "");
 }
 
+function afresh(run: string): Text {
+  const word = /^[\p{L}\d@./_-]+$/u.test(run) ? run : `'${run.replaceAll("'", "'\\''")}'`;
+  return say(
+    `${run} 已彻底结束。如需重新审查此稿，请加上 --previous ${word}`,
+    `${run} has ended for good. To review its draft again, start afresh with --previous ${word}`,
+  );
+}
+
 /** What a pass adds to the closing table. */
 export async function totalsOf(
   { runtime, runs, folder, dryRun }: Pass,
@@ -36,7 +45,10 @@ export async function totalsOf(
   const moved = await Promise.all(runs.map((id) => runtime.get(id)));
   const usedNone = !hasModel && moved.every((run) => run?.usage.turns === 0 && run.reason !== "model_unavailable");
   const results = moved.flatMap((run) => (run?.result ? [run.result as unknown as ContractResult] : []));
-  if (results.length === 0) return { totals: [], notes: [] };
+  const ended = moved.flatMap((run) =>
+    run?.status === "cancelled" || run?.status === "rejected" ? [afresh(run.id)[language]] : [],
+  );
+  if (results.length === 0) return { totals: [], notes: ended };
   const totals = Object.entries(TOTALS).map(([name, label]) => ({
     label: label[language],
     value: String(results.reduce((sum, { counts }) => sum + counts[name as keyof typeof TOTALS], 0)),
@@ -47,5 +59,8 @@ export async function totalsOf(
     "No model was used: rules only. Each report says what was not judged.",
   );
   const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun)) : [];
-  return { totals, notes: [...(dryRun ? [] : [where]), ...listed, ...(usedNone ? [rulesOnly[language]] : [])] };
+  return {
+    totals,
+    notes: [...(dryRun ? [] : [where]), ...listed, ...ended, ...(usedNone ? [rulesOnly[language]] : [])],
+  };
 }
