@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { type Language, recipe, type Views } from "../../index.js";
+import { checkSupplier } from "./connect.js";
+import { readTrips } from "./read.js";
+import { report } from "./report.js";
+import { Supplier, TOKEN_VARIABLE } from "./supplier.js";
+import { type BookingOptions, bookingTask } from "./task.js";
+import type { TripInput } from "./trip.js";
+
+export type { Offer } from "./protocol.js";
+export type { BookingResult } from "./result.js";
+export { type StandIn, type StandInOptions, serveStandIn } from "./stand-in/server.js";
+export { type BookingOptions, bookingTask } from "./task.js";
+export type { TripInput } from "./trip.js";
+
+const VIEWS: Views = {
+  result: [
+    {
+      field: "stand_in",
+      label: { en: "Supplier", zh: "供应商" },
+      words: { true: { en: "stand-in", zh: "模拟" }, false: { en: "live", zh: "正式" } },
+    },
+    { field: "offer.flight", label: { en: "Flight", zh: "航班" } },
+    { field: "offer.departs", label: { en: "Departs", zh: "起飞" } },
+    { field: "price", label: { en: "Price", zh: "票价" } },
+    { field: "ticket.reference", label: { en: "Ticket", zh: "订单号" } },
+    {
+      field: "email",
+      label: { en: "E-mail", zh: "邮件" },
+      words: {
+        sent: { en: "sent", zh: "已发送" },
+        queued: { en: "queued", zh: "排队中" },
+        failed: { en: "not sent", zh: "未发出" },
+        unknown: { en: "unknown", zh: "不确定" },
+      },
+    },
+  ],
+};
+
+export default recipe<TripInput, "supplier", BookingOptions & { language: Language }>({
+  name: "booking",
+  description: "Finds each trip a flight, holds it, pays once that is approved, and undoes it all if no ticket comes.",
+  options: {
+    supplier: {
+      value: "URL",
+      description: `the supplier, with its token in ${TOKEN_VARIABLE} (default: a stand-in that books nothing real)`,
+    },
+  },
+  setup: ({ options, folder, model, maxRounds, lang }) => ({
+    supplier: options.supplier === undefined ? undefined : new Supplier(options.supplier).url,
+    token: process.env[TOKEN_VARIABLE],
+    standInFile: join(folder, "stand-in.sqlite"),
+    model,
+    rounds: maxRounds,
+    language: lang,
+  }),
+  task: bookingTask,
+  extensions: [".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson"],
+  read: ({ bytes }) => readTrips(bytes),
+  prepare: (pass, { supplier }) => checkSupplier(pass, supplier),
+  report,
+  views: VIEWS,
+  secrets: { env: [TOKEN_VARIABLE] },
+});
