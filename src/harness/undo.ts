@@ -82,6 +82,7 @@ function undoing(contract: Contract, terms: Terms, effect: Effected & { output: 
       ...terms,
       // One key for every try, so that a try whose reply was lost is looked up before the next.
       key: () => effect.key,
+      preview: () => null,
       run: async (_, call) => recordable(await run(done, call)),
       confirm: confirm && (async (_, lookup) => ({ output: null, ...(await confirm(done, lookup)) })),
     };

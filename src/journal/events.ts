@@ -175,6 +175,8 @@ export type EventBody =
       reason?: string;
       detail?: string;
       wakeAt?: number;
+      /** The reason of the wait that ends at `wakeAt`, if the run shows another. */
+      wakeFor?: string;
     }
   | { type: "run.reported" }
   | {

@@ -79,6 +79,8 @@ export interface Effected {
   input: Dated;
   /** Missing if the call never learnt what became of it. */
   output: Dated | undefined;
+  /** It was looked up and not found, and might yet land. */
+  unseen: boolean;
   undoable: boolean;
   pivot: boolean;
 }

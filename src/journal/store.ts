@@ -122,7 +122,7 @@ export interface Store {
   wake(task: string, reasons: readonly string[], now: number): Promise<void>;
 
   /** The runs of a task that are next to execute, soonest first. */
-  upcoming(task: string, until: number, limit: number): Promise<Pick<RunSummary, "id" | "wakeAt" | "reason">[]>;
+  upcoming(task: string, until: number, limit: number): Promise<Pick<RunSummary, "id" | "wakeAt" | "wakeFor">[]>;
   run(id: string): Promise<StoredRun | undefined>;
   runs(filter: RunFilter): Promise<StoredRun[]>;
   events(run: string, after: number, limit: number): Promise<JournalEvent[]>;

@@ -20,6 +20,8 @@ export interface RunSummary {
   resultSeq: number | null;
   /** When the run should next execute; null while only news from outside can move it. */
   wakeAt: number | null;
+  /** The reason of the wait that ends then. With parallel branches it need not be the one that the run shows. */
+  wakeFor: string | null;
   /** The signal that reopens a run which is done. */
   reopenOn: string | null;
   /** Once an undo has begun: the tools whose calls it has undone, newest first. */
@@ -44,6 +46,7 @@ export function newSummary(id: string, task: string, at: number): RunSummary {
     lapSeq: 1,
     resultSeq: null,
     wakeAt: at,
+    wakeFor: null,
     reopenOn: null,
     undone: null,
     rounds: 0,
@@ -56,6 +59,7 @@ export function newSummary(id: string, task: string, at: number): RunSummary {
 function move(run: RunSummary, status: RunStatus, wakeAt: number | null, why: Partial<RunSummary> = {}): void {
   run.status = status;
   run.wakeAt = wakeAt;
+  run.wakeFor = why.wakeFor ?? why.reason ?? null;
   run.reason = why.reason ?? null;
   run.detail = why.detail ?? null;
   run.error = why.error ?? null;

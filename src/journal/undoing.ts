@@ -1,16 +1,19 @@
 import type { Ended } from "./events.js";
 import type { Effected, RunState, StepRecord, Undoing } from "./state.js";
 
-function mayHaveHappened({ attempts }: StepRecord): boolean {
-  let [open, inFlight] = [false, false];
+/** What is known of a call that gave no output. `unseen`: a reply was lost and no trace was found, so it might yet land. */
+function fateOf({ attempts }: StepRecord): "none" | "unseen" | "open" {
+  let fate: "none" | "unseen" | "open" = "none";
+  let inFlight = false;
   for (const event of attempts) {
-    if (event.type === "attempt.late") return true;
-    if (event.type === "attempt.ended") open = event.result !== "failed" || (open && !event.final);
-    else if (event.type === "attempt.checked") open = event.finding !== "absent" && event.finding !== "failed";
-    else open ||= inFlight;
+    if (event.type === "attempt.late") return "open";
+    if (event.type === "attempt.started") fate = inFlight ? "open" : fate;
+    else if (event.type === "attempt.ended") fate = event.result !== "failed" ? "open" : event.final ? "none" : fate;
+    else if (event.finding === "absent") fate = event.by === undefined ? "unseen" : "none";
+    else fate = event.finding === "failed" ? "none" : "open";
     inFlight = event.type === "attempt.started";
   }
-  return open || inFlight;
+  return inFlight ? "open" : fate;
 }
 
 function effectOf(path: string, record: StepRecord): Effected | undefined {
@@ -18,14 +21,26 @@ function effectOf(path: string, record: StepRecord): Effected | undefined {
   const intent = attempts.findLast((event) => event.type === "attempt.started");
   if (intent?.key === undefined || record.kind !== "tool") return undefined;
   const known = ended?.status === "done" || ended?.error?.code === "POSTCONDITION";
-  if (!known && !mayHaveHappened(record)) return undefined;
+  const fate = known ? undefined : fateOf(record);
+  if (fate === "none") return undefined;
   const { ticket } = attempts.findLast((event) => event.type === "attempt.ended") ?? {};
   const input =
     ended?.edited === undefined
       ? { value: record.input, version: record.version }
       : { value: ended.edited, version: ended.editedVersion };
   const output = known ? { value: ended.payload, version: ended.version } : undefined;
-  return { path, tool: source, key: intent.key, cell: intent.cell, ticket, input, output, undoable, pivot };
+  return {
+    path,
+    tool: source,
+    key: intent.key,
+    cell: intent.cell,
+    ticket,
+    input,
+    output,
+    unseen: fate === "unseen",
+    undoable,
+    pivot,
+  };
 }
 
 /** The lap's effects, newest first. A call that only reused another's result had none. */
@@ -42,7 +57,9 @@ export function effectsOf(state: RunState): Effected[] {
 /** Those to undo. A pivot that is done shields itself and all before it from a failure, and not from a rollback. */
 export function toUndo({ effects, rollback }: Pick<Undoing, "effects" | "rollback">): Effected[] {
   const shield = rollback ? -1 : effects.findIndex(({ pivot, output }) => pivot && output);
-  return (shield < 0 ? effects : effects.slice(0, shield)).filter(({ undoable, pivot }) => undoable || pivot);
+  const due = (shield < 0 ? effects : effects.slice(0, shield)).filter(({ undoable, pivot }) => undoable || pivot);
+  // A run whose calls never got through has nothing to undo, and can be retried.
+  return rollback || due.some(({ unseen }) => !unseen) ? due : [];
 }
 
 /** What a rollback would undo. */
@@ -61,7 +78,7 @@ function listed(effects: readonly Effected[]): string {
 export function afterUndo(undoing: Undoing, stopped?: string): Ended {
   const { ending, effects, settled } = undoing;
   const undone = effects.filter(({ path }) => settled.get(path));
-  const left = effects.filter(({ path }) => !settled.has(path));
+  const left = effects.filter(({ path, unseen }) => !settled.has(path) && !unseen);
   const detail = [
     ending.detail,
     stopped && `The undo was stopped. ${stopped}`,

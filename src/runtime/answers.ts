@@ -61,12 +61,19 @@ function toGranted(grant: Grant | undefined): Granted | undefined {
   };
 }
 
+/** zod rebuilds a pattern without its `u` flag, and would then refuse valid text. Those patterns are left to the run. */
+function withoutUnicodePatterns(schema: JsonObject): unknown {
+  return JSON.parse(JSON.stringify(schema), (key, value) =>
+    key === "pattern" && /\\[pPu]\{/.test(String(value)) ? undefined : value,
+  );
+}
+
 /** The process that answers may not have the task's code, so the request carries its schema as JSON. */
 async function checkAgainst(schema: JsonObject, value: unknown, what: string): Promise<void> {
   const { z } = await import("zod");
   let checker: Schema;
   try {
-    checker = z.fromJSONSchema(schema as Parameters<typeof z.fromJSONSchema>[0]);
+    checker = z.fromJSONSchema(withoutUnicodePatterns(schema) as Parameters<typeof z.fromJSONSchema>[0]);
   } catch {
     // The run checks the answer against the real schema in any case, and asks again if it must.
     return;

@@ -78,6 +78,14 @@ export class Parking<Owner> {
     return new Promise((go) => this.#ended.push({ endedAt, place: this.#turns++, go }));
   }
 
+  /** The wait whose timer is due first. */
+  earliest(): Wait | undefined {
+    let earliest: Wait | undefined;
+    const due = (wait?: Wait): number => wait?.until ?? Number.POSITIVE_INFINITY;
+    for (const { wait } of this.#parked.values()) if (due(wait) < due(earliest)) earliest = wait;
+    return earliest;
+  }
+
   foremost(): Wait | undefined {
     let foremost: Wait | undefined;
     for (const { wait } of this.#parked.values()) if (!foremost || urgency(wait) > urgency(foremost)) foremost = wait;

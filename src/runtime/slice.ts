@@ -297,14 +297,15 @@ export class Slice {
     const wait = this.parking.foremost();
     if (wait) {
       this.inbox.withdrawUnwanted();
-      return [this.#suspension(wait, this.parking.soonest)];
+      return [this.#suspension(wait, this.parking.earliest())];
     }
     const message = "The task awaits something other than ctx, which could not be replayed. Move it into ctx.step().";
     return this.#ending({ ended: failure(new LoopwrightError("FOREIGN_AWAIT", message), ROOT) });
   }
 
-  #suspension({ status, reason, detail }: Wait, wakeAt = Number.POSITIVE_INFINITY): NewEvent {
-    const timer = Number.isFinite(wakeAt) ? { wakeAt: Math.ceil(wakeAt) } : {};
+  #suspension({ status, reason, detail }: Wait, earliest?: Wait): NewEvent {
+    const wakeFor = earliest?.reason === reason ? undefined : earliest?.reason;
+    const timer = earliest?.until === undefined ? {} : { wakeAt: Math.ceil(earliest.until), wakeFor };
     return this.event({ type: "run.suspended", status, reason, detail, ...timer }, ROOT);
   }
 

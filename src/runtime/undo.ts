@@ -115,13 +115,13 @@ async function tryOnce(
   scope: Scope,
   effect: Effected,
   undoer: Undoer | undefined,
-  name: (verb: string) => string,
+  name: string,
 ): Promise<boolean | string> {
   const { tool, undoable } = effect;
   let { output } = effect;
   if (!output) {
     const spec = undoer?.look?.(effect) ?? impossible(tool, `It may have happened, and ${tool} has no confirm to ask.`);
-    const looked = await scope.step(name("look for"), spec);
+    const looked = await scope.step(`look before ${name}`, spec);
     if (looked.status !== "done") return looked.detail;
     const found = looked.output as { happened: boolean; output?: Json; version?: number };
     if (!found.happened) return false;
@@ -130,7 +130,7 @@ async function tryOnce(
   const missing = undoable
     ? "The code of its undo was not found. Restore the code that made the call."
     : "It is a pivot, and has no undo.";
-  const outcome = await scope.step(name("undo"), undoer?.undo?.({ ...effect, output }) ?? impossible(tool, missing));
+  const outcome = await scope.step(name, undoer?.undo?.({ ...effect, output }) ?? impossible(tool, missing));
   return outcome.status === "done" || outcome.detail;
 }
 
@@ -141,19 +141,33 @@ async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
     scope.slice.fail(error);
     return new Map<string, Undoer>();
   });
-  for (const [index, effect] of effects.entries()) {
-    const label = `${index + 1} ${effect.tool}`;
+  const notFound = new Map<string, Effected>();
+  const settle = async (
+    effect: Effected,
+    label: string,
+    beforeRetry?: (label: string) => Promise<void>,
+  ): Promise<boolean> => {
     const ours =
-      effect.cell === undefined || (await outputOf<boolean>(scope, scope.step(`undo: hold ${label}`, holding(effect))));
+      effect.cell === undefined || (await outputOf<boolean>(scope, scope.step(`hold ${label}`, holding(effect))));
     let result: boolean | string = false;
     for (let take = 1; ours; take++) {
-      const name = (verb: string): string =>
-        `${verb === "undo" ? verb : `undo: ${verb}`} ${label}${take > 1 ? `, try ${take}` : ""}`;
+      const name = take > 1 ? `${label}, try ${take}` : label;
+      if (take > 1) await beforeRetry?.(name);
       result = await tryOnce(scope, effect, undoers.get(effect.path), name);
       if (typeof result === "boolean") break;
-      if (await outputOf<boolean>(scope, scope.step(name("help with"), askForHelp(effect, result)))) break;
+      if (await outputOf<boolean>(scope, scope.step(`help with ${name}`, askForHelp(effect, result)))) break;
     }
-    await outputOf(scope, scope.step(`undo: settle ${label}`, settling(effect, result !== false)));
+    await outputOf(scope, scope.step(`settle ${label}`, settling(effect, result !== false)));
+    return result !== false;
+  };
+  // An undo may be refused because a later effect, which was not found, has landed since.
+  const lookAgain = async (before: string): Promise<void> => {
+    for (const [label, effect] of notFound)
+      if (await settle(effect, `${label} before ${before}`)) notFound.delete(label);
+  };
+  for (const [index, effect] of effects.entries()) {
+    const label = `undo ${index + 1} ${effect.tool}`;
+    if (!(await settle(effect, label, lookAgain)) && !effect.output) notFound.set(label, effect);
   }
 }
 

@@ -111,10 +111,10 @@ export class Worker {
   }
 
   /** Whether a run is due, or waits on a timer short enough to sit out. */
-  #movesSoon({ wakeAt, reason }: Pick<RunSummary, "wakeAt" | "reason">): boolean {
+  #movesSoon({ wakeAt, wakeFor }: Pick<RunSummary, "wakeAt" | "wakeFor">): boolean {
     if (wakeAt === null) return false;
     const wait = wakeAt - this.#env.clock.now();
-    return wait <= 0 || (wait <= this.#patienceMs && SELF_ENDING.includes(reason ?? ""));
+    return wait <= 0 || (wait <= this.#patienceMs && SELF_ENDING.includes(wakeFor ?? ""));
   }
 
   /** A simulated clock jumps to a timer once nothing else is going on. Gives whether it did. */
@@ -135,7 +135,8 @@ export class Worker {
       if (!run) throw unknownRun(id);
       if (this.#stopped || hasEnded(run.status) || !this.#movesSoon(run)) return run;
       if (this.#skipTo(run.wakeAt ?? 0) || ended !== this.#slicesEnded) continue;
-      const told = this.#engine.owns(run.task) && !(this.#env.clock.skipTo && run.status === "waiting");
+      const told =
+        this.#engine.owns(run.task) && !(this.#env.clock.skipTo && run.status !== "running" && run.status !== "queued");
       await this.change(id, told ? 20 * POLL_MS : POLL_MS);
     }
   }

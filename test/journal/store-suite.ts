@@ -95,7 +95,7 @@ export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
       await (await begin()).append(suspended({ reason: "timer", wakeAt: 5000 }));
       expect(await store.claim("a", 4999)).toBeUndefined();
       expect(await store.upcoming("job", 4999, 10)).toEqual([]);
-      expect(await store.upcoming("job", 5000, 10)).toEqual([{ id: "a", wakeAt: 5000, reason: "timer" }]);
+      expect(await store.upcoming("job", 5000, 10)).toEqual([{ id: "a", wakeAt: 5000, wakeFor: "timer" }]);
       await store.wake("job", ["timer"], 2000);
       expect((await store.claim("a", 2000)).run.status).toBe("running");
     });

@@ -110,10 +110,7 @@ test("in safe mode no branch writes, by a tool, a shared value or a new run, whi
           ),
       ]),
   });
-  const { deploy, clock } = await runOnce(main);
-  clock.advance("2s");
-  const runtime = await deploy([main]);
-  const outcome = await runtime.result("run");
+  const { runtime, outcome } = await runOnce(main);
   const writes = async () => [paid.length, (await runtime.shared.get("k")).version, (await runtime.runs()).length - 1];
   expect([outcome.reason, reads, await writes()]).toEqual(["invariant", [1], [0, 0, 0]]);
   await runtime.answer(outcome.requests[0].id);

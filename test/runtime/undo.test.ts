@@ -216,6 +216,34 @@ test.each([
   expect([(await runtime.result("run")).status, log.slice(1)]).toEqual([status, undone]);
 });
 
+test("a call that lands after it was given up is found when the undo that it blocks is retried", async () => {
+  const { log, make } = world();
+  let landed = false;
+  const pay = make("pay", {
+    run: fail,
+    confirm: () => (landed ? { status: "happened", output: "late" } : { status: "absent" }),
+  });
+  expect((await runOnce(inTurn([pay]))).outcome).toMatchObject({ status: "failed", undone: null });
+  const hold = make("hold", { undo: () => (log.includes("undo pay: late") ? log.push("released") : refuse()) });
+  const { runtime, outcome } = await runOnce(inTurn([hold, pay]));
+  landed = true;
+  await runtime.retry("run");
+  expect([outcome.reason, (await runtime.result("run")).undone]).toEqual(["undo_failed", ["pay", "hold"]]);
+});
+
+test("a dry run shows the whole undo, and does none of it", async () => {
+  const { log, make } = world();
+  const main = inTurn([make("a"), make("b")]);
+  const { deploy } = await runOnce(main);
+  const dry = await deploy([main], { dryRun: true });
+  await dry.rollback("run");
+  expect([(await dry.result("run")).undone, log.length, (await (await deploy([])).get("run")).status]).toEqual([
+    ["b", "a"],
+    2,
+    "done",
+  ]);
+});
+
 test("an undo frees its key under a new generation, a run that wants it meanwhile waits, and a reuse is not undone", async () => {
   const keys = [];
   const [began, held] = [gate(), gate()];

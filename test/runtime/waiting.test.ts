@@ -220,3 +220,19 @@ test("a dry run stops at an effect or takes its preview, and leaves the store al
   expect(paid).toEqual([]);
   expect(await (await deploy([], { dryRun: false })).runs()).toEqual([]);
 });
+
+test("a short timer is sat out while another branch waits for a person, whose answer may have any letters", async () => {
+  const schema = z.string().regex(/^\p{L}+$/u);
+  const both = task({
+    name: "both",
+    run: (_, ctx) =>
+      Promise.all([
+        ctx.ask("ask", { summary: "Name?", schema }),
+        ctx.sleep("nap", "2s").then(() => ctx.report("woke")),
+      ]),
+  });
+  const { runtime, outcome } = await runOnce(both);
+  expect([outcome.reason, outcome.result]).toEqual(["needs_input", "woke"]);
+  await runtime.answer(outcome.requests[0].id, { value: "名字" });
+  expect((await runtime.result("run")).output[0].value).toBe("名字");
+});

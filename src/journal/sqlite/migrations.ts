@@ -22,6 +22,7 @@ export const MIGRATIONS: readonly string[] = [
     lap_seq INTEGER NOT NULL,
     result_seq INTEGER,
     wake_at INTEGER,
+    wake_for TEXT,
     reopen_on TEXT,
     undone TEXT,
     rounds INTEGER NOT NULL,

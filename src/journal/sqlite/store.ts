@@ -73,7 +73,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
 
     upcoming: async (task, until, limit) =>
       rows.all(
-        `SELECT id, wake_at AS wakeAt, reason FROM runs INDEXED BY runs_due
+        `SELECT id, wake_at AS wakeAt, wake_for AS wakeFor FROM runs INDEXED BY runs_due
          WHERE task = ? AND wake_at <= ? ORDER BY wake_at ${LIMIT}`,
         [task, until, limit],
       ),

@@ -36,12 +36,12 @@ function saveSummary(rows: Rows, run: NumberedRun, before: string): void {
   const error = run.error && JSON.stringify(run.error);
   const moved = indexedOf(run) !== before;
   const columns = `detail = ?, error = ?, epoch = ?, seq = ?, lap_seq = ?, result_seq = ?, reopen_on = ?, rounds = ?,
-    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?`;
+    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?, wake_for = ?`;
   rows.run(
     `UPDATE runs SET ${moved ? "status = ?, reason = ?, wake_at = ?," : ""} ${columns} WHERE no = ?`,
     moved ? [run.status, run.reason, run.wakeAt] : [],
     [run.detail, error, run.epoch, run.seq, run.lapSeq, run.resultSeq, run.reopenOn, run.rounds],
-    [turns, tokens, microUsd, run.updatedAt, run.undone && JSON.stringify(run.undone), run.no],
+    [turns, tokens, microUsd, run.updatedAt, run.undone && JSON.stringify(run.undone), run.wakeFor, run.no],
   );
 }
 
