@@ -4,3 +4,4 @@ export { deduplicate } from "./search/deduplicate.js";
 export { type FolderOptions, readFolder, SEARCH_LIMITS } from "./search/folder.js";
 export { type Hit, type SearchOptions, search } from "./search/full-text.js";
 export { type Passage, passagesOf } from "./search/passages.js";
+export { keywordsOf } from "./search/terms.js";

@@ -5,6 +5,7 @@ const DENSE = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p
 const RUNS = new RegExp(String.raw`([${DENSE}]+)|(?:(?![${DENSE}])[\p{L}\p{N}\p{M}])+`, "gu");
 const DENSE_CHARACTERS = new RegExp(`[${DENSE}]`, "gu");
 const GAP_IN_CHINESE = /(?<=\p{sc=Han})\n(?=\p{sc=Han})/gu;
+const MAX_QUESTION = 20_000;
 const MAX_UNITS = 256;
 
 let segmenter: Intl.Segmenter | undefined;
@@ -42,10 +43,14 @@ export interface Unit {
   weight: number;
 }
 
+function segmentsOf(run: string): string[] {
+  segmenter ??= new Intl.Segmenter("zh", { granularity: "word" });
+  return [...segmenter.segment(run)].map(({ segment }) => segment);
+}
+
 /** The stretches of a Chinese run that lie between its stop words. */
 function stretchesOf(run: string): string[] {
-  segmenter ??= new Intl.Segmenter("zh", { granularity: "word" });
-  const words = [...segmenter.segment(run)].map(({ segment }) => (STOP_WORDS.has(segment) ? " " : segment));
+  const words = segmentsOf(run).map((word) => (STOP_WORDS.has(word) ? " " : word));
   return words.join("").split(" ").filter(Boolean);
 }
 
@@ -63,7 +68,7 @@ export function unitsOf(question: string): Unit[] {
   const seen = new Set<string>();
   // "IT" and "US" are no stop words, unless the whole question is in capitals.
   const capitals = /\p{Ll}|\p{sc=Han}/u.test(question) ? question.normalize("NFKC").match(/\b(?:IT|US|WHO)\b/g) : null;
-  for (const [run, dense] of fold(question.slice(0, 20_000)).matchAll(RUNS)) {
+  for (const [run, dense] of fold(question.slice(0, MAX_QUESTION)).matchAll(RUNS)) {
     if (!dense && STOP_WORDS.has(run) && !capitals?.includes(run.toUpperCase())) continue;
     for (const part of dense ? stretchesOf(run) : [run]) {
       if (seen.has(part)) continue;
@@ -72,4 +77,18 @@ export function unitsOf(question: string): Unit[] {
     }
   }
   return units.slice(0, MAX_UNITS);
+}
+
+/** The words of a stretch. The segmenter leaves a word that it does not know as single characters, which are joined again. */
+function wordsIn(stretch: string): string[] {
+  const words = segmentsOf(stretch).map((word) => ([...word].length > 1 ? ` ${word} ` : word));
+  return words.join("").split(" ");
+}
+
+/** The words that a question is about, each once, for a service that matches one word at a time. */
+export function keywordsOf(question: string): string[] {
+  const words = [...fold(question.slice(0, MAX_QUESTION)).matchAll(RUNS)].flatMap(([run, dense]) =>
+    dense ? stretchesOf(run).flatMap(wordsIn) : [run],
+  );
+  return [...new Set(words)].filter((word) => [...word].length > 1 && !STOP_WORDS.has(word));
 }

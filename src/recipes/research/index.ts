@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import {
+  type Duration,
+  type Files,
+  LoopwrightError,
+  type Pass,
+  type Reading,
+  type Recipe,
+  type Report,
+  recipe,
+  type Settings,
+} from "../../index.js";
+import { keepCorpus, readFolder } from "../../search.js";
+import { MAX_QUESTION, oneLine, type ResearchInput, type ResearchResult } from "./dossier.js";
+import { researchTask } from "./flow.js";
+import { idOf, saveReport } from "./publish.js";
+import { checkEndpoint, SEARCH_KEY } from "./web.js";
+import { WORDS } from "./words.js";
+
+export type { ResearchInput, ResearchResult } from "./dossier.js";
+export { type ResearchOptions, researchTask } from "./flow.js";
+
+const OPTIONS = {
+  question: { value: "TEXT", description: "what to find out" },
+  search: {
+    value: "URL",
+    description: `also ask this search endpoint, such as SearXNG's /search (key: ${SEARCH_KEY})`,
+  },
+  knowledge: { value: "FILE", description: "also ask the knowledge graph in this mcpServers file" },
+  knowledgeServer: { value: "NAME", description: "which server of that file (default: the only one)" },
+  knowledgeTool: { value: "NAME", description: "its tool, which takes a query (default: search_nodes)" },
+  sourceTimeout: { value: "DURATION", description: "for each attempt at a remote source (default: 20s)" },
+  edition: { value: "TEXT", description: "research the same question afresh, under any new name" },
+};
+type Option = keyof typeof OPTIONS;
+
+/** `files` is set before anything is taken in. `named`: the command was given a folder. */
+type Setup = Settings<Option> & { files?: Files; named?: boolean };
+
+const LISTED_FILES = 10;
+
+const invalid = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
+
+function setUp(settings: Settings<Option>): Setup {
+  const { question, knowledge, knowledgeServer, knowledgeTool, sourceTimeout } = settings.options;
+  for (const [name, value] of Object.entries(settings.options))
+    if (value.trim() === "") throw invalid(`--${name.replace(/[A-Z]/g, "-$&").toLowerCase()} is empty.`);
+  if (question && question.length > MAX_QUESTION)
+    throw invalid(`--question has ${question.length} characters, and the limit is ${MAX_QUESTION}.`);
+  if (!knowledge && (knowledgeServer || knowledgeTool))
+    throw invalid("--knowledge-server and --knowledge-tool need --knowledge FILE.");
+  if (sourceTimeout && !/^(?=.*[1-9])\d+(?:\.\d+)?(?:ms|s|m)$/.test(sourceTimeout))
+    throw invalid(`--source-timeout takes a duration such as 500ms, 20s or 2m, not "${sourceTimeout}".`);
+  return { ...settings };
+}
+
+/** An address may hold a key, so the journal gets only a hash of it. */
+const tag = (...parts: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);
+
+async function take(path: string, setup: Setup): Promise<Reading<ResearchInput>> {
+  const { question, search, knowledge, knowledgeServer, knowledgeTool, edition } = setup.options;
+  setup.named = true;
+  if (!question) throw invalid('Say what to find out in it, with --question "…".');
+  const corpus = await readFolder(path, { except: [setup.folder] });
+  if (corpus.passages.length === 0 && !search && !knowledge) {
+    const reasons = corpus.skipped.slice(0, 3).map(({ file, reason }) => ` ${file}: ${reason}`);
+    throw new LoopwrightError("UNREADABLE_INPUT", `It holds no document that can be read.${reasons.join("")}`);
+  }
+  const item: ResearchInput = {
+    question: oneLine(question).normalize("NFC"),
+    corpus: await keepCorpus(setup.files as Files, corpus),
+    kind: setup.model ? "report" : "digest",
+    web: search && tag(checkEndpoint(search).href),
+    knowledge: knowledge && tag(resolve(knowledge), knowledgeServer, knowledgeTool),
+    edition,
+  };
+  return { items: [{ item }] };
+}
+
+async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named }: Setup): Promise<Report> {
+  const words = WORDS[lang];
+  if (!named && (await runtime.runs({ task: "research", limit: 1 })).length === 0) return { errors: [words.noFolder] };
+  const notes: string[] = [];
+  for (const id of runs) {
+    const run = await runtime.get(id);
+    if (run?.status !== "done") continue;
+    const { report, hash, kind, sections, missing, skipped } = run.result as unknown as ResearchResult;
+    const path = join(folder, basename(report));
+    // A report that was deleted comes back. One that was edited is left alone.
+    if (!dryRun && !existsSync(path)) await saveReport(path, hash, runtime.files);
+    const lines = [
+      words.saved[kind] + words.colon + path,
+      run.updatedAt < performance.timeOrigin && words.earlier,
+      sections.every(({ status }) => status === "not_found") && words.nothing,
+      ...missing.map(({ source, detail }) => `${words.missing}${words.colon}${words.source[source]} · ${detail}`),
+      ...skipped.slice(0, LISTED_FILES).map(({ file, reason }) => `${words.skipped}${words.colon}${file} · ${reason}`),
+      skipped.length > LISTED_FILES && words.more(skipped.length - LISTED_FILES),
+    ];
+    notes.push(...lines.flatMap((line) => (line ? [oneLine(line)] : [])));
+  }
+  return { notes };
+}
+
+const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Option, Setup>({
+  name: "research",
+  description:
+    "Answers a question from a folder of documents, the input, with a report whose every citation is checked.",
+  options: OPTIONS,
+  setup: setUp,
+  task: ({ folder, model, checkerModel, maxRounds, options }) =>
+    researchTask({
+      folder,
+      model,
+      checkerModel,
+      rounds: maxRounds,
+      search: options.search,
+      knowledge: options.knowledge
+        ? { servers: options.knowledge, server: options.knowledgeServer, tool: options.knowledgeTool }
+        : undefined,
+      sourceTimeout: options.sourceTimeout as Duration | undefined,
+    }),
+  prepare({ runtime }, setup) {
+    setup.files = runtime.files;
+  },
+  take,
+  id: idOf,
+  report,
+  views: {
+    result: [
+      {
+        field: "kind",
+        label: { en: "Kind", zh: "类型" },
+        words: { report: { en: "report", zh: "报告" }, digest: { en: "digest", zh: "摘录" } },
+      },
+      { field: "sources.length", label: { en: "Sources", zh: "来源" } },
+    ],
+  },
+  secrets: { env: [SEARCH_KEY] },
+});
+
+export default research;
