@@ -40,8 +40,9 @@ function withoutCitations(text: string): string {
   return citationsIn(text).reduceRight((rest, { start, end }) => rest.slice(0, start) + rest.slice(end), text);
 }
 
-/** Letters and digits, and the point within a number. */
-const bare = (text: string): string => fold(text).replace(/(?!(?<=\d)\.\d)[^\p{L}\p{N}]/gu, "");
+/** Letters and numbers. A number is fenced, so that 85 is not found in 185. */
+const bare = (text: string): string =>
+  fold(text).replace(/(\d+(?:\.\d+)*)|[^\p{L}\p{N}]/gu, (_, number) => (number ? `<${number}>` : ""));
 
 function holds({ heading, text }: Passage, quote: string): boolean {
   const source = bare(`${heading} ${text}`);

@@ -1,3 +1,4 @@
+import { baseOf } from "./irregular.js";
 import { STOP_WORDS } from "./stop-words.js";
 
 /** Scripts that put no space between words. They are indexed by character and by pair, so no dictionary has to know a word. */
@@ -34,7 +35,7 @@ export const wordsOf = (text: string): string[] =>
 /** What the index holds of a text. SQLite then reduces English words to their stems. */
 export const termsOf = (text: string): string =>
   [...fold(text).matchAll(RUNS)]
-    .map(([run, dense]) => (dense ? [...run, ...pairsOf([...run])].join(" ") : run))
+    .map(([run, dense]) => (dense ? [...run, ...pairsOf([...run])].join(" ") : baseOf(run)))
     .join(" ");
 
 /** A part of a question. A passage covers it by holding any of its terms. */
@@ -62,15 +63,20 @@ function denseUnits(stretch: string): Unit[] {
   return characters.map((_, index) => ({ terms: pairs.slice(Math.max(0, index - 1), index + 1), weight: 0.5 }));
 }
 
+function runsOf(question: string): RegExpExecArray[] {
+  const folded = fold(question.slice(0, MAX_QUESTION));
+  return [...folded.replace(/\bhow (?:far|long|often|soon|old|big|fast|well)\b/g, "").matchAll(RUNS)];
+}
+
 /** What a question is about. It has no units if it is all stop words. */
 export function unitsOf(question: string): Unit[] {
   const units: Unit[] = [];
   const seen = new Set<string>();
   // "IT" and "US" are no stop words, unless the whole question is in capitals.
   const capitals = /\p{Ll}|\p{sc=Han}/u.test(question) ? question.normalize("NFKC").match(/\b(?:IT|US|WHO)\b/g) : null;
-  for (const [run, dense] of fold(question.slice(0, MAX_QUESTION)).matchAll(RUNS)) {
+  for (const [run, dense] of runsOf(question)) {
     if (!dense && STOP_WORDS.has(run) && !capitals?.includes(run.toUpperCase())) continue;
-    for (const part of dense ? stretchesOf(run) : [run]) {
+    for (const part of dense ? stretchesOf(run) : [baseOf(run)]) {
       if (seen.has(part)) continue;
       seen.add(part);
       units.push(...(dense ? denseUnits(part) : [{ terms: [part], weight: part.length === 1 ? 0.5 : 1 }]));
@@ -87,8 +93,6 @@ function wordsIn(stretch: string): string[] {
 
 /** The words that a question is about, each once, for a service that matches one word at a time. */
 export function keywordsOf(question: string): string[] {
-  const words = [...fold(question.slice(0, MAX_QUESTION)).matchAll(RUNS)].flatMap(([run, dense]) =>
-    dense ? stretchesOf(run).flatMap(wordsIn) : [run],
-  );
+  const words = runsOf(question).flatMap(([run, dense]) => (dense ? stretchesOf(run).flatMap(wordsIn) : [run]));
   return [...new Set(words)].filter((word) => [...word].length > 1 && !STOP_WORDS.has(word));
 }

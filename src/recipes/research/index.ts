@@ -135,7 +135,7 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
         label: { en: "Kind", zh: "类型" },
         words: { report: { en: "report", zh: "报告" }, digest: { en: "digest", zh: "摘录" } },
       },
-      { field: "sources.length", label: { en: "Sources", zh: "来源" } },
+      { field: "rounds", label: { en: "Rounds", zh: "轮次" } },
     ],
   },
   secrets: { env: [SEARCH_KEY] },
