@@ -67,11 +67,10 @@ export function clarifying(
       const outline = await ctx.call("plan", planner, JSON.stringify({ question, clarifications, mayAsk, documents }));
       const ask = oneLine(outline.ask ?? "");
       if (mayAsk && ask) return { ...dossier, sections: [], ask };
-      const meant = [question, ...clarifications.map(({ answer }) => answer)].join(" ");
-      return {
-        ...dossier,
-        sections: outline.sections?.length ? outline.sections.map(sectionOf) : sectionsByRule(meant),
-      };
+      // A model that will not plan leaves one section, searched for in the person's own words.
+      const queries = [question, ...clarifications.map(({ answer }) => answer)];
+      const planned = outline.sections?.length ? outline.sections : [{ heading: question, question, queries }];
+      return { ...dossier, sections: planned.map(sectionOf) };
     },
   });
 }

@@ -43,6 +43,8 @@ export interface Section {
   paragraphs?: string[];
   /** What is still to be mended. */
   findings: Finding[];
+  /** Whether the reviewer has seen these paragraphs. */
+  reviewed?: boolean;
 }
 
 export interface MissingSource {
@@ -77,7 +79,7 @@ export interface ResearchResult {
   hash: string;
   kind: ResearchInput["kind"];
   question: string;
-  /** `citations` are numbers in `sources`. A section is `disputed` or `withheld` only by a person's decision. */
+  /** `citations` are numbers in `sources`. A section is `disputed`, `unreviewed` or `withheld` only by a person's decision. */
   sections: { heading: string; question: string; status: SectionStatus; citations: number[] }[];
   sources: (Evidence & { number: number })[];
   missing: MissingSource[];
@@ -85,7 +87,7 @@ export interface ResearchResult {
   rounds: number;
 }
 
-export type SectionStatus = "found" | "not_found" | "disputed" | "withheld";
+export type SectionStatus = "found" | "not_found" | "disputed" | "unreviewed" | "withheld";
 
 export const hasFindings = ({ sections }: Dossier): boolean => sections.some(({ findings }) => findings.length > 0);
 

@@ -17,9 +17,10 @@ export type Rendered = Omit<ResearchResult, "report" | "hash"> & { markdown: str
 
 const LISTED_FILES = 50;
 
-function statusOf({ passages, paragraphs, findings }: Section, { kind }: Dossier): SectionStatus {
+function statusOf({ passages, paragraphs, findings, reviewed }: Section, { kind }: Dossier): SectionStatus {
   if (findings.some(({ by }) => by === "rule")) return "withheld";
   if (!(kind === "digest" ? passages : paragraphs)?.length) return "not_found";
+  if (kind === "report" && !reviewed) return "unreviewed";
   return findings.length > 0 ? "disputed" : "found";
 }
 
@@ -52,6 +53,7 @@ function bodyOf(section: Section, dossier: Dossier, numberOf: (id: string) => nu
     ]);
   return [
     ...(section.paragraphs ?? []).map((paragraph) => numbered(paragraph, numberOf)),
+    ...(status === "unreviewed" ? [`> ${words.unreviewed}`] : []),
     ...section.findings.map(({ problem }) => `> ${words.disputed}${literal(problem)}`),
   ];
 }

@@ -48,7 +48,7 @@ export function writing(writer: Agents["writer"]): Task<Dossier, Dossier> {
           .flatMap((each) => visible(each).split("\n"))
           .map(oneLine)
           .filter(Boolean);
-        return { ...section, paragraphs, findings: [] };
+        return { ...section, paragraphs, findings: [], reviewed: section.reviewed && !due.includes(section) };
       });
       return { ...dossier, sections, round: dossier.round + 1 };
     },
@@ -74,7 +74,7 @@ export function checkByRule(dossier: Dossier): Dossier {
   return { ...dossier, sections: dossier.sections.map((section) => ({ ...section, findings: faultsOf(section) })) };
 }
 
-function reviewed(section: Section, findings: Review["findings"], { round, lastRound }: Dossier): Section {
+function withFindings(section: Section, findings: Review["findings"], { round, lastRound }: Dossier): Section {
   const queries = queriesOf(
     findings.flatMap((each) => each.queries ?? []).filter((query) => !section.searched.includes(oneLine(query))),
   );
@@ -109,7 +109,12 @@ export function reflecting(reviewer: Agents["reviewer"]): Task<Dossier, Dossier>
       // A finding about a section that is not there must not count as a pass, so it goes to all of them.
       const about = (number: number) =>
         findings.filter(({ section }) => section === number || section > sections.length);
-      return { ...dossier, sections: sections.map((section, index) => reviewed(section, about(index + 1), dossier)) };
+      return {
+        ...dossier,
+        sections: sections.map((section, index) =>
+          withFindings({ ...section, reviewed: true }, about(index + 1), dossier),
+        ),
+      };
     },
   });
 }
