@@ -5,7 +5,7 @@ import { type McpServer, nameFor, policyFor, readServers, type Server } from "./
 import { callOf, ServerSupply } from "./harness/mcp/supply.js";
 import { messageOf } from "./journal/errors.js";
 import type { Task } from "./runtime/context.js";
-import { checkName, checkOneOf, misuse } from "./runtime/definition.js";
+import { checkKeys, checkName, checkOneOf, misuse } from "./runtime/definition.js";
 import { decodeText } from "./sources/tables/decode.js";
 
 export type { McpResult } from "./harness/mcp/result.js";
@@ -17,10 +17,15 @@ type Entries = Readonly<Record<string, McpServer>>;
 export interface McpTools extends Equipment<"mcp"> {}
 
 export interface McpServers extends McpTools {
+  /** Of the servers that are not disabled. */
+  readonly names: readonly string[];
   /** Some of the tools, by those names. A name may end in `*`. A server with none of them is not started. */
   only(...names: string[]): McpTools;
-  /** One tool, by the server's own name for it: for `ctx.call`, or for an agent. */
-  tool(server: string, name: string): Task<object, McpResult>;
+  /**
+   * One tool, by the server's own name for it: for `ctx.call`, or for an agent. A call waits for a server whose tools
+   * cannot be listed; with `wait: false` it fails as `SERVER_UNAVAILABLE`.
+   */
+  tool(server: string, name: string, options?: { wait?: boolean }): Task<object, McpResult>;
 }
 
 function readFile(file: string | URL): unknown {
@@ -66,22 +71,24 @@ export function mcp(config: string | URL | { mcpServers: Entries } | Entries, se
     typeof config === "string" || config instanceof URL ? readFile(config) : config,
     settings,
   );
+  const names = servers.map((each) => each.name);
   return {
+    names,
     ...equipment(
       "mcp",
       servers.map((server) => new ServerSupply(server)),
     ),
-    only: (...names) => only(servers, names),
-    tool(from, name) {
-      checkOneOf(
-        from,
-        servers.map((each) => each.name),
-        "The MCP server",
-      );
+    only: (...chosen) => only(servers, chosen),
+    tool(from, name, options = {}) {
+      checkOneOf(from, names, "The MCP server");
+      checkKeys(options, ["wait"], "An MCP tool");
       checkName(name, "A tool's name");
       const server = servers.find((each) => each.name === from) as Server;
       if (!policyFor(server, name)) throw misuse(`The settings of the MCP server "${from}" leave out "${name}".`);
-      return { ...callOf(server, name), [SUPPLIES]: [new ServerSupply(server, [nameFor(server, name)])] };
+      return {
+        ...callOf(server, name, options.wait ?? true),
+        [SUPPLIES]: [new ServerSupply(server, [nameFor(server, name)])],
+      };
     },
   };
 }

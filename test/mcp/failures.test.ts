@@ -259,3 +259,13 @@ test.each([
 ])("mistake %# is refused where it is written", (define, message) => {
   expect(define).toThrow(message);
 });
+
+test("with wait: false, a call to a server that is down fails with the cause, and asks nobody", async () => {
+  const server = oddServer();
+  server.goDown();
+  const servers = mcp({ odd: server.entry, off: { ...server.entry, disabled: true } });
+  const { outcome, runtime } = await runOnce(servers.tool("odd", "book", { wait: false }), {});
+  expect(outcome).toMatchObject({ status: "failed", reason: "server_unavailable" });
+  expect(outcome.detail).toContain("The database is away.");
+  expect([servers.names, await runtime.requests()]).toEqual([["odd"], []]);
+});

@@ -53,6 +53,15 @@ async function listingFor(step: Step, server: Server, canDoWithout: boolean): Pr
   }
 }
 
+/** The same for a caller that would rather go on without the server. */
+function listingNow(step: Step, server: Server): Promise<Listing> {
+  const connection = connectionTo(server, step.slice.env);
+  return connection.list().catch((error: unknown) => {
+    if (connection.known) return connection.known;
+    throw new LoopwrightError("SERVER_UNAVAILABLE", messageOf(error));
+  });
+}
+
 /** Names in the settings that no tool has. A misspelt one would leave its tool without the approval that was meant. */
 function straysIn(server: Server, { tools }: Listing): string[] {
   const strays = server.policies.filter(([name]) => name !== "*" && !tools.some((each) => matches(name, each.name)));
@@ -134,12 +143,12 @@ export class ServerSupply implements Supply<Seen> {
 }
 
 /** One tool for task code: a step that records how the server describes it, and then the call. */
-export function callOf(server: Server, name: string): Task<object, McpResult> {
+export function callOf(server: Server, name: string, mayWait: boolean): Task<object, McpResult> {
   const describe: StepSpec = {
     kind: "step",
     source: `mcp ${server.name}`,
     async perform(step) {
-      const { tools } = (await listingFor(step, server, false)) as Listing;
+      const { tools } = (await (mayWait ? listingFor(step, server, false) : listingNow(step, server))) as Listing;
       const listed = tools.findLast((each) => each.name === name);
       if (listed) return { status: "done", payload: await new Archive(step.slice.env).keep(listed) };
       const others = clip(tools.map((each) => each.name).join(", "), 1000);
