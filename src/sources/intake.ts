@@ -63,7 +63,7 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
   let input: InputFile | undefined;
   let reading: Reading<unknown>;
   try {
-    if (take) reading = await take(file, prepared.setup);
+    if (take) reading = await take(file, prepared.setup, { files: runtime.files });
     else {
       checkSize((await stat(file)).size);
       const bytes = await readFile(file);

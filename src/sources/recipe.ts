@@ -1,6 +1,6 @@
 import type { Model } from "../harness/model.js";
 import type { SecretOptions } from "../journal/secrets.js";
-import type { Task } from "../runtime/context.js";
+import type { Files, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -106,7 +106,7 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Default: a `.json` file is one item, and a `.jsonl` file one per line. Throw to refuse the whole file. */
   read?: (file: InputFile, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
   /** In place of `read`, for inputs that are not files to read: turns each argument, such as a repository, into items. */
-  take?: (input: string, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
+  take?: (input: string, setup: Setup, store: { files: Files }) => Reading<Item> | Promise<Reading<Item>>;
   /** Default: the item's `id` field, or else a hash of it. Its run is `<name>/<id>`. */
   id?: (item: Item) => string;
   /** Makes a changed item a signal to its run, not an error. `version` picks what counts; default: the whole item. */

@@ -36,8 +36,8 @@ const OPTIONS = {
 };
 type Option = keyof typeof OPTIONS;
 
-/** `files` is set before anything is taken in. `named`: the command was given a folder. */
-type Setup = Settings<Option> & { files?: Files; named?: boolean };
+/** `named`: the command was given a folder. */
+type Setup = Settings<Option> & { named?: boolean };
 
 const LISTED_FILES = 10;
 
@@ -60,7 +60,7 @@ function setUp(settings: Settings<Option>): Setup {
 const tag = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);
 
-async function take(path: string, setup: Setup): Promise<Reading<ResearchInput>> {
+async function take(path: string, setup: Setup, { files }: { files: Files }): Promise<Reading<ResearchInput>> {
   const { question, search, knowledge, knowledgeServer, knowledgeTool, edition } = setup.options;
   setup.named = true;
   if (!question) throw invalid('Say what to find out in it, with --question "…".');
@@ -71,7 +71,7 @@ async function take(path: string, setup: Setup): Promise<Reading<ResearchInput>>
   }
   const item: ResearchInput = {
     question: oneLine(question).normalize("NFC"),
-    corpus: await keepCorpus(setup.files as Files, corpus),
+    corpus: await keepCorpus(files, corpus),
     kind: setup.model ? "report" : "digest",
     web: search && tag(checkEndpoint(search).href),
     knowledge: knowledge && tag(resolve(knowledge), knowledgeServer, knowledgeTool),
@@ -122,9 +122,6 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
         : undefined,
       sourceTimeout: options.sourceTimeout as Duration | undefined,
     }),
-  prepare({ runtime }, setup) {
-    setup.files = runtime.files;
-  },
   take,
   id: idOf,
   report,
