@@ -115,11 +115,13 @@ describe("deduplicate", () => {
   test.each([
     [text, text.toUpperCase().replace(",", " -")],
     [text, `${text} Read more`],
+    [`It took 3 years to get here. ${text}`, text],
     [chinese, chinese.replaceAll("，", ", ")],
   ])("drops a copy of %s", (one, other) => expect(deduplicate(passages(one, other))).toEqual(passages(one)));
 
   test.each([
     [text, text.replace("7", "14")],
+    [text, `It took 3 years to get here. ${text}`],
     [text, text.replace("are paid", "aren't paid")],
     [text, text.replace("rose", "fell")],
     [chinese, chinese.replace("七", "三")],

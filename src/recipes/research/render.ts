@@ -46,11 +46,13 @@ function bodyOf(section: Section, dossier: Dossier, numberOf: (id: string) => nu
   if (status === "withheld") return [words.withheld];
   if (status === "not_found")
     return [words.nothingHere, words.searchedFor + section.searched.map(literal).join(words.semicolon)];
-  if (dossier.kind === "digest")
+  if (dossier.kind === "digest") {
+    const above = dossier.sections.slice(0, dossier.sections.indexOf(section)).flatMap(({ passages }) => passages);
     return section.passages.flatMap((each) => [
       `[${numberOf(each.id)}] · ${originOf(each, words)}`,
-      quotation(each.text),
+      above.some(({ id }) => id === each.id) ? words.above : quotation(each.text),
     ]);
+  }
   return [
     ...(section.paragraphs ?? []).map((paragraph) => numbered(paragraph, numberOf)),
     ...(status === "unreviewed" ? [`> ${words.unreviewed}`] : []),

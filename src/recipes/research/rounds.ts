@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { fanOut } from "../../graph.js";
-import { type Task, task } from "../../index.js";
+import { type Language, type Task, task } from "../../index.js";
 import { rejection } from "../../kit.js";
 import { checkCitations } from "../../search.js";
 import type { Agents, Review } from "./agents.js";
 import { keywordsFor, queriesOf } from "./clarify.js";
-import { clip, type Dossier, type Evidence, type Finding, oneLine, type Section } from "./dossier.js";
+import { clip, type Dossier, type Evidence, type Finding, languageOf, oneLine, type Section } from "./dossier.js";
 import { visible, withoutOwnCitations } from "./markdown.js";
+import { WORDS } from "./words.js";
 
 const WRITERS_AT_ONCE = 4;
 
@@ -55,23 +56,22 @@ export function writing(writer: Agents["writer"]): Task<Dossier, Dossier> {
   });
 }
 
-function faultsOf({ paragraphs = [], passages }: Section): Finding[] {
+function faultsOf({ paragraphs = [], passages }: Section, lang: Language): Finding[] {
   // In a report, a paragraph that ends in a colon needs a citation too.
   const { unknown, misquoted, uncited } = checkCitations(paragraphs.map((each) => `${each} .`).join("\n"), passages);
   return [
-    ...unknown.map((id) => `[${id}] is not among this section's passages. Cite one that is, or drop the claim.`),
-    ...misquoted.map(
-      (quote) =>
-        `No passage cited in its paragraph has the words "${clip(quote, 200)}". Copy them exactly, or use no quotation marks.`,
-    ),
-    ...uncited.map(
-      (each) => `The paragraph "${clip(each.slice(0, -2), 80)}" cites nothing. Cite its passage by id, or drop it.`,
-    ),
+    ...unknown.map(WORDS[lang].unknown),
+    ...misquoted.map((quote) => WORDS[lang].misquoted(clip(quote, 200))),
+    ...uncited.map((each) => WORDS[lang].uncited(clip(each.slice(0, -2), 80))),
   ].map((problem) => ({ by: "rule", problem }));
 }
 
 export function checkByRule(dossier: Dossier): Dossier {
-  return { ...dossier, sections: dossier.sections.map((section) => ({ ...section, findings: faultsOf(section) })) };
+  const lang = languageOf(dossier.question);
+  return {
+    ...dossier,
+    sections: dossier.sections.map((section) => ({ ...section, findings: faultsOf(section, lang) })),
+  };
 }
 
 function withFindings(section: Section, findings: Review["findings"], { round, lastRound }: Dossier): Section {
