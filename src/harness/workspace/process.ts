@@ -12,6 +12,8 @@ export interface Launch {
   timeoutMs: number;
   maxBytes: number;
   signal: AbortSignal;
+  /** Keeps standard error out of `output`, and gives it as `errors`. */
+  apart?: boolean;
 }
 
 export interface Exit {
@@ -22,7 +24,7 @@ export interface Exit {
 }
 
 /** A watcher ends the process group when descriptor 3 closes, as it does however this process dies. */
-const WATCHED = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&- 2>&1';
+const WATCHED = '(read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 /** How long to wait for the rest of the output, which a process that got away could hold open for ever. */
 const DRAIN_MS = 2000;
 
@@ -78,16 +80,19 @@ function collect(stream: Readable, maxBytes: number): () => string {
 }
 
 /** Runs a program to its end or its timeout, and leaves nothing of it running. It rejects if the signal aborts. */
-export function launch({ argv, cwd, env, stdin, timeoutMs, maxBytes, signal }: Launch): Promise<Exit> {
+export function launch(what: Launch): Promise<Exit & { errors: string }> {
+  const { argv, cwd, env, stdin, timeoutMs, maxBytes, signal, apart } = what;
   signal.throwIfAborted();
-  const child = spawn("/bin/sh", ["-c", WATCHED, "sh", ...argv], {
+  const child = spawn("/bin/sh", ["-c", apart ? WATCHED : `${WATCHED} 2>&1`, "sh", ...argv], {
     cwd,
     env,
     detached: true,
-    stdio: ["pipe", "pipe", "ignore", "pipe"],
+    stdio: ["pipe", "pipe", apart ? "pipe" : "ignore", "pipe"],
   });
   child.stdin?.on("error", () => {}).end(stdin);
   const output = collect(child.stdout as Readable, maxBytes);
+  const errors = child.stderr ? collect(child.stderr, maxBytes) : () => "";
+  const clean = (text: string): string => stripVTControlCharacters(text).replaceAll("\0", "");
   let timedOut = false;
   const end = (): void => (child.pid === undefined ? undefined : endTree(child.pid));
   let timer = setTimeout(
@@ -106,11 +111,11 @@ export function launch({ argv, cwd, env, stdin, timeoutMs, maxBytes, signal }: L
       for (const stream of child.stdio) stream?.destroy();
     }, DRAIN_MS);
   });
-  return new Promise<Exit>((resolve, reject) => {
+  return new Promise<Exit & { errors: string }>((resolve, reject) => {
     child.on("error", reject).on("close", (code, by) => {
       if (signal.aborted) return reject(signal.reason);
       const exitCode = timedOut ? null : (code ?? 128 + constants.signals[by ?? "SIGKILL"]);
-      resolve({ exitCode, output: stripVTControlCharacters(output()).replaceAll("\0", "") });
+      resolve({ exitCode, output: clean(output()), errors: clean(errors()) });
     });
   }).finally(() => {
     clearTimeout(timer);
