@@ -18,6 +18,8 @@ export interface Config {
   out: string;
   model: Model | undefined;
   checkerModel: Model | undefined;
+  /** A model that a file names, with the settings that it would have on the command line. */
+  modelNamed(name: string, options: ModelOptions): Model;
   /** What every command passes to `open`. */
   policy: Pick<OpenOptions, "environment" | "permissions" | "secrets">;
   role: string | undefined;
@@ -111,6 +113,12 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
     out: text("out") ?? "loopwright-out",
     model: backed(maker),
     checkerModel: backed(checker ?? maker),
+    modelNamed: (name, options) =>
+      named(name, {
+        ...(fallback ? { fallback: named(fallback) } : {}),
+        ...options,
+        ...(on("mask") ? { mask: true } : {}),
+      }),
     policy: {
       environment: text("env") as OpenOptions["environment"],
       permissions: sections.permissions,
