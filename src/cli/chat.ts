@@ -8,12 +8,20 @@ import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { interview, lineReader, type ReadLine } from "./interview.js";
 import { describeRequest } from "./listing.js";
-import { importFile, sessionOn } from "./load.js";
+import { importFile, isYaml, sessionOn, yamlRecipe } from "./load.js";
 import { openFor } from "./store.js";
 import { oneLine, print, printJson, quoted, safe, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
-async function loadSession(file: string): Promise<Session<unknown>> {
+async function loadSession(file: string, config: Config): Promise<Session<unknown>> {
+  if (isYaml(file)) {
+    const { task, memory } = await yamlRecipe(file, config);
+    const main = task(config);
+    if (main.kind === "agent") return sessionOn(main, memory);
+    throw usageError(
+      `The main task of ${file} is a ${main.kind}, and chat needs an agent. Use: ${command(config, "run", quoted(file))} <input>`,
+    );
+  }
   const exported = await importFile(file);
   if (isTask(exported) && "chat" in exported) return exported as Session<unknown>;
   if (isTask(exported) && exported.kind === "agent") return sessionOn(exported);
@@ -81,7 +89,7 @@ export async function chat(
   options: { session?: string; user?: string },
   config: Config,
 ): Promise<number> {
-  const defined = await loadSession(file);
+  const defined = await loadSession(file, config);
   const { session: id = randomBytes(4).toString("hex"), user = currentUser() } = options;
   const runtime = await openFor(config, [defined]);
   const { read, reader } = lineReader();
@@ -98,6 +106,7 @@ export async function chat(
       "--session",
       quoted(id),
       ...(options.user ? ["--user", quoted(user)] : []),
+      ...(config.given.model ? ["--model", quoted(String(config.given.model))] : []),
     );
     if (!config.quiet) warn(config.words.chatting(again));
     const statuses: string[] = [];

@@ -11,7 +11,7 @@ export async function diagram(loop: string, config: Config): Promise<number> {
   keepOutputForJson(config);
   const model = config.model ?? toModel(ABSENT_MODEL);
   const { task } = await prepare(
-    await loadLoop(loop),
+    await loadLoop(loop, config, true),
     {},
     { ...config, model, checkerModel: config.checkerModel ?? model },
   );

@@ -8,8 +8,9 @@ import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
 import { findSandbox } from "../workspace.js";
+import type { YamlRecipe } from "../yaml.js";
 import type { Config } from "./config.js";
-import { keepOutputForJson, loadLoop, prepare, sessionOn } from "./load.js";
+import { isYaml, keepOutputForJson, loadLoop, prepare, sessionOn } from "./load.js";
 import { probeModel } from "./probe.js";
 import { projectSkillFolders, type SkillFlags } from "./skills.js";
 import { isMissing, openFor } from "./store.js";
@@ -93,11 +94,12 @@ async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Di
   }
 }
 
-/** Sets a loop up as `run` would, with those of the flags that it takes. */
-async function taskOf(loop: string, flags: SkillFlags, config: Config): Promise<AnyTask> {
-  const recipe = await loadLoop(loop);
+/** Sets a loop up as `run` would, with those of the flags that it takes, and an agent as `chat` would too. */
+async function tasksOf(loop: string, flags: SkillFlags, config: Config): Promise<AnyTask[]> {
+  const recipe = await loadLoop(loop, config);
   const own = Object.entries(flags).filter(([name]) => recipe.options?.[name]);
-  return (await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config)).task;
+  const { task } = await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config);
+  return task.kind === "agent" && !task.input ? [task, sessionOn(task, (recipe as YamlRecipe).memory)] : [task];
 }
 
 /** The skills that the flags name, or with no loop and no flag the project's. */
@@ -125,18 +127,20 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   const supplies = await suppliesDefinedBy(async () => {
     for (const loop of loops) {
       try {
-        tasks.push(await taskOf(loop, flags, config));
+        tasks.push(...(await tasksOf(loop, flags, config)));
         tell({ check: `loop ${loop}`, status: "ok", detail: "It loads." });
       } catch (error) {
-        tell({ check: `loop ${loop}`, status: "fault", detail: messageOf(error) });
+        // A YAML file's problems come one to a line, and several come under a heading.
+        const lines = isYaml(loop) ? messageOf(error).split("\n") : [messageOf(error)];
+        for (const detail of lines.slice(lines.length > 1 ? 1 : 0))
+          tell({ check: `loop ${loop}`, status: "fault", detail });
       }
     }
   });
   const isNew = (finding: Diagnosis): boolean => !findings.some((told) => isDeepStrictEqual(told, finding));
   for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
     tell(...(await supply.examine()).filter(isNew));
-  const chats = tasks.filter(({ kind, input }) => kind === "agent" && !input).map(sessionOn);
-  tell(checkDisk(config.store), checkSandbox(), ...(await checkStore(config, [...tasks, ...chats])));
+  tell(checkDisk(config.store), checkSandbox(), ...(await checkStore(config, tasks)));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),

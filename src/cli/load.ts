@@ -2,12 +2,13 @@ import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { builtInRecipes, importUserFile } from "../harness/user-code.js";
-import { messageOf } from "../journal/errors.js";
+import { codeOf, messageOf } from "../journal/errors.js";
 import { type Session, session } from "../loop/session.js";
 import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import type { YamlRecipe } from "../yaml.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { usageError } from "./usage.js";
 
@@ -22,7 +23,7 @@ export async function importFile(given: string): Promise<unknown> {
   const file = resolve(given);
   if (!MODULES.includes(extname(file))) {
     throw usageError(
-      `There is no loop "${given}". Give one of ${builtInRecipes().join(", ")}, or a .ts, .js or .mjs file.`,
+      `There is no loop "${given}". Give one of ${builtInRecipes().join(", ")}, or a .yaml, .ts, .js or .mjs file.`,
     );
   }
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw usageError(`There is no file ${given}.`);
@@ -33,8 +34,29 @@ export async function importFile(given: string): Promise<unknown> {
   }
 }
 
-/** A built-in loop by its name, or the default export of a user's file. A bare task becomes the plainest recipe. */
-export async function loadLoop(loop: string): Promise<AnyRecipe> {
+export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
+
+export async function yamlRecipe(file: string, { lang, modelNamed }: Config, sketch = false): Promise<YamlRecipe> {
+  const refuse = (error: unknown): never => {
+    throw codeOf(error) === "INVALID_YAML" ? usageError(messageOf(error)) : error;
+  };
+  const loaded = await (await import("../yaml.js")).loadYaml(file, { lang, modelNamed, sketch }).catch(refuse);
+  const task: YamlRecipe["task"] = (settings) => {
+    try {
+      return loaded.task(settings);
+    } catch (error) {
+      return refuse(error);
+    }
+  };
+  return { ...loaded, task };
+}
+
+/**
+ * A built-in loop by its name, a YAML file, or the default export of a user's file. A bare task becomes the plainest
+ * recipe. With `sketch` it will only be drawn.
+ */
+export async function loadLoop(loop: string, config: Config, sketch = false): Promise<AnyRecipe> {
+  if (isYaml(loop)) return (await yamlRecipe(loop, config, sketch)) as AnyRecipe;
   const exported = builtInRecipes().includes(loop)
     ? ((await import(`../recipes/${loop}/index.js`)) as { default: unknown }).default
     : await importFile(loop);
@@ -66,6 +88,6 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
 }
 
 /** The session that `chat` makes of a bare agent. It has its own name, since `run` may use the same agent. */
-export function sessionOn(agent: AnyTask): Session<unknown> {
-  return session({ agent: agent as Task<string>, name: `${agent.name}-chat` });
+export function sessionOn(agent: AnyTask, memory?: YamlRecipe["memory"]): Session<unknown> {
+  return session({ agent: agent as Task<string>, name: `${agent.name}-chat`, memory });
 }

@@ -57,10 +57,17 @@ function addRun(program: Command): void {
   });
 }
 
+function addInit(program: Command): void {
+  const init = program
+    .command("init [file]")
+    .description("write a loop in YAML that runs as it is (default: loop.yaml)");
+  act(init, async (config) => (await import("./init.js")).init(init.args[0], config));
+}
+
 function addTalking(program: Command): void {
   const chat = program
     .command("chat <agent>")
-    .description("talk to the agent or session that a file exports")
+    .description("talk to the agent or session that a .yaml file defines or a module exports")
     .option("--session <id>", "go on with this conversation (default: a new one)")
     .option("--user <name>", "whose conversation it is (default: the system user)");
   act(chat, async (config) => (await import("./chat.js")).chat(chat.args[0] as string, chat.opts(), config));
@@ -148,6 +155,7 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true });
   for (const [name, flag] of Object.entries(FLAGS))
     program.option(flagSyntax(name, "value" in flag ? flag.value : undefined), flag.help);
+  addInit(program);
   addRun(program);
   addTalking(program);
   addInspection(program);

@@ -100,7 +100,7 @@ async function keepWatching(
 /** Takes in the inputs, resumes the loop's unfinished runs, works until nothing can move, and prints a summary. */
 export async function run(loop: string, rest: readonly string[], watch: boolean, config: Config): Promise<number> {
   keepOutputForJson(config);
-  const recipe = await loadLoop(loop);
+  const recipe = await loadLoop(loop, config);
   const { inputs, flags } = parseOwn(loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
   if (watch && recipe.take && inputs.length > 0)

@@ -1,0 +1,89 @@
+import type { ASTNode } from "@marcbachmann/cel-js";
+import { isObject, type JsonObject } from "../../journal/json.js";
+import { both, say, suggestion, type Words } from "../problems.js";
+import { childrenOf, FUNCTIONS } from "./cel.js";
+
+/** The variables that an expression may use, each with its JSON Schema as far as that is known. */
+export type Scope = Readonly<Record<string, JsonObject | undefined>>;
+
+const BUILT_IN = "int uint double bool string bytes list map null_type type optional cel".split(" ");
+const BINDING = ["all", "exists", "exists_one", "map", "filter", "bind"];
+
+export const fields = (properties: Scope, title?: "nodes"): JsonObject => ({
+  type: "object",
+  properties: Object.fromEntries(Object.entries(properties).map(([name, schema]) => [name, schema ?? {}])),
+  ...(title ? { title } : {}),
+});
+
+export const itemsOf = (list: JsonObject | undefined): JsonObject | undefined =>
+  isObject(list?.items) ? (list.items as JsonObject) : undefined;
+
+/** Follows an expression's names through the shapes that the file declares, and notes each that leads nowhere. */
+export class Names {
+  readonly unknown: { name: string; words: Words }[] = [];
+  readonly used = new Set<string>();
+
+  #lack(name: string, cause: Words, known: readonly string[]): undefined {
+    this.unknown.push({ name, words: both(cause, suggestion(name, known)) });
+    return undefined;
+  }
+
+  /** Gives the shape of the value, where it is a variable or a part of one. */
+  follow(node: ASTNode, scope: Scope): JsonObject | undefined {
+    if (node.op === "id") return this.#variable(node.args, scope);
+    if (node.op === "." || node.op === ".?") return this.#field(node.args[0], node.args[1], scope);
+    if (node.op === "[]" || node.op === "[?]") {
+      const [of, index] = node.args;
+      if (index.op === "value" && typeof index.args === "string") return this.#field(of, index.args, scope);
+      this.follow(index, scope);
+      return itemsOf(this.follow(of, scope));
+    }
+    if (node.op === "call" || node.op === "rcall") {
+      const [name] = node.args;
+      const cause = say(`There is no function "${name}".`, `没有“${name}”这个函数。`);
+      if (!FUNCTIONS.includes(name)) this.#lack(name, cause, FUNCTIONS);
+    }
+    if (node.op === "rcall" && BINDING.includes(node.args[0])) {
+      const [name, receiver, [bound, ...rest]] = node.args;
+      const list = this.follow(receiver, scope);
+      const inner = bound?.op === "id" ? { ...scope, [bound.args]: itemsOf(list) } : scope;
+      for (const each of rest) this.follow(each, inner);
+      return name === "filter" ? list : undefined;
+    }
+    for (const child of childrenOf(node)) this.follow(child, scope);
+    return undefined;
+  }
+
+  #variable(name: string, scope: Scope): JsonObject | undefined {
+    if (Object.hasOwn(scope, name)) {
+      this.used.add(name);
+      return scope[name];
+    }
+    if (BUILT_IN.includes(name)) return undefined;
+    const holders = Object.keys(scope).filter((each) => Object.hasOwn((scope[each]?.properties ?? {}) as object, name));
+    const cause = say(`There is no "${name}" here.`, `这里没有“${name}”。`);
+    const meant = holders[0] ? `${holders[0]}.${name}` : undefined;
+    const hint = meant ? suggestion(name, [], meant) : suggestion(name, [...Object.keys(scope)]);
+    const quote = meant ? "" : say("Text needs quotes.", "文字要加引号。");
+    this.unknown.push({ name, words: both(both(cause, hint), quote) });
+    return undefined;
+  }
+
+  #field(of: ASTNode, name: string, scope: Scope): JsonObject | undefined {
+    const shape = this.follow(of, scope);
+    const path = of.input.slice(of.start, of.end);
+    if (["string", "number", "integer", "boolean", "array"].includes(String(shape?.type))) {
+      const size = /^(?:length|size|count)$/.test(name) ? say(`Write size(${path}).`, `请写 size(${path})。`) : "";
+      return this.#lack(name, both(say(`${path} has no fields.`, `${path} 没有字段。`), size), []);
+    }
+    const { properties, additionalProperties, patternProperties, title } = shape ?? {};
+    if (!isObject(properties)) return undefined;
+    if (Object.hasOwn(properties, name)) return properties[name] as JsonObject;
+    if (additionalProperties || patternProperties) return undefined;
+    const cause =
+      title === "nodes"
+        ? say(`There is no node "${name}".`, `没有名为“${name}”的节点。`)
+        : say(`The shape of ${path} has no field "${name}".`, `${path} 的形状里没有“${name}”字段。`);
+    return this.#lack(name, cause, Object.keys(properties));
+  }
+}
