@@ -171,6 +171,10 @@ test.each([
   ["tools:\n  a: { command: echo }\nagents:\n  a: { instructions: Hi. }", /^4:3: The name "a" is taken/],
   ["instructions: Hi.\ntools:\n  say:\n    command: echo {{ input.word }}", /^3:3: .*so it needs "input"/],
   ["tools:\n  a:\n    command: echo\n    effect: read\n    key: {{ input.id }}", /^5:5: .*no use for key/],
+  [
+    "input: { size: small | large }\nmaker: { value: 1 }\ncheckers: input.size == 'smal'",
+    /^3:26: .*Did you mean "small"/,
+  ],
   ["instructions: Greet {{ input.name }}.", /^1:21: .*is not filled in/],
   ["instructions: Hi.\nmodel: gpt", /^2:1: A model is written provider:id/],
 ])("%j is refused at its line", async (text, cause) => {

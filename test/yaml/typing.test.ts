@@ -84,6 +84,8 @@ test.each([
   ["another product's key", changed("fix", "message"), /^8:5: .*Did you mean "fix"/],
   ["an empty key", changed("rounds: 2", "rounds:"), /^9:8: "rounds" is empty/],
   ["a value left out", changed(" 退款 {{ input.amount * round }}", ""), /^5:10: A value is missing/],
+  ["a quote inside quotes", changed("Double it.", "'It's low.'"), /^8:10: A quote inside/],
+  ["a number compared with text", changed('"退款 20"', "20"), /^7:25: .*never equal/],
   ["a time with no unit", changed("10s", "10"), /^11:9: .*its unit/],
   ["a misspelt type", changed("number", "numbr"), /^2:11: .*Did you mean "number"/],
   ["a misspelt field", changed("input.amount", "input.amout"), /^5:23: .*Did you mean "amount"/],

@@ -89,6 +89,8 @@ export function withOneKindOfNumber(node: ASTNode): string {
   switch (node.op) {
     case "value": {
       const written = node.input.slice(node.start, node.end);
+      if (typeof node.args === "bigint" && node.args > Number.MAX_SAFE_INTEGER)
+        throw new Error(`${written} is too long to keep exactly; an id goes in quotes`);
       return typeof node.args === "bigint" ? `${node.args}.0` : written;
     }
     case "id":

@@ -20,6 +20,7 @@ export interface Expression<Value = Json> {
 }
 
 const HINTS: readonly [RegExp, Words][] = [
+  [/^\s*else\s*$/, say('In place of "when", write "otherwise: true".', "请把“when”换成“otherwise: true”。")],
   [/[“”‘’（）！＝＞＜，。：？＆｜＋－＊]/, say("It has a full-width or curly sign.", "其中有全角符号，请改成半角。")],
   [
     /\b(?:and|or|not)\b/i,

@@ -50,8 +50,26 @@ export class Names {
       for (const each of rest) this.follow(each, inner);
       return name === "filter" ? list : undefined;
     }
-    for (const child of childrenOf(node)) this.follow(child, scope);
+    const children = childrenOf(node);
+    const shapes = children.map((child) => this.follow(child, scope));
+    if (node.op === "==" || node.op === "!=")
+      for (const [side, child] of children.entries()) this.#compare(child, shapes[1 - side]);
     return undefined;
+  }
+
+  /** A value that the other side can never have makes the comparison the same in every run. */
+  #compare(node: ASTNode, shape: JsonObject | undefined): void {
+    if (node.op !== "value" || node.args === null || !shape) return;
+    const value = typeof node.args === "bigint" ? Number(node.args) : node.args;
+    const written = node.input.slice(node.start, node.end);
+    const type = shape.type === "integer" ? "number" : shape.type;
+    if (Array.isArray(shape.enum) && !shape.enum.some((choice) => choice === value)) {
+      const cause = say(`${written} is not one of its choices.`, `${written} 不在它的可选值里。`);
+      this.#lack(String(value), cause, shape.enum.map(String));
+    } else if (typeof type === "string" && type !== typeof value) {
+      const en = `${written} is a ${typeof value}, and is compared with a value of type ${type}, so they are never equal.`;
+      this.#lack(written, say(en, `${written} 是 ${typeof value}，而另一边是 ${type}，两者永远不会相等。`), []);
+    }
   }
 
   #variable(name: string, scope: Scope): JsonObject | undefined {

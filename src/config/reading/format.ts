@@ -12,7 +12,7 @@ import {
   scalarOf,
 } from "./scalars.js";
 import type { Node, Scalar } from "./tree.js";
-import { hasKey, leaf, oneKind, oneOrMore, read, shortOr } from "./walk.js";
+import { leaf, meantKey, oneKind, oneOrMore, read, shortOr } from "./walk.js";
 
 /** An optional key, with what an editor says of it. */
 const may = <Schema extends z.ZodType>(schema: Schema, about: string): z.ZodOptional<Schema> =>
@@ -201,13 +201,9 @@ export const Agent = z.strictObject({
 });
 const Call = z.strictObject({ task: name, ...handed });
 const Value = z.strictObject({ value });
-const NO_TOOL = say(
-  "A url, command or module goes under tools, and is named here.",
-  "url、command、module 要先定义在 tools 下，这里只写它的名字。",
-);
 const kinds = { task: Call, value: Value, instructions: Agent.extend(handed) };
-export const Work = named("work", shortOr(name, oneKind(kinds, NO_TOOL)));
-const checkers = oneKind({ instructions: kinds.instructions, check: Rule, task: Call }, NO_TOOL);
+export const Work = named("work", shortOr(name, oneKind(kinds)));
+const checkers = oneKind({ instructions: kinds.instructions, check: Rule, task: Call });
 export const Loop = z.strictObject({
   maker: Work,
   checkers: oneOrMore(named("checker", shortOr(expression, checkers))),
@@ -240,7 +236,7 @@ const nodeKinds = {
   approval: z.strictObject({ approval: line, ...asking, ...placed }),
   question: z.strictObject({ question: line, answer: may(shape, "Default: a note."), ...asking, ...placed }),
 };
-export const GraphNode = named("node", shortOr(name, oneKind(nodeKinds, NO_TOOL)));
+export const GraphNode = named("node", shortOr(name, oneKind(nodeKinds)));
 const ending = choice(["done", "error", "failed", "rejected", "cancelled"], { success: "done", failure: "failed" });
 export const Edge = z.strictObject({
   from: names,
@@ -283,11 +279,15 @@ const Sections = z.strictObject({
   main: may(name, "The one to run. Default: the one that no other uses."),
 });
 const OneThing = oneKind(forms);
-const SIGNS = ["maker", "checkers", "nodes", "edges", "instructions", "prompt", "steps"];
+const SIGNS = ["maker", "checkers", "nodes", "edges", "instructions"];
+const isSign = (key: string): boolean =>
+  SIGNS.includes(meantKey(key, [...Object.keys(Sections.shape), ...SIGNS]) ?? "");
 
 /** A whole file: sections of named definitions, and at the top perhaps the keys of one loop, graph or agent. */
 export const File = leaf(z.union([Sections, ...Object.values(forms)]), (node, source, key) =>
-  SIGNS.some((sign) => hasKey(node, sign)) ? read(OneThing, node, source, key) : read(Sections, node, source, key),
+  node.kind === "mapping" && node.entries.some((entry) => !/^(?:x-|\.)/.test(entry.key.text) && isSign(entry.key.text))
+    ? read(OneThing, node, source, key)
+    : read(Sections, node, source, key),
 );
 
 export type Spec<Part extends z.ZodType> = z.output<Part>;

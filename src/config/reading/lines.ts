@@ -45,6 +45,14 @@ const ODD_SPACE = say(
   "这里是全角空格或不换行空格（粘贴的文字里常有）。请改成普通空格。",
 );
 const DASH = say('An item of a list begins with "-" and a space.', "列表的每一项要以半角“-”加一个空格开头。");
+const COMMA = say(
+  'Inside { }, keys are separated by "," and not by a full-width comma.',
+  "{ } 里的各项要用半角逗号“,”分隔。",
+);
+const GOES_ON = say(
+  "This value goes on in the next line, and so needs quotes. If that line is a key, indent it less.",
+  "这个值延续到了下一行，所以要加引号。如果下一行是另一个键，请减少它的缩进。",
+);
 const FENCE = say("Remove this ``` line, which was copied with the text.", "请删掉这一行 ```，它是复制时带进来的。");
 
 /** What is wrong with text that was meant as `key: value`, if it looks so. */
@@ -86,6 +94,8 @@ function slipsIn(line: string, start: Offset, lead: number): Survey["slips"] {
   if (line.startsWith("```")) return slip(0, FENCE, true);
   const rest = line.slice(lead);
   if (/^(?:-[\p{L}{"]|[–—－•] )/u.test(rest) && lead === margin.length) return slip(lead, DASH, KEY.test(rest));
+  const comma = /^([^"'{]*\{(?!\{)[^"'，]*)，\s*\w+: /.exec(rest);
+  if (comma) return slip(lead + (comma[1]?.length ?? 0), COMMA, false);
   const colon = colonSlip(rest);
   return colon && !/^[^\s：]*:(\s|$)/.test(rest) ? slip(lead + colon.index, colon.words, false) : [];
 }
@@ -134,6 +144,8 @@ export function survey(source: string): Survey {
     let following = number + 1;
     while (following < lines.length && isBlank(lines[following] ?? "")) following++;
     const isWhole = following === lines.length || indentOf(lines[following] ?? "") <= level;
+    if (!isWhole && /^(?:\{\{|!)/.test(line.slice(from)))
+      found.slips.push({ at: start + from, words: GOES_ON, certain: false });
     for (const { index, text, why } of spansIn(line.slice(from), isWhole)) {
       const at = start + from + index;
       found.quoted.set(at, why);

@@ -52,6 +52,10 @@ export function proseOf(node: Node, source: Source, key: string): Scalar | undef
     const zh = "YAML 会丢掉从这个“#”起的内容。如果它是正文，请给整个值加引号；如果是注释，请在“#”后加一个空格。";
     return problems.add(scalar.end + cut.length, say(en, zh));
   }
+  if (scalar.quoted === "mark" && /^(["']).*\1$/.test(scalar.text)) {
+    const en = "A quote inside this value ends it early. Put the other kind of quotes around it.";
+    return problems.add(scalar.at, say(en, "值里面的引号让它提前结束了。请在最外层改用另一种引号。"));
+  }
   if (scalar.quoted !== "mark" || !/^!\w/.test(scalar.text)) return scalar;
   const en = "Tags such as !include and !env are not supported. If this is text, put it in quotes.";
   return problems.add(scalar.at, say(en, "不支持 !include、!env 之类的标签。如果它是文字，请加引号。"));

@@ -152,8 +152,8 @@ class Builder {
     const own = new Map<string, Mapping["entries"][number]>();
     const merged: Mapping["entries"] = [];
     for (const pair of source.items) {
-      const key = this.build(pair.key, at, depth + 1);
-      if (key.kind !== "scalar")
+      const key = isMap(pair.key) ? undefined : this.build(pair.key, at, depth + 1);
+      if (key?.kind !== "scalar")
         this.#stop(at, both(say("YAML reads {{ or [ here as a key.", "YAML 把这里的 {{ 或 [ 当成了键。"), QUOTE));
       const value = this.build(pair.value, key.end, depth + 1);
       const earlier = own.get(key.text);

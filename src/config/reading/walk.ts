@@ -29,6 +29,10 @@ const SYNONYMS: Readonly<Record<string, readonly string[]>> = {
   from: ["source"],
   to: ["target", "next"],
 };
+const NO_TOOL = say(
+  "A url, command or module goes under tools, and is named here.",
+  "url、command、module 要先定义在 tools 下，这里只写它的名字。",
+);
 const WANTS_KEYS = say(
   'keys and values, each "key: value" on an indented line',
   "一组键值：换行缩进后，每行写一个“键: 值”",
@@ -176,7 +180,6 @@ export function shortOr<Short extends z.ZodType, Long extends z.ZodType>(
 /** One of several kinds of thing, each known by a key that only it has. The first that fits is taken. */
 export function oneKind<Kinds extends Record<string, z.ZodObject>>(
   kinds: Kinds,
-  hint = say("", ""),
 ): z.ZodType<z.output<Kinds[keyof Kinds]>> {
   const marks = Object.keys(kinds);
   const keys = [...new Set(Object.values(kinds).flatMap(({ shape }) => Object.keys(shape)))];
@@ -187,6 +190,9 @@ export function oneKind<Kinds extends Record<string, z.ZodObject>>(
     const mark = marks.find((each) => hasKey(node, each)) ?? marks.find((each) => meant.includes(each));
     if (mark) return read(kinds[mark] as z.ZodType, node, source, key) as z.output<Kinds[keyof Kinds]>;
     const cause = say(`"${key}" needs one of: ${marks.join(", ")}.`, `“${key}”需要有其中之一：${marks.join("、")}。`);
-    return source.problems.add(node.at, both(cause, hint));
+    return source.problems.add(
+      node.at,
+      both(cause, ["url", "command", "module"].some((each) => hasKey(node, each)) ? NO_TOOL : ""),
+    );
   });
 }
