@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { say } from "../problems.js";
 import {
   proseOf,
   type Reader,
