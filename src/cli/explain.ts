@@ -56,11 +56,9 @@ function printDifferences(differences: readonly Difference[], config: Config): v
 
 function printWay(way: readonly Visit[], config: Config): void {
   const { words } = config;
-  for (const { step, status, detail, output, edges = [], missing = [] } of way) {
-    // The output is shown where a condition was decided on it.
-    const seen =
-      status !== "done" ? detail : edges.some(({ condition }) => condition) ? JSON.stringify(output) : undefined;
-    say(config, `  ${[step, status && words.status[status], seen].filter(Boolean).join(" · ")}`);
+  for (const { step, status, detail, read = {}, edges = [], missing = [] } of way) {
+    say(config, `  ${[step, status && words.status[status], detail].filter(Boolean).join(" · ")}`);
+    for (const [name, value] of Object.entries(read)) say(config, `    ${name} = ${JSON.stringify(value)}`);
     for (const each of missing)
       say(config, `    ${words.without(each.node, each.status)}${each.detail && `: ${each.detail}`}`);
     for (const edge of edges) say(config, `    ${describeEdge(edge, words)}`);

@@ -1,5 +1,6 @@
 import { LoopwrightError } from "../journal/errors.js";
 import type { Json } from "../journal/json.js";
+import { CONDITION_KEYS, type Conditions, conditionsOf } from "../runtime/conditions.js";
 import { type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
 import { endAs, scopeOf } from "../runtime/ctx.js";
 import { checkKeys, checkName, count } from "../runtime/definition.js";
@@ -9,9 +10,10 @@ import { lineageAround, lineageOf } from "../runtime/versions.js";
 import { type Quorum, shortfall, toQuorum } from "./join.js";
 import type { InputOf, Join, Missing, OutputOf, Work } from "./options.js";
 import { checkWork } from "./plan.js";
-import { perform, seenIn } from "./work.js";
+import { perform, seenIn, withOthers } from "./work.js";
 
-export interface FanOutOptions {
+export interface FanOutOptions<Input = unknown, Output = unknown>
+  extends Conditions<readonly Input[], Gathered<Output>> {
   /** Default: the task's name with `-each`. */
   name?: string;
   /** How many items are under way at once, waiting or not. Default: 8. */
@@ -81,28 +83,37 @@ async function gather(fan: FanOut, items: unknown, ctx: Context): Promise<Gather
       `${name} was given ${items.length} items, and its maxItems is ${maxItems}.`,
     );
   const ended = await spread(fan, items, scope);
+  const end = (stopped: Stopped): Promise<never> =>
+    endAs(
+      scope,
+      withOthers(
+        scope,
+        stopped,
+        items.map((_, index) => stepOf(index)),
+      ),
+    );
   const causes = [...ended.values()].filter((outcome): outcome is Stopped => outcome.status !== "done");
   const gathered: Gathered<unknown> = { outputs: [], missing: [] };
   for (const index of items.keys()) {
     const outcome = ended.get(index) ?? ({ status: "dropped", reason: "dropped", detail: "" } as const);
     if (outcome.status === "done") gathered.outputs.push(outcome.output);
     else if (!quorum && outcome.status !== "dropped")
-      return endAs(scope, { ...outcome, detail: `Item ${index + 1} of ${items.length}: ${outcome.detail}` });
+      return end({ ...outcome, detail: `Item ${index + 1} of ${items.length}: ${outcome.detail}` });
     else gathered.missing.push({ index, status: outcome.status, reason: outcome.reason, detail: outcome.detail });
   }
   const got = gathered.outputs.length;
   if (!quorum || got >= quorum.atLeast) return gathered;
   const missing = gathered.missing.map((each) => ({ ...each, name: `item ${each.index + 1}` }));
-  return endAs(scope, shortfall({ name, path: scope.path, atLeast: quorum.atLeast, got }, missing, causes));
+  return end(shortfall({ name, path: scope.path, atLeast: quorum.atLeast, got }, missing, causes));
 }
 
 /** A task that does another for each item of a list, and joins the results. */
 export function fanOut<W extends Work>(
   work: W,
-  options: FanOutOptions = {},
+  options: FanOutOptions<InputOf<W>, OutputOf<W>> = {},
 ): Task<readonly InputOf<W>[], Gathered<OutputOf<W>>> {
   checkWork(work, "The work of fanOut");
-  checkKeys(options, ["name", "concurrency", "join", "maxItems"], "fanOut");
+  checkKeys(options, ["name", "concurrency", "join", "maxItems", ...CONDITION_KEYS], "fanOut");
   const { name = `${work.name || "work"}-each`, concurrency = 8, join, maxItems = 10_000 } = options;
   checkName(name, "fanOut: name");
   const what = `fanOut "${name}"`;
@@ -129,6 +140,10 @@ export function fanOut<W extends Work>(
     name,
     ...seenIn([work]),
     outline: { start: [node.name], nodes: [node], edges: [], remark },
-    [IMPLEMENTATION]: { lineage, body: (items, ctx) => gather(fan, items, ctx) },
+    [IMPLEMENTATION]: {
+      lineage,
+      conditions: conditionsOf(options, what),
+      body: (items, ctx) => gather(fan, items, ctx),
+    },
   };
 }

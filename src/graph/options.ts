@@ -43,6 +43,8 @@ export interface State<Input, Works> {
 export interface Arrival<Input, Works> extends State<Input, Works> {
   /** The nodes that led here this time. */
   from: (keyof Works)[];
+  /** What it would get by default. */
+  given: unknown;
   /** For a node with `join`: the branches that did not come. */
   missing: Missing<keyof Works>[];
 }

@@ -25,6 +25,8 @@ export interface Node {
 /** An edge out of one node. */
 export interface Way {
   to: string[];
+  /** Tells it from earlier edges between the same nodes, if there are any. */
+  twin: number | undefined;
   on: string[];
   when: ((state: AnyState) => boolean) | undefined;
   otherwise: boolean;
@@ -111,7 +113,7 @@ function addEdge(nodes: Plan["nodes"], edge: Edge<unknown, Works>, what: string)
   if (label !== undefined && typeof label !== "string") throw misuse(`${what}: label must be text.`);
   if (when && otherwise) throw misuse(`${what} has both when and otherwise. Give one.`);
   if (exhausted !== undefined && max === undefined) throw misuse(`${what} has exhausted, and so needs max.`);
-  const way: Way = {
+  const way: Omit<Way, "twin"> = {
     to: namesIn(nodes, edge.to, `${what}: to`),
     on,
     when,
@@ -120,7 +122,10 @@ function addEdge(nodes: Plan["nodes"], edge: Edge<unknown, Works>, what: string)
     max: max === undefined ? undefined : count(max, `${what}: max`),
     exhausted: exhausted === undefined ? undefined : namesIn(nodes, [exhausted], `${what}: exhausted`)[0],
   };
-  for (const from of namesIn(nodes, edge.from, `${what}: from`)) nodes.get(from)?.ways.push(way);
+  for (const from of namesIn(nodes, edge.from, `${what}: from`)) {
+    const { ways } = nodes.get(from) as Node;
+    ways.push({ ...way, twin: ways.filter(({ to }) => to.join() === way.to.join()).length || undefined });
+  }
 }
 
 export function toPlan(

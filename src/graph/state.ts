@@ -1,5 +1,5 @@
-import { copyOf, type Json } from "../journal/json.js";
 import type { Outcome, Stopped } from "../runtime/outcome.js";
+import { copyParsed } from "../runtime/schema.js";
 import type { Failure } from "./options.js";
 import type { AnyState, Plan } from "./plan.js";
 
@@ -28,6 +28,11 @@ export class Recorded {
   begin(node: string): string {
     const count = (this.#visits.get(node)?.count ?? 0) + 1;
     this.#visits.set(node, { count, tick: ++this.#ticks });
+    return this.stepOf(node);
+  }
+
+  stepOf(node: string): string {
+    const count = this.#visits.get(node)?.count ?? 1;
     return count === 1 ? node : `${node} ${count}`;
   }
 
@@ -43,18 +48,22 @@ export class Recorded {
     );
   }
 
-  /** Each output is copied when it is first read, so nothing that a function does to it is seen by another. */
-  view(): AnyState {
+  /** Each value is copied when it is first read, so nothing that a function does to it is seen by another. */
+  view({ sent, onRead }: { sent?: ReadonlyMap<string, Outcome<unknown>>; onRead?(name: string): void } = {}): AnyState {
     const [outputs, failures]: [AnyState["outputs"], AnyState["failures"]] = [Object.create(null), Object.create(null)];
-    for (const [node, { outcome }] of this.#last) {
-      if (outcome.status !== "done") failures[node] = failureOf(node, outcome);
-      else {
-        let copy: unknown;
-        Object.defineProperty(outputs, node, {
-          enumerable: true,
-          get: () => (copy ??= copyOf(outcome.output as Json)),
-        });
-      }
+    const onDemand = (name: string, value: unknown): PropertyDescriptor => {
+      let copy: unknown;
+      const get = (): unknown => {
+        onRead?.(name);
+        copy ??= copyParsed(value);
+        return copy;
+      };
+      return { enumerable: true, get };
+    };
+    for (const [node, last] of this.#last) {
+      const outcome = sent?.get(node) ?? last.outcome;
+      if (outcome.status === "done") Object.defineProperty(outputs, node, onDemand(node, outcome.output));
+      else failures[node] = failureOf(node, outcome);
     }
     const visits = Object.fromEntries(
       [...this.#plan.nodes.keys()].map((node) => [node, this.#visits.get(node)?.count ?? 0]),
@@ -64,6 +73,7 @@ export class Recorded {
       const failed = failures[node];
       throw new Error(`${node} has no output: ${failed ? `it ended as ${failed.status}` : "it has not run"}.`);
     };
-    return { input: this.#input, outputs, failures, visits, guidance: [...this.guidance], get } as AnyState;
+    const state = { outputs, failures, visits, guidance: [...this.guidance], get };
+    return Object.defineProperty(state, "input", onDemand("$input", this.#input)) as AnyState;
   }
 }

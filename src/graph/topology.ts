@@ -108,21 +108,38 @@ export class Topology {
     return absent.some(({ atAll }) => atAll.has(node)) && !upstream(true).some(({ atAll }) => atAll.has(node));
   }
 
+  /** Whether a node comes before another, cycles apart. */
+  leadsTo(node: string, join: string): boolean {
+    return this.branchesOf(join).some((branch) => this.#upstreamOf(join, branch).directly.has(node));
+  }
+
+  /** Goes on from a node that is done until it meets these joins. Gives those that it meets, if it cannot end elsewhere. */
+  #endsOnlyAt(name: string, isJoin: (node: string) => boolean): string[] {
+    const next = (from: string): string[] =>
+      this.#node(from)
+        .ways.filter(({ on }) => on.includes("done"))
+        .flatMap(targetsOf);
+    const ahead = [...closure(next(name), (each) => (isJoin(each) ? [] : next(each)))];
+    return ahead.some((each) => !isJoin(each) && next(each).length === 0) ? [] : ahead.filter(isJoin);
+  }
+
+  /** Whether all that follows a node leads into this join. */
+  servesOnly(name: string, join: string): boolean {
+    return this.#endsOnlyAt(name, (each) => each === join).length > 0;
+  }
+
   /** If all that follows a node leads into joins that can do without it: those joins. */
   quorumsAfter(name: string): readonly string[] {
     if (!this.#quorums.has(name)) {
-      const next = (from: string): string[] =>
-        this.#node(from)
-          .ways.filter(({ on }) => on.includes("done"))
-          .flatMap(targetsOf);
-      // A join that it follows is no help to it. Nor may two joins that both fall short hand that to and fro.
-      const passed = closure([name], (each) => this.branchesOf(each));
-      const earliest = this.#node(name).quorum ? this.order.indexOf(name) : 0;
-      const helps = (each: string): boolean =>
-        this.#node(each).quorum !== undefined && !passed.has(each) && this.order.indexOf(each) >= earliest;
-      const ahead = [...closure(next(name), (each) => (helps(each) ? [] : next(each)))];
-      const escapes = ahead.some((each) => !helps(each) && next(each).length === 0);
-      this.#quorums.set(name, escapes ? [] : ahead.filter(helps));
+      // A join is no help to a node that follows it, or that all its branches follow. Nor may two joins that both fall
+      // short hand that to and fro.
+      const earliest = this.#node(name).quorum ? this.order.indexOf(name) + 1 : 0;
+      const helps = (join: string): boolean =>
+        this.#node(join).quorum !== undefined &&
+        this.order.indexOf(join) >= earliest &&
+        !this.leadsTo(join, name) &&
+        this.branchesOf(join).some((branch) => !this.#upstreamOf(join, branch).directly.has(name));
+      this.#quorums.set(name, this.#endsOnlyAt(name, helps));
     }
     return this.#quorums.get(name) as string[];
   }

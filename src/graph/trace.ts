@@ -19,43 +19,52 @@ export interface Visit {
   missing?: Joining["missing"];
   /** The edges out of it, with their conditions. */
   edges?: Turning[];
+  /** The values that those conditions read. */
+  read?: Record<string, Json | undefined>;
 }
 
 /** The way that a run took through its graphs, nested ones included, in its latest lap. Give it `runtime.events(id)`. */
 export function trace(events: readonly JournalEvent[]): Visit[] {
   const visits = new Map<string, Visit>();
-  const sent = new Map<string, Set<string>>();
+  /** These three are by the path of a node. */
+  const [sent, latest, outputs] = [
+    new Map<string, string[]>(),
+    new Map<string, Visit>(),
+    new Map<string, Json | undefined>(),
+  ];
   const visit = (graph: string, node: string, step: string): Visit => {
-    const known = visits.get(step);
-    if (known) return known;
-    const fresh: Visit = { node, step, input: undefined, after: [...(sent.get(childPath(graph, node)) ?? [])] };
-    sent.delete(childPath(graph, node));
-    visits.set(step, fresh);
-    return fresh;
+    const place = childPath(graph, node);
+    if (!visits.has(step)) {
+      // Visits that had to wait their turn share what led to the first of them.
+      latest.set(place, { node, step, input: undefined, after: sent.get(place) ?? latest.get(place)?.after ?? [] });
+      visits.set(step, latest.get(place) as Visit);
+      sent.delete(place);
+    }
+    return visits.get(step) as Visit;
   };
-  for (const event of events.slice(
-    Math.max(
-      0,
-      events.findLastIndex(({ type }) => type === "run.continued"),
-    ),
-  )) {
+  const leave = (graph: string, { from, step: name, status, ms, edges }: Transition): void => {
+    const step = childPath(graph, name);
+    const read = edges.flatMap((edge) => edge.read ?? []).map((each) => [each, outputs.get(childPath(graph, each))]);
+    Object.assign(visit(graph, from, step), { status, ms, edges, read: Object.fromEntries(read) });
+    for (const to of edges.flatMap((edge) => (edge.taken ? edge.to : [])))
+      sent.set(childPath(graph, to), [...(sent.get(childPath(graph, to)) ?? []), step]);
+  };
+  const lap = events.findLastIndex(({ type }) => type === "run.continued" || type === "run.created");
+  outputs.set("$input", events[lap]?.payload);
+  for (const event of events.slice(lap + 1)) {
     if (event.type === "run.undoing") break;
-    if (event.type !== "step.started" && event.type !== "step.ended") continue;
     const graph = ancestors(event.path)[0] ?? ROOT;
     if (event.type === "step.started") {
+      if (event.kind === "graph") outputs.set(childPath(event.path, "$input"), event.payload);
       if (event.node !== undefined) visit(graph, event.node, event.path).input = event.payload;
-    } else if (event.kind !== "transition") {
+    } else if (event.type === "step.ended" && event.kind !== "transition") {
       const { status, payload: output, detail, ms } = event;
-      Object.assign(visits.get(event.path) ?? {}, { status, output, detail, ms });
-    } else if (event.status === "done") {
+      const ended = visits.get(event.path);
+      if (ended) outputs.set(childPath(graph, Object.assign(ended, { status, output, detail, ms }).node), output);
+    } else if (event.type === "step.ended" && event.status === "done") {
       const record = event.payload as unknown as Transition | Joining;
-      const step = childPath(graph, record.step);
-      if ("join" in record) visit(graph, record.join, step).missing = record.missing;
-      else {
-        Object.assign(visit(graph, record.from, step), { status: record.status, ms: record.ms, edges: record.edges });
-        for (const to of record.edges.flatMap((edge) => (edge.taken ? edge.to : [])))
-          sent.set(childPath(graph, to), (sent.get(childPath(graph, to)) ?? new Set()).add(step));
-      }
+      if ("join" in record) visit(graph, record.join, childPath(graph, record.step)).missing = record.missing;
+      else leave(graph, record);
     }
   }
   return [...visits.values()];
@@ -64,7 +73,7 @@ export function trace(events: readonly JournalEvent[]): Visit[] {
 /** The visits that led to a step, oldest first, with those that it is inside. */
 export function leadingTo(visits: readonly Visit[], step: string): Visit[] {
   const byStep = new Map(visits.map((visit) => [visit.step, visit]));
-  const asksHere = ({ step: own, edges = [] }: Visit): boolean => edges.some(({ to }) => stepToAsk(own, to) === step);
+  const asksHere = ({ step: own, edges = [] }: Visit): boolean => edges.some((edge) => stepToAsk(own, edge) === step);
   const found = new Set([step, ...ancestors(step), ...visits.filter(asksHere).map((visit) => visit.step)]);
   for (const path of found) for (const before of byStep.get(path)?.after ?? []) found.add(before);
   return visits.filter((visit) => found.has(visit.step));

@@ -6,7 +6,11 @@ import type { AnyState, Node, Way } from "./plan.js";
 /** One edge, as a transition found it. */
 export interface Turning {
   to: string[];
+  /** Counts the earlier edges between the same nodes. */
+  twin?: number;
   condition?: string;
+  /** The nodes whose outputs the condition read, and `$input` for the graph's input. */
+  read?: string[];
   taken: boolean;
   /** Its condition held, and it had already been taken this often, which is its bound. */
   exhausted?: number;
@@ -32,7 +36,11 @@ export interface Joining {
 }
 
 /** The step in which a person is asked about an edge at its bound. It sits beside the visit that the edge leaves. */
-export const stepToAsk = (visit: string, to: readonly string[]): string => `${visit} again to ${to.join(", ")}`;
+export const stepToAsk = (visit: string, { to, twin }: Turning): string =>
+  `${visit} again to ${to.join(", ")}${twin ? ` (${twin + 1})` : ""}`;
+
+/** The condition of the edge that is taken in place of one at its bound. */
+export const EXHAUSTED = "exhausted";
 
 /** Calls a function that the graph was given, and names it if it throws. */
 export function consult<T>(what: string, call: () => T): T {
@@ -50,26 +58,33 @@ export function consult<T>(what: string, call: () => T): T {
 export function choose(
   node: Node,
   status: EndStatus,
-  state: AnyState,
+  view: (onRead: (name: string) => void) => AnyState,
   tally: (way: Way) => { taken: number; allowed: number },
 ): Turning[] {
   const ways = node.ways.filter(({ on }) => on.includes(status));
   const held = new Set<Way>();
-  const looked = new Set<Way>();
+  const looked = new Map<Way, Set<string>>();
   for (const way of ways) {
     if (way.otherwise || (node.takesFirst && held.size > 0)) continue;
     const { when, to } = way;
-    looked.add(way);
-    if (!when || consult(`The condition from ${node.name} to ${to.join(", ")}`, () => when(state))) held.add(way);
+    const read = new Set<string>();
+    looked.set(way, read);
+    if (
+      !when ||
+      consult(`The condition from ${node.name} to ${to.join(", ")}`, () => when(view((name) => read.add(name))))
+    )
+      held.add(way);
   }
   const matched = [...held].some(({ when }) => when || node.takesFirst);
   for (const way of ways.filter(({ otherwise }) => otherwise && !matched)) held.add(way);
   return ways.flatMap((way): Turning[] => {
-    const { to, condition, exhausted } = way;
-    if (!held.has(way)) return looked.has(way) ? [{ to, condition, taken: false }] : [];
+    const { to, twin, condition, exhausted } = way;
+    const read = looked.get(way);
+    const edge = { to, twin, condition, read: read?.size ? [...read] : undefined };
+    if (!held.has(way)) return read ? [{ ...edge, taken: false }] : [];
     const { taken, allowed } = tally(way);
-    if (taken < allowed) return [{ to, condition, taken: true }];
-    const spent = { to, condition, taken: exhausted === undefined, exhausted: taken };
-    return exhausted === undefined ? [spent] : [spent, { to: [exhausted], condition: "exhausted", taken: true }];
+    if (taken < allowed) return [{ ...edge, taken: true }];
+    const spent = { ...edge, taken: exhausted === undefined, exhausted: taken };
+    return exhausted === undefined ? [spent] : [spent, { to: [exhausted], condition: EXHAUSTED, taken: true }];
   });
 }

@@ -1,7 +1,7 @@
 import { copyOf } from "../journal/json.js";
 import type { AnyTask } from "../runtime/context.js";
 import { computation } from "../runtime/ctx.js";
-import type { Outcome } from "../runtime/outcome.js";
+import type { Outcome, Stopped } from "../runtime/outcome.js";
 import type { Scope } from "../runtime/scope.js";
 import type { Limits } from "../runtime/step.js";
 import type { Work } from "./options.js";
@@ -24,6 +24,16 @@ export function perform(
       return spec.perform(step);
     },
   });
+}
+
+/** A failure that also names the steps beside it which have failed by now, so that one `retry` goes back to them all. */
+export function withOthers(scope: Scope, stopped: Stopped, names: readonly string[]): Stopped {
+  const { error } = stopped;
+  if (!error) return stopped;
+  const errors = [error, ...names.flatMap((name) => scope.recordOf(name)?.ended?.error ?? [])];
+  const also = new Set(errors.flatMap(({ step = [], also = [] }) => [step, ...also].flat()));
+  also.delete(error.step ?? "");
+  return also.size === 0 ? stopped : { ...stopped, error: { ...error, also: [...also] } };
 }
 
 /** What a task that is made of these can be seen to do. */

@@ -27,14 +27,15 @@ function checkAllowed(step: Step, contract: Contract, input: unknown): void {
   insist("precondition", contract.name, contract.preconditions, { input });
 }
 
-/** A call that breaks a postcondition fails. Its effect has happened all the same, so it keeps its key and its output. */
+/** A call that breaks a postcondition fails. An outside effect keeps its key and its output; a change to files is not kept. */
 function checkResult(step: Step, contract: Contract, input: unknown, result: Result): Result {
   if (result.status !== "done" || !contract.postconditions) return result;
   try {
     insist("postcondition", contract.name, contract.postconditions, { input, output: copyOf(result.payload) });
     return result;
   } catch (error) {
-    return { ...result, ...failure(error, step.path), observed: contract.effect === "read" ? "failure" : "partial" };
+    const observed = actsOutside(contract.effect) ? "partial" : "failure";
+    return { ...result, ...failure(error, step.path), observed, checkpoint: undefined };
   }
 }
 

@@ -5,7 +5,7 @@ export interface ErrorInfo {
   message: string;
   /** The path of the step that it came from. */
   step?: string;
-  /** For a join that got too few: the other steps that failed. */
+  /** The steps of parallel branches that failed too. */
   also?: string[];
 }
 

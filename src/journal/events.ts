@@ -132,6 +132,8 @@ export interface StepEnded extends Ended {
   edited?: Json;
   editedVersion?: number;
   version?: number;
+  /** A failure that came after its task had ended, or the transition from one that no edge took up. A retry forgets it. */
+  unhandled?: true;
   /** In an undo: the effect that is now dealt with, and whether it had happened. */
   settles?: { path: string; undone: boolean };
   round?: number;

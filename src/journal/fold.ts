@@ -1,6 +1,7 @@
 import type { CarriedSignal, EventOf, JournalEvent, NewEvent, Usage } from "./events.js";
 import type { Json } from "./json.js";
 import { ancestors, ROOT } from "./paths.js";
+import { forgetFailure } from "./retrying.js";
 import type { AttemptEvent, RunState, StepRecord } from "./state.js";
 import { effectsOf } from "./undoing.js";
 
@@ -157,10 +158,10 @@ function applyToRun(state: RunState, event: NewEvent & { seq?: number }): void {
 
 /** From here on the run's steps are those of its undo. An undo that was stopped goes on, and asks its question again. */
 function beginUndoing(state: RunState, { ending, rollback }: EventOf<"run.undoing">): void {
-  const { effects = effectsOf(state), settled = new Map() } = state.undoing ?? {};
+  const { effects = effectsOf(state), settled = new Map(), rollbacks = 0 } = state.undoing ?? {};
   if (!state.undoing) Object.assign(state, { steps: new Map(), order: [], effectsOpen: new Set() });
   Object.assign(state, {
-    undoing: { ending, rollback: rollback === true, effects, settled },
+    undoing: { ending, rollbacks: rollbacks + (rollback ? 1 : 0), effects, settled },
     cancelling: undefined,
     ended: undefined,
   });
@@ -170,28 +171,4 @@ function beginUndoing(state: RunState, { ending, rollback }: EventOf<"run.undoin
 function useSignal(state: RunState, seq: number): void {
   const index = state.signals.findIndex((signal) => signal.seq === seq);
   if (index >= 0) state.signals.splice(index, 1);
-}
-
-/** Reopens the steps whose failure ended the run: those that its error names, the tasks around it, and the last. */
-function forgetFailure(state: RunState): void {
-  if (state.ended?.status !== "failed") return;
-  const { step = ROOT, also = [] } = state.ended.error ?? {};
-  const origins = [step, ...also].flatMap((path) => [path, ...ancestors(path)]);
-  const failed = (path: string): boolean => state.steps.get(path)?.ended?.status === "failed";
-  const lastSound = state.order.findLastIndex((path) => !failed(path) && state.steps.get(path)?.kind !== "transition");
-  const reopened = new Set([...origins, ...state.order.slice(lastSound + 1)].filter(failed));
-  let afterFailure = false;
-  for (const path of state.order) {
-    const record = state.steps.get(path) as StepRecord;
-    record.optional ||= afterFailure;
-    if (!reopened.has(path)) continue;
-    afterFailure = true;
-    record.ended = undefined;
-    record.forgiven = record.attempts.length;
-  }
-  for (const record of state.steps.values()) {
-    if (!record.ended && record.attempts.length === 0) record.optional = true;
-  }
-  state.order = state.order.filter((path) => !reopened.has(path));
-  state.ended = undefined;
 }

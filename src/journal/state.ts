@@ -81,6 +81,8 @@ export interface Effected {
   output: Dated | undefined;
   /** It was looked up and not found, and might yet land. */
   unseen: boolean;
+  /** It took the result of an earlier call with its key. */
+  reused: boolean;
   undoable: boolean;
   pivot: boolean;
 }
@@ -89,10 +91,17 @@ export interface Effected {
 export interface Undoing {
   /** How the run ends afterwards. */
   ending: Ended;
-  /** A person asked for it, so it goes back past a pivot. */
-  rollback: boolean;
+  /** How often a person has asked for it. If they have, it goes back past a pivot. */
+  rollbacks: number;
   /** Every effect of the lap, newest first. */
   effects: Effected[];
   /** The paths of those that are dealt with, and whether there was something to undo. */
   settled: Map<string, boolean>;
+}
+
+/** A call's arguments as they ran, which is after any edit. */
+export function argumentsOf({ ended, input, version }: StepRecord): Dated {
+  return ended?.edited === undefined
+    ? { value: input, version }
+    : { value: ended.edited, version: ended.editedVersion };
 }

@@ -46,6 +46,13 @@ export interface Task<Input = unknown, Output = unknown> {
 
 export type AnyTask = Task<never, unknown>;
 
+/** The tool of this name among some tasks, or in what they can be seen to call. */
+export function toolAmong(tasks: readonly AnyTask[] | undefined, name: string): AnyTask | undefined {
+  const all = new Set(tasks);
+  for (const task of all) for (const part of task.parts ?? []) all.add(part);
+  return [...all].find((task) => task.kind === "tool" && task.name === name);
+}
+
 export interface Race {
   /** A signal that ends the wait, withdraws its request and is used up by it. */
   unless?: string;

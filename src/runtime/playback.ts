@@ -30,6 +30,8 @@ export class Playback {
   readonly #unfinished = new Set<string>();
   readonly #receivers = new Map<string, Receiver>();
   readonly #passedOver = new Set<string>();
+  /** Results that were passed over and then asked for. They go first, so that they have the same place in every slice. */
+  readonly #belated: [Receiver, Ending][] = [];
   #line: Ticket[] = [];
   #served = 0;
   #firstNew: string | undefined;
@@ -70,7 +72,7 @@ export class Playback {
     }
     this.#unfinished.delete(path);
     if (!record.ended) return this.#mismatch === undefined;
-    if (this.#passedOver.has(path)) this.#line.push({ receiver, event: record.ended });
+    if (this.#passedOver.has(path)) this.#belated.push([receiver, record.ended]);
     else this.#receivers.set(path, receiver);
     return false;
   }
@@ -89,6 +91,8 @@ export class Playback {
   /** Hands over one result, if the next one is ready. */
   next(): boolean {
     if (this.#mismatch !== undefined) return false;
+    const belated = this.#belated.shift();
+    if (belated) return this.#hand(...belated);
     for (; this.#cursor < this.#recorded.length; this.#cursor++) {
       const path = this.#recorded[this.#cursor] as string;
       const record = this.#state.steps.get(path) as StepRecord;
@@ -108,7 +112,7 @@ export class Playback {
   }
 
   #hand(receiver: Receiver, event: Ending): true {
-    this.time = event.at;
+    this.time = Math.max(this.time, event.at);
     receiver(event);
     return true;
   }

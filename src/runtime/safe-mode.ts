@@ -1,9 +1,14 @@
+import { messageOf } from "../journal/errors.js";
 import type { Asked } from "../journal/events.js";
-import { canonical, copyOf, type Json, type JsonObject, setField } from "../journal/json.js";
+import { canonical, type Json, type JsonObject } from "../journal/json.js";
 import { isWithin, ROOT } from "../journal/paths.js";
+import { argumentsOf, type StepRecord } from "../journal/state.js";
 import { type AnyConditions, type DoneCall, objection } from "./conditions.js";
+import { type AnyTask, toolAmong } from "./context.js";
 import { rejection } from "./outcome.js";
+import { copyParsed } from "./schema.js";
 import { type Frame, framesAround, Step } from "./step.js";
+import { upgraded } from "./versions.js";
 import { worded } from "./wording.js";
 
 type Invariants = NonNullable<AnyConditions["invariants"]>;
@@ -13,6 +18,16 @@ interface Breach {
   remark: string;
   read: JsonObject;
 }
+
+/** The execution that is watched. `input` is as its code gets it. */
+export interface Watched {
+  task: Pick<AnyTask, "name" | "parts">;
+  path: string;
+  input: unknown;
+}
+
+/** Invariants share their values, which are copied once and not at each check. */
+const frozen = <T>(value: T): T => copyParsed(value, Object.freeze);
 
 /** Holds a write back while an invariant is broken anywhere in the run. */
 export async function awaitSafety(step: Step): Promise<void> {
@@ -28,25 +43,28 @@ export async function awaitSafety(step: Step): Promise<void> {
  */
 export class Watch {
   readonly #frame: Frame;
-  readonly #task: { name: string; path: string; input: Json | undefined };
+  readonly #watched: Watched;
   readonly #invariants: Invariants;
-  readonly #outputs = new Map<string, Json | undefined>();
+  readonly #outputs: Record<string, Json | undefined> = Object.create(null);
+  readonly #calls: DoneCall[] = [];
+  /** How much of the run's history `#calls` covers. */
+  #covered = 0;
   readonly #broken = new Set<string>();
   #output: { value: Json | undefined } | undefined;
   #due = false;
 
-  constructor(frame: Frame, task: { name: string; path: string; input: Json | undefined }, invariants: Invariants) {
+  constructor(frame: Frame, watched: Watched, invariants: Invariants) {
     this.#frame = frame;
-    this.#task = task;
+    this.#watched = { ...watched, input: frozen(watched.input) };
     this.#invariants = invariants;
   }
 
   note(name: string, output: Json | undefined): void {
-    this.#outputs.set(name, output);
+    this.#outputs[name] = frozen(output);
   }
 
   finish(output: Json | undefined): void {
-    this.#output = { value: output };
+    this.#output = { value: frozen(output) };
     this.check();
   }
 
@@ -64,36 +82,58 @@ export class Watch {
     });
   }
 
-  #calls(): DoneCall[] {
-    const { order, steps } = this.#frame.slice.state;
-    return order.flatMap((path) => {
-      const { ended, input = null } = steps.get(path) ?? {};
-      if (ended?.kind !== "tool" || ended.status !== "done" || !isWithin(path, this.#task.path)) return [];
-      return [{ tool: ended.source ?? "", input: ended.edited ?? input, output: ended.payload ?? null }];
-    });
+  #callsSoFar(): DoneCall[] {
+    const { state, tools } = this.#frame.slice;
+    for (const path of state.order.slice(this.#covered)) {
+      const record = state.steps.get(path) as StepRecord;
+      const { kind, status, source = "", payload, version } = record.ended ?? {};
+      if (kind !== "tool" || status !== "done" || !isWithin(path, this.#watched.path)) continue;
+      const tool = tools.get(source) ?? toolAmong(this.#watched.task.parts, source);
+      const given = argumentsOf(record);
+      const [input = null, output = null] = [
+        upgraded(tool?.input, given.value, given.version),
+        upgraded(tool?.output, payload, version),
+      ];
+      this.#calls.push(frozen({ tool: source, input, output }));
+    }
+    this.#covered = state.order.length;
+    return [...this.#calls];
   }
 
   #evaluate(sentence: string): Breach | undefined {
-    const read: JsonObject = {};
+    const read = new Map<string, unknown>();
     let early = false;
-    const reading = <Value>(name: string, value: Value, present = true): Value => {
+    const reading = (name: string, value: unknown, present = true): unknown => {
       early ||= !present;
-      if (value !== undefined) setField(read, name, value as Json);
-      return copyOf(value as Json) as Value;
+      read.set(name, value);
+      return value;
     };
-    const outputs = new Proxy(Object.fromEntries(this.#outputs), {
-      get: (_, name) =>
-        typeof name === "string"
-          ? reading(`outputs.${name}`, this.#outputs.get(name), this.#outputs.has(name))
-          : undefined,
+    const outputs = new Proxy(this.#outputs, {
+      get: (all, name) => (typeof name === "string" ? reading(`outputs.${name}`, all[name], name in all) : undefined),
+      set: () => false,
     });
     const facts = Object.defineProperties({ outputs } as Parameters<Invariants[string]>[0], {
-      input: { enumerable: true, get: () => reading("input", this.#task.input) },
-      calls: { enumerable: true, get: () => reading("calls", this.#calls()) },
+      input: { enumerable: true, get: () => reading("input", this.#watched.input) },
+      calls: { enumerable: true, get: () => reading("calls", this.#callsSoFar()) },
       output: { enumerable: true, get: () => reading("output", this.#output?.value, this.#output !== undefined) },
     });
     const found = objection(this.#invariants[sentence] as Invariants[string], facts);
-    return found && !(found.threw && early) ? { remark: found.remark, read } : undefined;
+    if (!found || (found.threw && early)) return undefined;
+    return {
+      remark: found.remark,
+      read: Object.fromEntries(
+        [...read].flatMap(([name, value]) => (value === undefined ? [] : [[name, this.#shown(value)]])),
+      ),
+    };
+  }
+
+  /** A value for the person who is asked. One that the journal cannot hold must not keep them from being asked. */
+  #shown(value: unknown): Json {
+    try {
+      return this.#frame.slice.env.vault.encode(value, "It") ?? null;
+    } catch (error) {
+      return messageOf(error);
+    }
   }
 
   /** The request that stands for an invariant, or the one to open. A person's "go on" covers the values that they saw. */
@@ -102,7 +142,7 @@ export class Watch {
     const breach = this.#evaluate(sentence);
     let allowed = false;
     for (let take = 0; ; take++) {
-      const key = `invariant\n${this.#task.path}\n${sentence}\n${take}`;
+      const key = `invariant\n${this.#watched.path}\n${sentence}\n${take}`;
       const { request } = inbox.find(ROOT, key);
       if (!request) return breach && !allowed ? { ...breach, key } : undefined;
       const { read } = request.opened.payload as { read: JsonObject };
@@ -117,12 +157,19 @@ export class Watch {
     const perform = async (step: Step): Promise<never> => {
       for (let breach = this.#standing(sentence); breach; breach = this.#standing(sentence)) {
         const answer = slice.inbox.find(ROOT, breach.key).request?.answer;
-        if (answer) {
+        if (answer && !slice.overruled) {
+          slice.overruled = true;
           framesAround(this.#frame)[0]?.overrule(rejection(answer, "invariant"));
-          return step.halt();
+          slice.parking.stir();
         }
-        const data = { task: this.#task.name, step: this.#task.path, invariant: sentence, read: breach.read };
-        await step.park(step.want(ROOT, breach.key, asking(this.#task.name, sentence + breach.remark), data));
+        if (slice.overruled) return step.halt();
+        const data = {
+          task: this.#watched.task.name,
+          step: this.#watched.path,
+          invariant: sentence,
+          read: breach.read,
+        };
+        await step.park(step.want(ROOT, breach.key, asking(this.#watched.task.name, sentence + breach.remark), data));
       }
       this.#broken.delete(sentence);
       slice.breaches--;
@@ -130,7 +177,7 @@ export class Watch {
       return step.halt();
     };
     // It is a branch like any step's, and leaves no record but its request.
-    const step = new Step(this.#frame, this.#task.path, { kind: "ask", perform }, () => {});
+    const step = new Step(this.#frame, this.#watched.path, { kind: "ask", perform }, () => {});
     step.unsettled = true;
     this.#broken.add(sentence);
     slice.breaches++;

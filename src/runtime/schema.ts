@@ -1,6 +1,6 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { LoopwrightError } from "../journal/errors.js";
-import type { JsonObject } from "../journal/json.js";
+import { isObject, type JsonObject } from "../journal/json.js";
 import { misuse } from "./definition.js";
 
 /** Any Standard Schema: zod, Valibot, ArkType and others. */
@@ -47,4 +47,19 @@ export function jsonSchemaOf(schema: Schema | undefined): JsonObject | undefined
     }
   }
   return converted.get(schema);
+}
+
+/** A deep copy of what a schema gave. Plain data and dates are copied, and instances of other classes are shared. */
+export function copyParsed<T>(value: T, finish: (copy: object) => object = (copy) => copy): T {
+  if (value instanceof Date) return new Date(value) as T;
+  if (Array.isArray(value)) return finish(value.map((item) => copyParsed(item, finish))) as T;
+  if (!isObject(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
+  return finish(Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyParsed(item, finish)]))) as T;
+}
+
+/** What a schema makes of a value that it has accepted before, if it can say so at once. Otherwise the value itself. */
+export function parseAtOnce(schema: Schema | undefined, value: unknown): unknown {
+  const result = schema?.["~standard"].validate(value);
+  if (result instanceof Promise) result.catch(() => {});
+  return !result || result instanceof Promise || result.issues ? value : result.value;
 }

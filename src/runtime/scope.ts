@@ -2,7 +2,7 @@ import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { StepKind } from "../journal/events.js";
 import { canonical, copyOf, fingerprint, type Json } from "../journal/json.js";
 import { childPath, isWithin, ROOT } from "../journal/paths.js";
-import type { StepRecord } from "../journal/state.js";
+import { argumentsOf, type StepRecord } from "../journal/state.js";
 import { type AnyConditions, insist } from "./conditions.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
 import { checkName } from "./definition.js";
@@ -10,6 +10,7 @@ import { failure, type Outcome, outcomeOf } from "./outcome.js";
 import type { Receiver } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { Watch } from "./safe-mode.js";
+import { parseAtOnce } from "./schema.js";
 import type { Finale, Slice } from "./slice.js";
 import { type Frame, framesAround, type Limits, type Result, Step, type StepSpec } from "./step.js";
 import { type Lineage, lineageOf } from "./versions.js";
@@ -206,7 +207,8 @@ export class Scope implements Frame {
     const { round, unless, standsFor, checking } = placement;
     if ("step" in how) {
       const spec = { ...how.step(input, this.#hashOnRecord(name, task, input) ?? hash), unless, standsFor, checking };
-      return this.#watching(this.step(name, spec), name, task, input);
+      slice.tools.set(task.name, task);
+      return this.#watching(this.step(name, spec), name, task);
     }
     const lineage = how.lineage ?? lineageOf(task.output);
     const kind: StepKind = round === undefined ? task.kind : "verdict";
@@ -257,23 +259,21 @@ export class Scope implements Frame {
   }
 
   /** A tool has no steps inside it, so its invariants are checked once it is done. */
-  #watching(
-    call: Promise<Outcome<unknown>>,
-    name: string,
-    task: AnyTask,
-    input: Json | undefined,
-  ): Promise<Outcome<unknown>> {
+  #watching(call: Promise<Outcome<unknown>>, name: string, task: AnyTask): Promise<Outcome<unknown>> {
     const invariants = task[IMPLEMENTATION].conditions?.invariants;
     if (!invariants) return call;
-    const watch = new Watch(this, { name: task.name, path: childPath(this.path, name), input }, invariants);
     return call.then((outcome) => {
-      if (outcome.status === "done") watch.finish(copyOf(outcome.output as Json));
+      if (outcome.status !== "done") return outcome;
+      const { value, version } = argumentsOf(this.recordOf(name) as StepRecord);
+      const given = this.#upgrade(lineageOf(task.input), value, version, `the arguments of "${name}"`);
+      const input = parseAtOnce(task.input, given);
+      new Watch(this, { task, path: childPath(this.path, name), input }, invariants).finish(outcome.output as Json);
       return outcome;
     });
   }
 
   async #execute(
-    task: Pick<AnyTask, "name" | "input" | "output">,
+    task: Pick<AnyTask, "name" | "input" | "output" | "parts">,
     { body, conditions }: Code,
     recorded: Json | undefined,
     resumed: boolean,
@@ -297,8 +297,7 @@ export class Scope implements Frame {
           return slice.playback.refuse(`began with an input that the code now refuses (${messageOf(error)})`);
       }
       if (conditions?.invariants) {
-        const seen = vault.encode(input, `The input of ${task.name}`);
-        this.#watch = new Watch(this, { name: task.name, path: this.path, input: seen }, conditions.invariants);
+        this.#watch = new Watch(this, { task, path: this.path, input }, conditions.invariants);
         this.#watch.check();
       }
       const what = `The output of ${task.name}`;

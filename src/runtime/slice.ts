@@ -8,6 +8,7 @@ import type { RunState } from "../journal/state.js";
 import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import { afterUndo, effectsOf, toUndo } from "../journal/undoing.js";
+import type { AnyTask } from "./context.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
 import { failure, rejection } from "./outcome.js";
@@ -53,6 +54,10 @@ export class Slice {
   readonly permits = new Set<Permit>();
   /** Broken invariants that no person has ruled on. While there is one, the run is in safe mode. */
   breaches = 0;
+  /** A person has rejected one of them, which ends the run. */
+  overruled = false;
+  /** The tools that its code has asked for, by name. */
+  readonly tools = new Map<string, AnyTask>();
   /** Set once nothing new may begin. */
   stopping: "cancel" | "close" | undefined;
   finale: Finale | undefined;
@@ -328,10 +333,10 @@ export class Slice {
     this.inbox.withdrawWithin(ROOT, "the run ended");
     const events: NewEvent[] = [];
     const { lap, role, signals, checkpoint, undoing } = this.state;
-    if (undoing) return [this.event({ type: "run.ended", ...afterUndo(undoing, ended?.detail) }, ROOT)];
+    if (undoing) return [this.event({ type: "run.ended", ...afterUndo(undoing, lap, ended?.detail) }, ROOT)];
     if (ended?.status === "failed" || ended?.status === "rejected") {
       const { status, reason, detail, error } = this.event({ type: "run.ended", ...ended }, ROOT);
-      if (toUndo({ effects: effectsOf(this.state), rollback: false }).length > 0)
+      if (toUndo({ effects: effectsOf(this.state), rollbacks: 0 }).length > 0)
         return [this.event({ type: "run.undoing", ending: { status, reason, detail, error } }, ROOT)];
     }
     if (next)

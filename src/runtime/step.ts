@@ -232,9 +232,20 @@ export class Step implements Branch {
     if (this.#gone) return true;
     const { slice } = this;
     const { kind, source, hash, input, output } = this.#spec;
+    const unhandled = (how.status === "failed" && this.frame.closed) || undefined;
     const editedVersion = how.edited === undefined ? undefined : input?.version;
     const event = slice.event(
-      { type: "step.ended", kind, source, hash, ms: this.now - began, version: output?.version, editedVersion, ...how },
+      {
+        type: "step.ended",
+        kind,
+        source,
+        hash,
+        ms: this.now - began,
+        version: output?.version,
+        editedVersion,
+        unhandled,
+        ...how,
+      },
       this.path,
       payload,
     );

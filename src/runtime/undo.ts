@@ -6,7 +6,7 @@ import { ancestors } from "../journal/paths.js";
 import type { Effected, Undoing } from "../journal/state.js";
 import type { RunSummary } from "../journal/summary.js";
 import { leftToUndo, toUndo } from "../journal/undoing.js";
-import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
+import { type AnyTask, type Context, IMPLEMENTATION, toolAmong } from "./context.js";
 import { contextOf, outputOf, scopeOf } from "./ctx.js";
 import type { Environment } from "./environment.js";
 import type { KeyRecord } from "./key-record.js";
@@ -24,9 +24,8 @@ const ANSWER: JsonObject = {
 };
 
 function undoerAmong(task: AnyTask, name: string): Undoer | undefined {
-  const how = task[IMPLEMENTATION];
-  if ("step" in how && task.name === name) return how.undoer;
-  return (task.parts ?? []).reduce<Undoer | undefined>((found, part) => found ?? undoerAmong(part, name), undefined);
+  const how = toolAmong([task], name)?.[IMPLEMENTATION];
+  return how && "step" in how ? how.undoer : undefined;
 }
 
 /**
@@ -136,7 +135,8 @@ async function tryOnce(
 
 async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
   const scope = scopeOf(ctx);
-  const effects = toUndo(scope.slice.state.undoing as Undoing);
+  const undoing = scope.slice.state.undoing as Undoing;
+  const effects = toUndo(undoing);
   const undoers = await scope.slice.hold(findUndoers(scope.slice, task, effects)).catch((error: unknown) => {
     scope.slice.fail(error);
     return new Map<string, Undoer>();
@@ -169,6 +169,7 @@ async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
     const label = `undo ${index + 1} ${effect.tool}`;
     if (!(await settle(effect, label, lookAgain)) && !effect.output) notFound.set(label, effect);
   }
+  for (let rollback = 1; rollback <= undoing.rollbacks; rollback++) await lookAgain(`the end of rollback ${rollback}`);
 }
 
 /** Refuses to roll back a run that has ended with nothing left to undo. */

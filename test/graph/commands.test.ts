@@ -29,10 +29,12 @@ test("show says why a run went to a person, and what each node was given", async
   const { run, write } = desk();
   await run("run", write("essay.mjs", ESSAY), write("in.json", '{"id":"e","topic":"tea"}'));
   const why = [
-    '  write · done · {"words":10}',
+    "  write · done",
+    '    write = {"words":10}',
     "    not publish (long enough)",
     "    → write (otherwise)",
-    '  write 2 · done · {"words":20}',
+    "  write 2 · done",
+    '    write = {"words":20}',
     "    not publish (long enough)",
     "    → write (otherwise), at its bound of 1",
     "  write 2 again to write · max_rounds",

@@ -195,7 +195,7 @@ describe("a join that needs only some", () => {
 
   test("fails when too few can come, and a retry goes back to the branch that failed", async () => {
     let works = false;
-    const flow = joining({ a: () => 1, b: () => (works ? 2 : boom()), c: boom }, { atLeast: 2 });
+    const flow = joining({ a: () => 1, b: () => (works ? 2 : boom()), c: boom }, { atLeast: 2, wait: true });
     const { runtime, outcome } = await runOnce(flow);
     expect([outcome.reason, outcome.detail]).toEqual([
       "join_short",
@@ -204,6 +204,44 @@ describe("a join that needs only some", () => {
     works = true;
     await runtime.retry("run");
     expect((await runtime.result("run")).output.outputs).toEqual({ a: 1, b: 2 });
+  });
+
+  test("drops a whole join that leads only to it", async () => {
+    const flow = graph({
+      name: "flow",
+      start: ["ann", "bob", "director"],
+      nodes: {
+        ann: asks("ann"),
+        bob: asks("bob"),
+        director: asks("director"),
+        managers: { task: boom, join: "any" },
+        go: { task: same, join: "any" },
+      },
+      edges: [
+        { from: ["ann", "bob"], to: "managers" },
+        { from: ["managers", "director"], to: "go" },
+      ],
+    });
+    const { runtime, outcome } = await runOnce(flow);
+    await runtime.approve(outcome.requests.find(({ summary }) => summary === "director?").id);
+    expect((await runtime.result("run")).output.missing).toMatchObject([{ node: "managers", status: "dropped" }]);
+  });
+
+  test("does not wait for a person whose answer could not be enough", async () => {
+    const { outcome } = await runOnce(joining({ ann: asks("ann"), b: boom, c: boom }, { atLeast: 2 }));
+    expect(outcome.reason).toBe("join_short");
+  });
+
+  test("is no excuse for a node before the fork", async () => {
+    const flow = graph({
+      name: "flow",
+      nodes: { fork: boom, a: same, b: same, join: { task: same, join: "any" } },
+      edges: [
+        { from: "fork", to: ["a", "b"] },
+        { from: ["a", "b"], to: "join" },
+      ],
+    });
+    expect((await runOnce(flow)).outcome.detail).toBe("boom");
   });
 
   test("is rejected when everybody says no", async () => {
@@ -247,7 +285,7 @@ describe("edges", () => {
     expect([first.ms, first.edges]).toEqual([
       3000,
       [
-        { to: ["a"], condition: "outputs.wait > 9", taken: false },
+        { to: ["a"], condition: "outputs.wait > 9", read: ["wait"], taken: false },
         { to: ["b"], condition: "always", taken: true },
       ],
     ]);
@@ -323,14 +361,80 @@ describe("edges", () => {
     expect((await runOnce(flow)).outcome.detail).toContain(message);
   });
 
+  test("a retry does not go back past a failure that an edge took up, and decides one that none did afresh", async () => {
+    const calls = [];
+    const codes = ["DOWN", "DECLINED"];
+    const card = tool({
+      name: "card",
+      effect: "read",
+      run: () => Promise.reject(new ToolFailure("No.", { code: codes[calls.push("card") - 1] })),
+    });
+    const flow = graph({
+      name: "flow",
+      nodes: { card, invoice: () => (calls.push("invoice") === 3 ? boom() : "sent") },
+      edges: [
+        { from: "card", to: "invoice", on: "failed", when: ({ failures }) => failures.card.reason === "declined" },
+      ],
+    });
+    const { runtime } = await runOnce(flow);
+    for (const status of ["failed", "done"]) {
+      await runtime.retry("run");
+      expect((await runtime.result("run")).status).toBe(status);
+    }
+    expect(calls).toEqual(["card", "card", "invoice", "invoice"]);
+  });
+
+  test("a busy node is visited for each edge that comes, with what was sent; a join after it runs once", async () => {
+    const sent = [];
+    const notify = task({
+      name: "notify",
+      run: (page, ctx) => ctx.sleep("slow", "1s").then(() => ctx.step("send", () => sent.push(page))),
+    });
+    const flow = graph({
+      name: "flow",
+      nodes: {
+        page: (n) => n + 1,
+        notify: { task: notify, input: ({ get, given }) => [get("page"), given] },
+        sum: { task: same, join: "all" },
+      },
+      edges: [
+        { from: "page", to: ["notify", "sum"] },
+        { from: "page", to: "page", when: ({ get }) => get("page") < 3, max: 9 },
+        { from: "notify", to: "sum" },
+      ],
+      result: ({ visits, get }) => [visits.sum, get("sum").outputs],
+    });
+    expect([(await runOnce(flow, 0)).outcome.output, sent]).toEqual([
+      [1, { page: 3, notify: 3 }],
+      [
+        [1, 1],
+        [2, 2],
+        [3, 3],
+      ],
+    ]);
+  });
+
+  test("two edges between the same nodes each have their own bound", async () => {
+    let polls = 0;
+    const flow = graph({
+      name: "flow",
+      nodes: { poll: () => (++polls === 4 ? boom() : polls) },
+      edges: [
+        { from: "poll", to: "poll", when: ({ get }) => get("poll") < 5, max: 9 },
+        { from: "poll", to: "poll", on: "failed", max: 1 },
+      ],
+    });
+    expect((await runOnce(flow)).outcome.output).toBe(5);
+  });
+
   test("changing the state changes nothing", async () => {
     const flow = graph({
       name: "flow",
       nodes: { a: () => [3, 1], b: (list) => list.pop() },
-      edges: [{ from: "a", to: "b", when: ({ get }) => get("a").push(9) > 0 }],
-      result: ({ outputs }) => ({ ...outputs }),
+      edges: [{ from: "a", to: "b", when: ({ get, input }) => get("a").push(input.pop()) > 0 }],
+      result: ({ outputs, input }) => ({ ...outputs, input }),
     });
-    expect((await runOnce(flow)).outcome.output).toEqual({ a: [3, 1], b: 1 });
+    expect((await runOnce(flow, [9])).outcome.output).toEqual({ a: [3, 1], b: 1, input: [9] });
   });
 });
 
@@ -445,6 +549,18 @@ describe("fan-out and quotas", () => {
     ["all", [1, 1, 1, 1], { reason: "too_many_items" }],
   ])("join %j over %j", async (join, items, expected) => {
     expect((await runOnce(fanOut(odd, { join, concurrency: 1, maxItems: 3 }), items)).outcome).toMatchObject(expected);
+  });
+
+  test.each(["read", "idempotent"])("one retry goes back to every item that failed (%s)", async (effect) => {
+    let down = true;
+    const run = (n) =>
+      new Promise((done) => setTimeout(done, n * 3)).then(() =>
+        down && n < 6 ? Promise.reject(new ToolFailure("Down.")) : n,
+      );
+    const { runtime } = await runOnce(fanOut(tool({ name: "put", effect, run })), [1, 2, 3, 4, 5, 6]);
+    down = false;
+    await runtime.retry("run");
+    expect((await runtime.result("run")).output.outputs).toEqual([1, 2, 3, 4, 5, 6]);
   });
 
   test("a node's quota holds across runs and from step to step, and a run that waits gives its place up", async () => {

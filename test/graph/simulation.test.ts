@@ -24,7 +24,7 @@ const edgesInto = (shape, index) =>
   index === 0 ? [] : shape[index].from.map((edge) => ({ ...edge, node: edge.node % index }));
 
 /** With `races`, it also has joins that drop branches and edges back across joins, whose results depend on timing. */
-function definition(shape, races) {
+function definition(shape, races, outage = undefined) {
   return (world, perform) => {
     const look = (key) =>
       world.effects.some((effect) => effect.key === key) ? { status: "happened", output: 1 } : { status: "absent" };
@@ -38,13 +38,20 @@ function definition(shape, races) {
         },
         confirm: (_, { key }) => look(key),
         undo: { run: ({ key }, call) => perform(`undo ${key}`, call.key), confirm: (_, { key }) => look(key) },
+        ...(outage && { undo: undefined }),
         ...more,
       });
+    const refuse = () => Promise.reject(new ToolFailure("refused"));
+    const flaky = tool({
+      name: "flaky",
+      effect: "read",
+      run: () => new Promise(setImmediate).then(() => outage.over || refuse()),
+    });
     const works = {
       effect: () => effect(),
       function: () => () => 1,
       approval: () => effect({ approval: true }),
-      failure: () => effect({ run: () => Promise.reject(new ToolFailure("refused")) }),
+      failure: () => (outage ? fanOut(flaky, { concurrency: 2, join: { atLeast: 2 } }) : effect({ run: refuse })),
       "fan-out": () => fanOut(effect(), { concurrency: 2 }),
       cycle: () =>
         graph({
@@ -54,7 +61,10 @@ function definition(shape, races) {
         }),
     };
     const nodes = shape.map(({ kind, join }, index) => {
-      const input = () => (kind === "fan-out" ? [1, 2, 3].map((item) => `n${index}.${item}`) : `n${index}`);
+      const input = () =>
+        kind === "fan-out" || (outage && kind === "failure")
+          ? [1, 2, 3].map((item) => `n${index}.${item}`)
+          : `n${index}`;
       return [`n${index}`, { task: works[kind](), input, join: races && index > 0 ? join : undefined, concurrency: 1 }];
     });
     const edges = shape.flatMap(({ back }, index) => [
@@ -72,15 +82,23 @@ function definition(shape, races) {
   };
 }
 
-async function simulate(folder, define, crashAt) {
+async function simulate(folder, define, crashAt, outage = undefined) {
   const world = newWorld(crashAt.length);
   const attend = async ({ runtime, main }) => {
     await runtime.start(main, null, { id: "main" });
     for (;;) {
       const run = await runtime.result("main");
-      if (run.requests.length === 0) return run;
-      expect(run.requests[0].reason, run.detail).toBe("approval");
-      await runtime.approve(run.requests[0].id);
+      if (run.status === "failed" && outage && !outage.over) {
+        outage.over = true;
+        await runtime.retry("main");
+      } else if (run.requests.length === 0) return run;
+      else {
+        expect(
+          run.requests.map(({ reason }) => reason),
+          run.detail,
+        ).not.toContain("changed_code");
+        await runtime.approve(run.requests[0].id);
+      }
     }
   };
   for (;;) {
@@ -98,7 +116,7 @@ async function simulate(folder, define, crashAt) {
     const order = recorded.filter(({ kind }) => kind === "tool").map(({ path }) => keys.get(path));
     expect([world.faults, new Set(world.effects.map(({ key }) => key)).size]).toEqual([[], world.effects.length]);
     expect(done.map(({ key }) => key).sort()).toEqual(order.toSorted());
-    expect(undone).toEqual(run.status === "done" ? [] : order.toReversed());
+    expect(undone).toEqual(run.status === "done" || outage ? [] : order.toReversed());
     return {
       status: run.status,
       reason: run.reason,
@@ -151,4 +169,17 @@ test("with races and tangled cycles it still ends, matches its history, and has 
     expect([null, "tool_failed", "join_short"]).toContain(reason);
   });
   await fc.assert(property, runs);
+});
+
+test("a retry after an outage matches its history through later waits and crashes, and repeats no effect", async () => {
+  const root = scratch();
+  let [count, retried] = [0, 0];
+  const property = fc.asyncProperty(shapes, crashes, async (shape, crashAt) => {
+    const outage = { over: false };
+    const { reason } = await simulate(join(root, String(count++)), definition(shape, true, outage), crashAt, outage);
+    expect([null, "join_short"]).toContain(reason);
+    if (outage.over) retried++;
+  });
+  await fc.assert(property, runs);
+  expect(retried).toBeGreaterThan(5);
 });

@@ -1,6 +1,8 @@
+import { existsSync, writeFileSync } from "node:fs";
 import { agent, graph, loop, pass, task, tool } from "loopwright";
 import { scriptedModel } from "loopwright/testing";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { payments, runOnce } from "../support/rig.js";
 
 const KINDS = {
@@ -160,4 +162,50 @@ test("safe mode lasts until a person rules, even if later steps make the invaria
   const runtime = await (await runOnce(main)).deploy([main]);
   await runtime.signal("run", "anything");
   expect((await runtime.result("run")).reason).toBe("invariant");
+});
+
+test("an invariant gets the input as the code does: with defaults, dates and an approver's edit", async () => {
+  const input = z.object({ cents: z.number(), day: z.coerce.date().default(new Date(0)) });
+  const invariants = { small: ({ input }) => input.day.getTime() === 0 && input.cents <= 100 };
+  expect((await runOnce(KINDS.task({ input, invariants }), { cents: 1 })).outcome.status).toBe("done");
+  for (const [cents, status] of [
+    [60, "done"],
+    [5000, "escalated"],
+  ]) {
+    const { runtime, outcome } = await runOnce(KINDS.tool({ input, invariants, approval: true }), { cents: 50 });
+    await runtime.approve(outcome.requests[0].id, { set: { cents } });
+    expect((await runtime.result("run")).status).toBe(status);
+  }
+});
+
+test("rejecting one of two broken invariants ends the run", async () => {
+  const { runtime, outcome } = await runOnce(KINDS.task({ invariants: { a: () => false, b: () => false } }));
+  await runtime.reject(outcome.requests[1].id);
+  expect([(await runtime.result("run")).status, await runtime.requests()]).toEqual(["rejected", []]);
+});
+
+test("a retry after a broken postcondition checks the effect's result again, and does not repeat it", async () => {
+  let holds = false;
+  const { pay, paid } = payments({ postconditions: { holds: () => holds } });
+  const { runtime } = await runOnce(pay, { id: "a", cents: 1 });
+  holds = true;
+  await runtime.retry("run");
+  expect([(await runtime.result("run")).output, paid.length]).toEqual([{ receipt: "receipt 1" }, 1]);
+});
+
+test("a change to the workspace that breaks its postcondition is not kept", async () => {
+  const path = ({ workspace }) => workspace.resolve("note.txt");
+  const postconditions = { never: () => false };
+  const write = tool({
+    name: "write",
+    effect: "workspace",
+    postconditions,
+    run: (_, call) => writeFileSync(path(call), "bad"),
+  });
+  const look = tool({ name: "look", effect: "read", workspace: "read", run: (_, call) => existsSync(path(call)) });
+  const main = task({
+    name: "main",
+    run: (_, ctx) => ctx.try("write", write, null).then(() => ctx.call("look", look, null)),
+  });
+  expect((await runOnce(main)).outcome.output).toBe(false);
 });

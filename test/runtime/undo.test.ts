@@ -231,6 +231,37 @@ test("a call that lands after it was given up is found when the undo that it blo
   expect([outcome.reason, (await runtime.result("run")).undone]).toEqual(["undo_failed", ["pay", "hold"]]);
 });
 
+test("an effect that was not found is named, and a rollback looks for it again", async () => {
+  const { log, make } = world();
+  let found = { status: "absent" };
+  const { runtime, outcome } = await runOnce(inTurn([make("a"), make("b", { run: fail, confirm: () => found })]));
+  expect(outcome.detail).toBe("Broke. Undone: a. Not found, and might yet land: b.");
+  found = { status: "happened", output: "late" };
+  await runtime.rollback("run");
+  expect([(await runtime.result("run")).undone, log.at(-1)]).toEqual([["a", "b"], "undo b: late"]);
+});
+
+test("a pivot that another run made shields what came before it too", async () => {
+  const { make } = world();
+  const ship = make("ship", { pivot: true, key: () => "order" });
+  const { runtime } = await runOnce(ship, "ship");
+  expect(await runtime.run(inTurn([make("charge"), ship], fail), null)).toMatchObject({
+    status: "failed",
+    undone: null,
+  });
+});
+
+test("a rollback says that it does not reach an earlier lap", async () => {
+  const a = world().make("a");
+  const main = task({
+    name: "main",
+    run: (lap, ctx) => (lap ? ctx.waitFor("x") : ctx.call("a", a, 0).then(() => ctx.continueWith(1))),
+  });
+  const { runtime } = await runOnce(main, 0);
+  await runtime.rollback("run");
+  expect((await runtime.result("run")).detail).toContain("continueWith, is not undone");
+});
+
 test("a dry run shows the whole undo, and does none of it", async () => {
   const { log, make } = world();
   const main = inTurn([make("a"), make("b")]);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { graph, task, tool, versioned } from "loopwright";
-import { diff, fanOut } from "loopwright/graph";
+import { approval, diff, fanOut } from "loopwright/graph";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { Price } from "../../examples/versions.js";
@@ -79,6 +79,31 @@ test("a call that awaits approval is the same call in the new shape, with its ed
     await runtime.result("run");
     expect(log).toEqual([paysBefore ? { yuan: 2 } : edited, ["undo", edited, edited]]);
   }
+});
+
+test("what an approval passed on, and the calls that an invariant reads, are in the new shape", async () => {
+  const release = (schema, invariants) =>
+    graph({
+      name: "main",
+      nodes: {
+        price: tool({ name: "price", effect: "read", output: schema, run: () => ({ yuan: 1.5 }) }),
+        first: approval({ name: "first", input: schema, summary: "?" }),
+        second: approval({ name: "second", summary: "?" }),
+      },
+      edges: [
+        { from: "price", to: "first" },
+        { from: "first", to: "second" },
+      ],
+      invariants,
+    });
+  let { runtime, outcome, deploy } = await runOnce(release(Old));
+  await runtime.approve(outcome.requests[0].id);
+  outcome = await runtime.result("run");
+  runtime = await deploy([
+    release(Price, { "in fen": ({ calls }) => calls.every(({ output }) => output.fen === 150) }),
+  ]);
+  await runtime.approve(outcome.requests[0].id);
+  expect((await runtime.result("run")).output).toEqual(NOW);
 });
 
 test("a value is migrated once, also across laps", async () => {
