@@ -23,6 +23,8 @@ export class Traffic {
   /** Never an empty list. */
   readonly #waiting = new Map<string, Ticket[]>();
 
+  readonly #setOff = new Set<string>();
+
   constructor(plan: Plan, topology: Topology) {
     this.#plan = plan;
     this.#topology = topology;
@@ -113,11 +115,23 @@ export class Traffic {
     return dropped;
   }
 
-  /** A node may fail if the joins that it leads to can do without it. They must then find out whether they have enough. */
+  /**
+   * A node may fail if the joins that it leads to can do without it, and they must then find out whether they have enough.
+   * That takes no edge, so no `max` counts it. It therefore sets a join off only once until a bounded edge is taken.
+   */
   tolerates(name: string): boolean {
     const joins = this.#topology.quorumsAfter(name);
-    for (const join of joins) if (!this.#active.get(name)?.late.has(join)) this.#expect(join);
+    for (const join of joins) {
+      if (this.#active.get(name)?.late.has(join) || this.#waiting.has(join)) continue;
+      if (this.#setOff.has(`${name} ${join}`)) return false;
+      this.#setOff.add(`${name} ${join}`);
+      this.#expect(join);
+    }
     return joins.length > 0;
+  }
+
+  tookBoundedEdge(): void {
+    this.#setOff.clear();
   }
 
   /** Ends a visit, and sends its outcome along the edges that it took. */

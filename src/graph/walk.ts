@@ -20,6 +20,9 @@ export interface Graph extends Plan {
   report?(state: AnyState): unknown;
 }
 
+const wayOf = ({ ways }: Node, { to, twin }: Turning): Way | undefined =>
+  ways.find((way) => way.to.join() === to.join() && way.twin === twin);
+
 /** One execution of a graph. All of it follows from recorded outcomes in their order, so a replay walks the same way. */
 export class Walk {
   readonly #graph: Graph;
@@ -173,12 +176,14 @@ export class Walk {
       );
     }
     for (const edge of taken) if (edge.condition !== EXHAUSTED) this.#tallyOf(name, edge).taken++;
+    if (taken.some((edge) => wayOf(node, edge)?.max)) this.#traffic.tookBoundedEdge();
     this.#traffic.leave(name, targets, outcome);
     this.#advance();
   }
 
-  async #askToGoOn({ name, ways }: Node, step: string, edge: Turning, outcome: Outcome<unknown>): Promise<void> {
-    const { to, twin, condition, exhausted = 1 } = edge;
+  async #askToGoOn(node: Node, step: string, edge: Turning, outcome: Outcome<unknown>): Promise<void> {
+    const { name } = node;
+    const { to, condition, exhausted = 1 } = edge;
     const asking = stepToAsk(step, edge);
     const lane = this.#scope.lane({ step: asking });
     this.#lanes.set(name, lane);
@@ -194,7 +199,7 @@ export class Walk {
       { reason: "max_rounds", summary },
       { node: name, ...last },
     );
-    const again = ways.find((each) => each.to.join() === to.join() && each.twin === twin)?.max ?? 1;
+    const again = wayOf(node, edge)?.max ?? 1;
     this.#tallyOf(name, edge).granted += help.rounds ?? again;
     if (help.guidance) this.#recorded.guidance.push(help.guidance);
   }

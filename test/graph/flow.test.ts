@@ -244,6 +244,21 @@ describe("a join that needs only some", () => {
     expect((await runOnce(flow)).outcome.detail).toBe("boom");
   });
 
+  test("cannot be set off for ever by a failure that comes round again", async () => {
+    const flow = graph({
+      name: "flow",
+      nodes: { fork: same, work: boom, never: same, join: { task: same, join: "any" } },
+      edges: [
+        { from: "fork", to: "work" },
+        { from: "fork", to: "never", when: () => false },
+        { from: "work", to: "join", max: 2 },
+        { from: "never", to: "join" },
+        { from: "join", to: "work", on: "failed" },
+      ],
+    });
+    expect((await runOnce(flow)).outcome.detail).toBe("boom");
+  });
+
   test("is rejected when everybody says no", async () => {
     const { runtime, outcome } = await runOnce(joining({ ann: asks("ann"), bob: asks("bob") }, "any"));
     for (const { id } of outcome.requests) await runtime.reject(id);
