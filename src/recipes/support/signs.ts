@@ -79,7 +79,7 @@ export function languageOf(text: string): Language | "other" {
   return chinese > 0 && chinese >= english ? "zh" : "en";
 }
 
-const MONEY_BACK = /\b(refund\w*|reimburs\w+|money back|(pay|paid) (me )?back)\b|退款|退钱|退錢|退费|钱.{0,3}退|退.{0,3}钱/;
+const MONEY_BACK = /\b(refund\w*|reimburs\w+|money back|(pay|paid) (me )?back)\b|退.{0,3}[款钱錢]|退费|钱.{0,3}退/;
 const RETURN = /\breturn(ing)?\b|\bsend (it|this|them) back\b|退货|退貨|退掉|退了|退单/;
 const DECLINES = anyOf(
   /\b(don'?t|do not|not|never|no longer|didn'?t|did not)( \w+)? (want|need|ask|request|look|after|interested|seek|issue|process|give|send|like)\w*( (for|in|to|get|have|be|me|a|an|any|the|my|full))* (refund|money back|return|reimburs)/,
@@ -151,7 +151,18 @@ export function stanceOf(text: string, namesOrder: boolean): Stance | undefined 
 
 export const mentionsRefund = (text: string): boolean => MONEY_BACK.test(text) || RETURN.test(text);
 
-/** The sentences that ask something, without any clause that turns a refund down. */
+/** Words around a question, which no help page would hold. */
+const COURTESIES = new RegExp(
+  anyOf(
+    /\b(hi|hello|hey|dear|good (morning|afternoon|evening))\b( (there|team|support|all))?|\b(please|thanks?( you)?|kindly)\b/,
+    /\b((can|could|would) (you|someone)( please)? (tell me|let me know|explain|help( me)?|advise)|(quick |a )question|any ideas?)\b/,
+    /\b(i was|i'm|i am|just) wondering\b|\b(i'd|i would|i) (like|want|need) to know\b|\bis it possible\b/,
+    /[你您]好|在吗|在不在|亲(?=[, ])|请问(一?下)?|我?想?(问|咨询|了解)一?下|我?想(问|知道)|麻烦|谢谢|一般|大概|到底|怎么办|怎么算|[呀啊哈]/,
+  ).source,
+  "g",
+);
+
+/** The sentences that ask something, without courtesies or any clause that turns a refund down. */
 export function questionsIn(text: string): string[] {
   const kept = (sentence: string): string =>
     sentence
@@ -160,5 +171,7 @@ export function questionsIn(text: string): string[] {
       .join("");
   return sentencesOf(text)
     .map(kept)
-    .filter((sentence) => QUESTION.test(sentence));
+    .filter((sentence) => QUESTION.test(sentence))
+    .map((sentence) => sentence.replace(COURTESIES, " ").trim())
+    .filter((sentence) => /\p{L}/u.test(sentence));
 }

@@ -49,8 +49,8 @@ export interface Citation {
   /** As it stands in the reply: 1 for `[1]`. */
   number: number;
   /** The file, within the knowledge folder. */
-  source: string;
-  title: string;
+  file: string;
+  heading: string;
   text: string;
 }
 

@@ -28,7 +28,9 @@ export const WHY: Record<Why, Both> = {
 export const REPLIES = {
   en: {
     quoted: (passage: string) =>
-      `Thank you for writing. This is an automatic reply, which quotes our help pages:\n\n${passage}\n\nIf that does not answer your question, write again and ask for a person.`,
+      `Thank you for writing. This is an automatic reply, which quotes our help pages:\n\n${passage}\n\nIf that does not answer your question, write again and ask to talk to a person.`,
+    written: (answer: string) =>
+      `Thank you for writing. An AI model wrote this reply from our help pages.\n\n${answer}\n\nIf that does not answer your question, write again and ask to talk to a person.`,
     sources: "Sources:",
     handed: (order: string, refund: string) =>
       `Thank you for writing. Your refund request for order ${order} is being handled under the number ${refund}. You will get the decision in a separate notice.`,
@@ -38,6 +40,8 @@ export const REPLIES = {
   zh: {
     quoted: (passage: string) =>
       `您好，这是一条自动回复，内容摘自我们的帮助文档：\n\n${passage}\n\n如未能解答您的问题，请再次留言并注明“转人工”。`,
+    written: (answer: string) =>
+      `您好，以下回复由 AI 根据我们的帮助文档生成。\n\n${answer}\n\n如未能解答您的问题，请再次留言并注明“转人工”。`,
     sources: "出处：",
     handed: (order: string, refund: string) =>
       `您好，订单 ${order} 的退款申请正在处理，退款单号 ${refund}。处理结果将另行通知您。`,

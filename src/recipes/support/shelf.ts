@@ -1,0 +1,49 @@
+import { readFile } from "node:fs/promises";
+import { LoopwrightError, type Problem } from "../../index.js";
+import { type Corpus, readFolder } from "../../search.js";
+import { type Policy, readExport } from "../refunds/index.js";
+import { Orders } from "./orders.js";
+
+function refusal(what: string, path: string): (error: Error & { code?: string }) => never {
+  return ({ code, message }) => {
+    const cause = code === "ENOENT" ? "There is no such file." : code === "EISDIR" ? "It is a folder." : message;
+    throw new LoopwrightError("INVALID_OPTION", `The ${what} ${path} cannot be read. ${cause}`);
+  };
+}
+
+async function readOrders(file: string, policy: Policy): Promise<{ orders: Orders; problems: Problem[] }> {
+  const { items, problems } = await readExport(await readFile(file), policy);
+  return { orders: new Orders(items.map(({ item }) => item)), problems };
+}
+
+/** What tickets are looked up in. Each is read when it is first needed, and runs read it only inside steps. */
+export class Shelf {
+  /** The knowledge folder. */
+  folder: string | undefined;
+  readonly export: { file: string; policy: Policy } | undefined;
+  #corpus: Promise<Corpus> | undefined;
+  #orders: ReturnType<typeof readOrders> | undefined;
+
+  constructor(folder: string | undefined, exported: Shelf["export"]) {
+    this.folder = folder;
+    this.export = exported;
+  }
+
+  async corpus(): Promise<Corpus | undefined> {
+    if (this.folder === undefined) return undefined;
+    this.#corpus ??= readFolder(this.folder).catch(refusal("knowledge folder", this.folder));
+    return this.#corpus;
+  }
+
+  async orders(): Promise<Awaited<ReturnType<typeof readOrders>> | undefined> {
+    if (!this.export) return undefined;
+    this.#orders ??= readOrders(this.export.file, this.export.policy).catch(refusal("export", this.export.file));
+    return this.#orders;
+  }
+
+  /** Has the next ticket see the files as they are then. */
+  forget(): void {
+    this.#corpus = undefined;
+    this.#orders = undefined;
+  }
+}
