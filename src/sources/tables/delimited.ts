@@ -6,9 +6,9 @@ const LINE_BREAK = /\r\n|\n|\r/;
 /** How many lines one quoted cell may span in a file whose quoting is broken somewhere. */
 const MAX_SPAN = 20;
 
-/** Gives undefined if a quote is never closed. */
-function records(text: string, delimiter: string): string[][] | undefined {
-  const lenient = { relax_quotes: true, relax_column_count: true, record_delimiter: ["\r\n", "\n", "\r"] };
+/** Gives undefined if a quote is never closed, or with `strict` if any is out of place. */
+function records(text: string, delimiter: string, strict = false): string[][] | undefined {
+  const lenient = { relax_quotes: !strict, relax_column_count: true, record_delimiter: ["\r\n", "\n", "\r"] };
   try {
     // Trimming lets a quoted cell follow ", ", but would take a tab that is the delimiter.
     return parse(text, { delimiter, ...lenient, ltrim: delimiter !== "\t", to: MAX_ROWS + 100 });
@@ -32,13 +32,16 @@ function delimiterOf(text: string): string {
     .replace(/([,;]"?)\t/g, "$1")
     .split(LINE_BREAK)
     .slice(0, 40);
-  const scores = DELIMITERS.map((delimiter) =>
+  // Chinese prose is full of full-width commas, so they part cells only in a table that begins with them.
+  const first = lines.find((line) => DELIMITERS.some((delimiter) => line.includes(delimiter)));
+  const candidates = DELIMITERS.filter((delimiter) => delimiter !== "，" || first?.includes(delimiter));
+  const scores = candidates.map((delimiter) =>
     lines.reduce((sum, line) => {
       const cells = line.includes(delimiter) ? (records(line, delimiter)?.[0] ?? []) : [];
       return sum + Math.max(0, cells.filter((cell) => cell.trim() !== "").length - 1);
     }, 0),
   );
-  return DELIMITERS[scores.indexOf(Math.max(...scores))] as string;
+  return candidates[scores.indexOf(Math.max(...scores))] as string;
 }
 
 /** A stray quote would swallow the rows after it, so each line is read alone, and joined to others only if that fits. */
@@ -61,10 +64,30 @@ function lineByLine(text: string, delimiter: string): Omit<TableRow, "number">[]
   return rows;
 }
 
-/** Whether a cell holds what looks like whole rows: the mark of a stray quote that a later one happened to close. */
-function swallowsRows(cells: readonly string[], delimiter: string, width: number): boolean {
+/** Whether a cell may hold whole rows: the mark of a stray quote that a later one happened to close. */
+function maySwallowRows(cells: readonly string[], parting: string | RegExp, width: number): boolean {
   const spans = cells.filter((cell) => LINE_BREAK.test(cell));
-  return spans.length > 0 && (cells.length > width || spans.some((cell) => cell.split(delimiter).length >= width));
+  return spans.length > 0 && (cells.length > width || spans.some((cell) => cell.split(parting).length >= width));
+}
+
+/** Whether, without its quotes, most of a record's lines would be rows of the table. Those of a letter are not. */
+function readsAsRows(cells: readonly string[], parting: string | RegExp, width: number): boolean {
+  const counts = [0];
+  for (const cell of cells) {
+    const [first = "", ...rest] = cell.split(LINE_BREAK);
+    counts.push((counts.pop() ?? 0) + first.split(parting).length, ...rest.map((line) => line.split(parting).length));
+  }
+  const fitting = counts.filter((count) => count === width).length;
+  return cells.length > width || (fitting >= 2 && fitting * 2 >= counts.length);
+}
+
+function isSound(text: string, parsed: readonly string[][], delimiter: string, width: number): boolean {
+  // In prose a space follows a comma, and in most tables none does.
+  const isSpaced = text.split(LINE_BREAK, 1)[0]?.includes(`${delimiter} `);
+  const parting = delimiter === "," && !isSpaced ? /,(?! )/ : delimiter;
+  const suspects = parsed.filter((cells) => maySwallowRows(cells, parting, width));
+  if (suspects.length === 0) return true;
+  return !suspects.some((cells) => readsAsRows(cells, parting, width)) && records(text, delimiter, true) !== undefined;
 }
 
 /** Reads CSV and its relatives, whatever the delimiter. */
@@ -78,7 +101,7 @@ export function readDelimited(whole: string): Table {
   const delimiter = declared ?? delimiterOf(text);
   const parsed = records(text, delimiter);
   const width = usualWidth(parsed ?? []);
-  const sound = parsed && !parsed.some((cells) => swallowsRows(cells, delimiter, width));
+  const sound = parsed && isSound(text, parsed, delimiter, width);
   const all = sound ? parsed.map((cells) => ({ cells })) : lineByLine(text, delimiter);
   checkShape(all.length, width);
   const rows: TableRow[] = all
