@@ -65,8 +65,8 @@ export async function loadLoop(loop: string, config: Config, sketch = false): Pr
   throw usageError(`The default export of ${loop} must be a task or a recipe: export default task({ … }).`);
 }
 
-/** Sets a recipe up with its options, of which flags win over its section in the config file. */
-export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, config: Config): Promise<Prepared> {
+/** A recipe's section in the config file. */
+function sectionOf(loaded: Pick<AnyRecipe, "name" | "options">, config: Config): Record<string, string> {
   const names = Object.keys(loaded.options ?? {});
   const options: Record<string, string> = {};
   for (const [key, value] of Object.entries(config.sections[loaded.name] ?? {})) {
@@ -77,9 +77,16 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
       );
     if (value !== false && value !== null) options[name] = String(value);
   }
+  return options;
+}
+
+/** Sets a recipe up with its options, of which flags win over its section in the config file. */
+export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, config: Config): Promise<Prepared> {
+  const optionsOf = (other: Pick<AnyRecipe, "name" | "options">): object => sectionOf(other, config);
+  const options = { ...sectionOf(loaded, config), ...flags };
   const { model, checkerModel, maxRounds, lang } = config;
   const folder = join(config.out, loaded.name);
-  const settings = { options: { ...options, ...flags }, folder, model, checkerModel, maxRounds, lang };
+  const settings = { options, folder, model, checkerModel, maxRounds, lang, optionsOf };
   const setup = loaded.setup ? await loaded.setup(settings) : settings;
   const task = typeof loaded.task === "function" ? loaded.task(setup) : loaded.task;
   if (!isTask(task) || task.name !== loaded.name)

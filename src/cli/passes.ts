@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { messageOf } from "../journal/errors.js";
-import { hasEnded } from "../journal/events.js";
+import { hasEnded, PRIORITIES } from "../journal/events.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Run } from "../runtime/views.js";
 import type { Scan } from "../sources/folder.js";
@@ -15,6 +15,8 @@ import { EXIT } from "./usage.js";
 
 const LISTED_PROBLEMS = 1000;
 
+type Given = Pick<Pass, "inputs" | "watched">;
+
 /** The passes of one `run` command: what each took in and moved, and how it is closed with files and a summary. */
 export class Passes {
   readonly #runtime: Runtime;
@@ -25,10 +27,10 @@ export class Passes {
   #runs = new Set<string>();
   #taken: Intake[] = [];
   #problems = 0;
-  readonly #watched: readonly string[];
+  readonly #given: Given;
 
-  constructor(runtime: Runtime, prepared: Prepared, config: Config, progress: Progress, watched: readonly string[]) {
-    this.#watched = watched;
+  constructor(runtime: Runtime, prepared: Prepared, config: Config, progress: Progress, given: Given) {
+    this.#given = given;
     this.#runtime = runtime;
     this.#prepared = prepared;
     this.#config = config;
@@ -42,7 +44,7 @@ export class Passes {
   get #pass(): Pass {
     const { name } = this.#prepared.recipe;
     const { out, dryRun } = this.#config;
-    const seen = { watched: this.#watched, taken: this.#taken, runs: [...this.#runs] };
+    const seen = { ...this.#given, taken: this.#taken, runs: [...this.#runs] };
     return { runtime: this.#runtime, task: name, folder: join(out, name), dryRun, ...seen };
   }
 
@@ -95,7 +97,10 @@ export class Passes {
     const report = await (async () => recipe.report?.(pass, setup))().catch((error) => ({
       errors: [messageOf(error)],
     }));
-    const requests = await runtime.requests({ task: recipe.name });
+    const known = [...new Set([this.#prepared.task, ...(this.#prepared.task.starts ?? [])].map(({ name }) => name))];
+    const requests = (await Promise.all(known.map((task) => runtime.requests({ task }))))
+      .flat()
+      .sort((a, b) => PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority));
     const summary = new Summary(config);
     this.#progress.reset();
     for (const id of pass.runs) {
@@ -110,7 +115,6 @@ export class Passes {
       if (text) tell(text);
       if (config.dryRun) tell(config.words.dryRun);
     }
-    const known = [this.#prepared.task, ...(this.#prepared.task.starts ?? [])].map(({ name }) => name);
     const strangers = (await runtime.runs({ status: "queued", limit: 1000 })).filter(
       ({ task }) => !known.includes(task),
     );

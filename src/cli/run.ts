@@ -111,7 +111,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const progress = new Progress(config);
   try {
     const signal = onInterrupt(runtime, progress, config);
-    const passes = new Passes(runtime, prepared, config, progress, watch ? inputs : []);
+    const passes = new Passes(runtime, prepared, config, progress, { inputs, watched: watch ? inputs : [] });
     const source = new FolderSource(inputs, recipe);
     await passes.prepare();
     const own = Object.entries(flags).flatMap(([name, value]) => [

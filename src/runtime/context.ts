@@ -8,6 +8,7 @@ import type { Outline } from "./outline.js";
 import type { Schema } from "./schema.js";
 import type { Limits, StepSpec, Undoer } from "./step.js";
 import type { Lineage } from "./versions.js";
+import type { Run } from "./views.js";
 import type { Wording } from "./wording.js";
 
 /** How the runtime executes a task. It is not part of the public API. */
@@ -105,6 +106,8 @@ export interface Files {
 export interface StepTools {
   signal: AbortSignal;
   files: Files;
+  /** Other runs as they stand, such as one that `ctx.start` began. */
+  runs: { get(id: string): Promise<Run | undefined> };
 }
 
 export interface Versioned<Value> {

@@ -19,6 +19,7 @@ import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
 import { never, type Result, type Step, type StepSpec } from "./step.js";
 import { filesOf } from "./storage.js";
 import { lineageOf } from "./versions.js";
+import { toView } from "./views.js";
 import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
 
 const SCOPE = Symbol.for("loopwright.scope");
@@ -74,6 +75,7 @@ export function computation(work: (step: StepTools) => unknown, schema?: Schema)
       try {
         const given = {
           files: filesOf(() => step.slice.env),
+          runs: { get: (id: string) => step.slice.env.store.run(id).then((run) => run && toView(run)) },
           get signal() {
             return step.signal;
           },

@@ -25,6 +25,11 @@ export interface Settings<Option extends string = string> {
   checkerModel?: Model;
   maxRounds: number;
   lang: Language;
+  /** The options that the config file gives another recipe, for one that starts that recipe's runs. */
+  optionsOf?<Other extends string>(other: {
+    name: string;
+    options?: Record<Other, RecipeOption>;
+  }): Partial<Record<Other, string>>;
 }
 
 export interface InputFile {
@@ -62,6 +67,8 @@ export interface Pass {
   /** This recipe's own folder under `--out`. In a dry run nothing may be written there. */
   folder: string;
   dryRun: boolean;
+  /** The files and folders that the command was given. */
+  inputs: readonly string[];
   /** The folders that are being watched. */
   watched: readonly string[];
   /** The files that this pass took in. */
