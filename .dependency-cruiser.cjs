@@ -29,7 +29,7 @@ module.exports = {
       name: "recipes-use-the-public-api",
       severity: "error",
       from: { path: "^src/recipes/([^/]+)/" },
-      to: { path: "^src/", pathNot: [entries, "^src/recipes/$1/"] },
+      to: { path: "^src/", pathNot: [entries, "^src/recipes/$1/", "^src/recipes/[^/]+/index\\.ts$"] },
     },
     {
       name: "layers-do-not-import-entries",

@@ -11,12 +11,14 @@ import { loadPolicy, type Policy, SKILL_FOLDER, skillPolicy } from "./policy.js"
 import { readExport } from "./read.js";
 import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
+import { keepTerms } from "./terms.js";
 
 export type { Case, RefundInput, RefundResult } from "./case.js";
 export { type Gateway, type GatewayBodies, type GatewayKind, type GatewayReply, httpGateway } from "./gateway.js";
 export { loadPolicy, type Policy, policyWith } from "./policy.js";
 export { readExport } from "./read.js";
 export { type RefundOptions, refundTask } from "./task.js";
+export { checkTerms } from "./terms.js";
 
 const OPTIONS = {
   policy: { value: "FILE", description: "changes to the default policy, in YAML" },
@@ -87,8 +89,9 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
     read: ({ bytes }, { policy }) => readExport(bytes, policy),
     id: (row) => row.refund_id,
     changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
-    async prepare(pass) {
+    async prepare(pass, setup) {
       await claimFolder(pass);
+      await keepTerms(pass.runtime, setup);
       await releaseCancelled(pass);
     },
     report(pass, { lang, policy, gateway, model: maker }) {
