@@ -91,12 +91,15 @@ function draftOf({ passages, language }: Question, answer: string): Draft {
 /** One model writes; code and then a second model check. It gives a draft that passed, or why there is none. */
 export function answerLoop({ maker, checker }: Models, rounds: number): Task<Question, Draft | Referral> {
   const limits = { budget: { turns: 5 }, recovery: GIVE_UP };
-  return loop<Question, Work, Draft | Referral>({
+  const writer = agent({ name: "writer", model: maker, instructions: WRITER, output: Work, ...limits });
+  const reader = agent({ name: "checker", model: checker, instructions: CHECKER, ...limits });
+  return loop<Question, Work, Draft | Referral, Question>({
     name: "answer",
     rounds,
-    maker: agent({ name: "writer", model: maker, instructions: WRITER, output: Work, ...limits }),
-    checkers: [byCode, agent({ name: "checker", model: checker, instructions: CHECKER, ...limits })],
+    maker: writer,
+    checkers: [byCode, reader],
     act: ({ input, work }) => draftOf(input, work.answer),
-    onImpasse: ({ work, summary }) => (work.answerable ? { why: "failed_checks", detail: summary } : { why: "no_answer" }),
+    onImpasse: ({ work, summary }) =>
+      work.answerable ? { why: "failed_checks", detail: summary } : { why: "no_answer" },
   });
 }

@@ -3,7 +3,16 @@ import { agent, type Language, type LanguageModel, type Model, type Task } from 
 import { GIVE_UP } from "../../kit.js";
 import { byKeywords, type Groups } from "./groups.js";
 import { idsIn } from "./orders.js";
-import { alarmIn, languageOf, mentionsRefund, ownWords, questionsIn, type Stance, stanceOf } from "./signs.js";
+import {
+  alarmIn,
+  languageOf,
+  mentionsRefund,
+  needsHands,
+  ownWords,
+  questionsIn,
+  type Stance,
+  stanceOf,
+} from "./signs.js";
 import { ALARMS, folded, type Referral, type Ticket, wholeText } from "./ticket.js";
 
 /** Longer than this, a ticket is no simple question, and would fill a model's prompt. */
@@ -47,15 +56,18 @@ function mustSeePerson(ticket: Ticket, groups: Groups): (Referral & { group?: st
 
 /** Classifies a ticket by its words alone. */
 export function byRules(ticket: Ticket, groups: Groups): Classified {
-  const language = languageOf(ownWords(ticket.text || ticket.subject));
+  const text = ownWords(ticket.text);
+  // A help desk may add a subject in its own language, and a text may be no more than an order's number.
+  const language = languageOf(/\p{Script=Han}|\p{L} \p{L}/u.test(text) ? text : folded(wholeText(ticket)));
   const stop = mustSeePerson(ticket, groups) ?? (language === "other" ? ({ why: "language" } as const) : undefined);
   if (stop) return { route: "person", ...stop, language, by: "rules", final: true };
   const stance = stanceOfTicket(ticket);
   const common = { language, by: "rules", stance } as const;
   if (stance === "wants") return { route: "refund", ...common };
   if (stance === "unclear") return { route: "person", why: "refund_unclear", ...common };
-  const inText = questionsIn(ownWords(ticket.text));
+  const inText = questionsIn(text);
   const queries = inText.length > 0 ? inText : questionsIn(folded(ticket.subject));
+  if (needsHands(ownWords(wholeText(ticket)))) return { route: "person", why: "needs_action", ...common };
   return queries.length > 0 ? { route: "answer", queries, ...common } : { route: "person", why: "unclear", ...common };
 }
 

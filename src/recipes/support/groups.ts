@@ -15,7 +15,7 @@ const listOf = <Word extends z.ZodType>(word: Word) =>
     (given) =>
       [given ?? []]
         .flat()
-        .flatMap((each) => (typeof each === "object" ? [each] : String(each).split(/[,，、]/)))
+        .flatMap((each): unknown[] => (typeof each === "object" ? [each] : String(each).split(/[,，、]/)))
         .map((each) => (typeof each === "string" ? each.trim() : each))
         .filter((each) => each !== ""),
     z.array(word).max(1000),
@@ -47,13 +47,16 @@ const BUILT_IN = {
   legal: { takes: "legal" },
   billing: {
     takes: "refund",
-    keywords: "refund, invoice, receipt, payment, charge, charged, billing, coupon, 退款, 发票, 付款, 支付, 扣款, 账单, 优惠券",
+    keywords:
+      "refund, invoice, receipt, payment, charge, charged, billing, coupon, 退款, 发票, 付款, 支付, 扣款, 账单, 优惠券",
   },
   shipping: {
-    keywords: "delivery, shipping, parcel, package, tracking, courier, address, 物流, 快递, 发货, 包裹, 配送, 地址, 签收",
+    keywords:
+      "delivery, shipping, parcel, package, tracking, courier, address, 物流, 快递, 发货, 包裹, 配送, 地址, 签收",
   },
   technical: {
-    keywords: "login, log in, password, error, crash, app, firmware, broken, repair, 登录, 密码, 报错, 闪退, 故障, 维修, 坏了",
+    keywords:
+      "login, log in, password, error, crash, app, firmware, broken, repair, 登录, 密码, 报错, 闪退, 故障, 维修, 坏了",
   },
   general: { takes: "rest" },
 };
@@ -81,7 +84,8 @@ export function toGroups(given: unknown = BUILT_IN, source = "The option groups"
 export function loadGroups(file: string): Groups {
   const source = `The groups file ${file}`;
   try {
-    return toGroups(parse(decodeText(readFileSync(file)).replace(/\r\n?/g, "\n"), { merge: true }), source);
+    const text = decodeText(readFileSync(file)).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+    return toGroups(parse(text, { merge: true }), source);
   } catch (error) {
     throw error instanceof LoopwrightError ? error : invalid(source, (error as Error).message);
   }

@@ -1,11 +1,12 @@
 import type { Language } from "../../index.js";
-import { type Passage, search } from "../../search.js";
+import { type Hit, type Passage, search } from "../../search.js";
 import { languageOf } from "./signs.js";
 import type { Citation, Draft, Referral } from "./ticket.js";
 import { REPLIES } from "./words.js";
 
 /** With no model to judge a passage, it must hold most of the question. */
 const QUOTABLE = 0.6;
+const RELATED = 0.4;
 const MAX_QUESTIONS = 3;
 const MAX_PASSAGES = 6;
 
@@ -17,6 +18,16 @@ const distinct = (hits: readonly Passage[]): Passage[] => [
   ...new Map(hits.map(({ id, file, heading, place, text }) => [id, { id, file, heading, place, text }])).values(),
 ];
 
+function passageFor(all: readonly Passage[], question: string, language: Language): Passage | undefined {
+  const best = (words: string): Hit | undefined =>
+    search(all, words, { minCoverage: RELATED, limit: 20 }).find(({ text }) => languageOf(text) === language);
+  const hit = best(question);
+  if (!hit || hit.coverage >= QUOTABLE) return hit;
+  // A story before the question dilutes it. The last clause alone is too little to go by, unless the two agree.
+  const last = best(question.split(/[,;]/).at(-1) ?? "");
+  return last?.id === hit.id && last.coverage === 1 ? hit : undefined;
+}
+
 /** A passage in the ticket's language for each of its questions. Half an answer would close the ticket on the rest. */
 export function passagesToQuote(
   all: readonly Passage[],
@@ -24,10 +35,7 @@ export function passagesToQuote(
   language: Language,
 ): Retrieved | Referral {
   if (questions.length > MAX_QUESTIONS) return { why: "unclear" };
-  const best = questions.flatMap(
-    (question) =>
-      search(all, question, { minCoverage: QUOTABLE, limit: 20 }).find(({ text }) => languageOf(text) === language) ?? [],
-  );
+  const best = questions.flatMap((question) => passageFor(all, question, language) ?? []);
   return best.length === questions.length ? { passages: distinct(best) } : { why: "no_answer" };
 }
 
@@ -43,7 +51,9 @@ export function passagesToRead(all: readonly Passage[], queries: readonly string
 
 /** Puts the list of sources under a text whose `[1]`, `[2]` mean these passages. */
 export function withSources(text: string, cited: readonly Passage[], language: Language, by: Draft["by"]): Draft {
-  const citations = cited.map(({ file, heading, text }, index): Citation => ({ number: index + 1, file, heading, text }));
+  const citations = cited.map(
+    ({ file, heading, text }, index): Citation => ({ number: index + 1, file, heading, text }),
+  );
   const listed = citations.map(({ number, file, heading }) => `[${number}] ${heading ? `${heading} (${file})` : file}`);
   return { message: [text, "", REPLIES[language].sources, ...listed].join("\n"), by, citations };
 }

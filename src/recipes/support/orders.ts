@@ -12,7 +12,8 @@ export function idsIn(text: string): string[] {
   const whole = folded(text);
   const isId = (token: string, at: number): boolean =>
     /\d/.test(token) &&
-    (CALLED_AN_ORDER.test(whole.slice(Math.max(0, at - 20), at)) || /^\d{8,}$|^[a-z].*\d{3}|\d{5}.*[a-z_-]/.test(token));
+    (CALLED_AN_ORDER.test(whole.slice(Math.max(0, at - 20), at)) ||
+      /^\d{8,}$|^[a-z].*\d{3}|\d{5}.*[a-z_-]/.test(token));
   return [...new Set([...whole.matchAll(ID_LIKE)].filter((hit) => isId(hit[0], hit.index)).map(([token]) => token))];
 }
 
@@ -40,7 +41,11 @@ export class Orders {
     const open = rows.filter(({ refund_status }) => refund_status !== "refunded" && refund_status !== "withdrawn");
     if (hasLookalike || rows.length === 0 || open.length > 1) return { why: "several_rows", detail };
     const [row] = open;
-    if (!row) return { why: "refund_closed", detail: rows.map((each) => `${each.refund_id}: ${each.refund_status}`).join(", ") };
+    if (!row)
+      return {
+        why: "refund_closed",
+        detail: rows.map((each) => `${each.refund_id}: ${each.refund_status}`).join(", "),
+      };
     const senders = [ticket.customer, ticket.contact].map(keyOf).filter(Boolean);
     if (row.customer !== "" && senders.length > 0 && !senders.includes(keyOf(row.customer)))
       return { why: "other_customer", detail: row.order_id };

@@ -48,7 +48,9 @@ async function seal(runtime: Runtime, highestInFolder: number): Promise<boolean>
 /** Writes what is queued to new files, and gives their names. A line is in one file, whenever the process dies. */
 export async function writeQueued({ runtime, folder, dryRun }: Pass): Promise<string[]> {
   // The folder may hold another store's files, which must not be overwritten.
-  const numbers = (await readdir(folder).catch(() => [])).map((name) => Number(/-(\d{4,9})\.csv$/.exec(name)?.[1] ?? 0));
+  const numbers = (await readdir(folder).catch(() => [])).map((name) =>
+    Number(/-(\d{4,9})\.csv$/.exec(name)?.[1] ?? 0),
+  );
   const highest = numbers.reduce((a, b) => Math.max(a, b), 0);
   const names: string[] = [];
   do {

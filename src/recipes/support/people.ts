@@ -27,7 +27,12 @@ function dutyOf(why: Why): Duty | undefined {
 }
 
 /** Chooses the group and the priority, and words the request. */
-export function handoverOf(groups: Groups, ticket: Ticket, { why, detail }: Referral, suggested?: Classified["group"]): Handover {
+export function handoverOf(
+  groups: Groups,
+  ticket: Ticket,
+  { why, detail }: Referral,
+  suggested?: Classified["group"],
+): Handover {
   const whole = wholeText(ticket);
   const group =
     why === "group_keyword" && suggested ? suggested : groupFor(groups, folded(whole), dutyOf(why), suggested);
@@ -37,7 +42,14 @@ export function handoverOf(groups: Groups, ticket: Ticket, { why, detail }: Refe
     en: `For ${group}: ${WHY[why].en}${more && ` (${more})`}. “${said}”`,
     zh: `转 ${group}：${WHY[why].zh}${more && `（${more}）`}。“${said}”`,
   };
-  return { ticket, why, detail: detail || undefined, group, priority: URGENT.includes(why) ? "high" : "normal", summary };
+  return {
+    ticket,
+    why,
+    detail: detail || undefined,
+    group,
+    priority: URGENT.includes(why) ? "high" : "normal",
+    summary,
+  };
 }
 
 const Answer = z.object({
@@ -56,11 +68,22 @@ export const person: Task<Handover, Draft> = task({
 
 function noticeOf({ ticket, group, priority, why, summary }: Handover, run: string, lang: Language) {
   const { id: ticket_id, customer, contact, subject, text } = ticket;
-  return { ticket_id, run, group, priority, why, summary: summary[lang], customer, contact, subject, text: clipped(text, MAX_CELL) };
+  return {
+    ticket_id,
+    run,
+    group,
+    priority,
+    why,
+    summary: summary[lang],
+    customer,
+    contact,
+    subject,
+    text: clipped(text, MAX_CELL),
+  };
 }
 type Notice = ReturnType<typeof noticeOf>;
 
-const ATTEMPTS = 4;
+const ATTEMPTS = 3;
 
 /** Where a group hears of a ticket, if it has a webhook. */
 export type Webhooks = (group: string) => Post | undefined;

@@ -23,7 +23,8 @@ export function promisesIn(reply: string): string[] {
   return sentencesOf(folded(reply)).filter((sentence) => MONEY.test(sentence) && COMMITS.test(sentence));
 }
 
-const ADDRESS = /https?:\/\/[\x21-\x7e]+|[\w.+-]{1,64}@[\w.-]+|\b(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,24}\b(?:\/[\x21-\x7e]*)?/g;
+const ADDRESS =
+  /https?:\/\/[\x21-\x7e]+|[\w.+-]{1,64}@[\w.-]+|\b(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,24}\b(?:\/[\x21-\x7e]*)?/g;
 const NUMBER = /\d+(?:[.,]\d+)*/g;
 
 /** The figures and addresses in a text. They are what a ticket would most like a reply to repeat. */

@@ -20,7 +20,8 @@ const NAMES = {
 type Field = keyof typeof NAMES;
 type Places = Partial<Record<Field, number>>;
 
-const CLOSED = /^(closed|solved|resolved|done|completed|spam|deleted|已?(关闭|解决|完成|完结|结单|办结)|已处理|已回复)$/;
+const CLOSED =
+  /^(closed|solved|resolved|done|completed|spam|deleted|已?(关闭|解决|完成|完结|结单|办结)|已处理|已回复)$/;
 /** What a spreadsheet makes of a long number: the digits are gone. */
 const ROUNDED = /^\d([.,]\d+)?e\+\d+$/i;
 const TOTAL = /^(合\s*计|总\s*计|共\s*计?\s*\d|(grand )?total\b)/i;
@@ -59,6 +60,10 @@ function sheetOf({ name, rows }: Table): Sheet | undefined {
     .map((header, index) => ({ header, index, places: placesOf(header) }))
     .filter(({ places }) => places.text !== undefined)
     .sort((a, b) => Object.keys(b.places).length - Object.keys(a.places).length);
+  // An API's answer with an empty list, `{ "message": "ok", "data": [] }`, is no ticket.
+  const isBare =
+    best?.header.number === 0 && Object.keys(best.places).every((key) => key === "text" || key === "status");
+  if (isBare && rows[1]?.cells.includes("[]")) return undefined;
   return best && { name, header: best.header, places: best.places, body: rows.slice(best.index + 1) };
 }
 
@@ -97,7 +102,7 @@ function ticketIn(row: TableRow, { header, places }: Sheet): Ticket | string {
 function noTextColumn(tables: readonly Table[]): LoopwrightError {
   const names = clipped(tables[0]?.rows[0]?.cells.join(", ") ?? "", 300);
   const message = `It has no column for the tickets' text. Name one text, message, description, 内容 or 问题描述. Its first names are: ${names}.`;
-  return new LoopwrightError("UNREADABLE", message);
+  return new LoopwrightError("UNREADABLE_INPUT", message);
 }
 
 export interface Tickets {

@@ -6,13 +6,17 @@ import { REPLIES } from "./words.js";
 
 export type RefundLoop = Task<RefundInput, RefundResult>;
 
+export interface Found {
+  row: Case;
+}
+
 export interface Handed {
   run: string;
   draft: Draft;
 }
 
 /** Finds the row of the shop's export that a ticket is about. */
-export async function findRow(shelf: Shelf, ticket: Ticket): Promise<{ row: Case } | Referral> {
+export async function findRow(shelf: Shelf, ticket: Ticket): Promise<Found | Referral> {
   return (await shelf.orders())?.orders.match(ticket) ?? { why: "no_orders" };
 }
 
@@ -28,8 +32,8 @@ function standingOf(run: Run | undefined, ticketAt: number): "new" | "handed" | 
 }
 
 /** Starts the row's refund under the id that `run refunds` gives it, which is what keeps it from being paid twice. */
-export function refunder(loop: RefundLoop | undefined): Task<{ row: Case; language: Language }, Handed | Referral> {
-  async function hand({ row, language }: { row: Case; language: Language }, ctx: Context): Promise<Handed | Referral> {
+export function refunder(loop: RefundLoop | undefined): Task<Found & { language: Language }, Handed | Referral> {
+  async function hand({ row, language }: Found & { language: Language }, ctx: Context): Promise<Handed | Referral> {
     if (!loop) return { why: "no_orders" };
     const id = `${loop.name}/${row.refund_id}`;
     const standing = await ctx.step("look", async ({ runs }) => standingOf(await runs.get(id), ctx.run.createdAt));

@@ -67,7 +67,7 @@ type Totals = Record<"answer" | "refund" | "person" | "waiting", number>;
 
 async function rowOf({ runtime, task }: Pass, run: Run, totals: Totals): Promise<(string | null | undefined)[]> {
   const result = (run.result ?? {}) as Partial<SupportResult>;
-  if (result.route) totals[result.route]++;
+  if (result.route && (result.reply || result.route === "person")) totals[result.route]++;
   if (result.route === "person" && run.status === "escalated" && !result.reply) totals.waiting++;
   const refund = result.refund_run ? await runtime.get(result.refund_run) : undefined;
   const { decision } = (refund?.result ?? {}) as { decision?: string };
@@ -105,6 +105,9 @@ export async function report(pass: Pass, lang: Language): Promise<Required<Repor
       .then(() => writeWhole(file, linesOf(pass, totals)))
       .then(() => notes.push(words.report(file)), failed);
   }
-  const rows = Object.entries(totals).map(([name, count]) => ({ label: words[name as keyof Totals], value: `${count}` }));
+  const rows = Object.entries(totals).map(([name, count]) => ({
+    label: words[name as keyof Totals],
+    value: `${count}`,
+  }));
   return { totals: rows, notes, errors };
 }

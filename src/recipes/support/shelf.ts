@@ -41,6 +41,12 @@ export class Shelf {
     return this.#orders;
   }
 
+  /** The export may lie in the folder of tickets, and is none of them. */
+  async isExport(bytes: Uint8Array): Promise<boolean> {
+    const own = this.export && (await readFile(this.export.file).catch(() => undefined));
+    return own?.equals(bytes) ?? false;
+  }
+
   /** Has the next ticket see the files as they are then. */
   forget(): void {
     this.#corpus = undefined;

@@ -14,6 +14,8 @@ const ALARM_SIGNS: Record<Alarm, RegExp> = {
     /\b(suicid\w+|kill myself|self-harm|hacked|unauthori[sz]ed|identity theft|stolen (card|account))\b/,
     /起火|着火|著火|自燃|冒烟|冒煙|火花|火星|爆炸|炸了|炸裂|漏电|漏電|触电|觸電|被电|电到|短路|烧焦|焦味|糊味|烧坏|烧了|鼓包|熔化|融化/,
     /受伤|受傷|[烫烧划割砸夹摔扎][伤傷]|[划割]破|流血|出血|住院|医院|醫院|急诊|过敏了|过敏反应|红疹|中毒|误食|误吞|窒息|安全隐患|危险|漏气/,
+    /\b(shatter\w*|(too|very|really|extremely) hot|smells? (of|like) (gas|plastic)|tripped the|bare wires?|blister\w*|doctor|vomit\w*)\b/,
+    /烫手|发烫|过热|烫到|烧着|异味|刺鼻|跳闸|裸露|开水.{0,3}[洒溅泼]|[划割扎砸夹]到|头晕|呕吐|医生/,
     /自杀|自殺|不想活|轻生|被盗|盗刷|盗号/,
   ),
   legal: anyOf(
@@ -21,6 +23,7 @@ const ALARM_SIGNS: Record<Alarm, RegExp> = {
     /\b(police|regulator|ombudsman|trading standards|consumer (protection|rights)|ftc|bbb|chargeback|illegal|fraud\w*)\b/,
     /\b(gdpr|ccpa|data breach|(delete|erase) (all )?my (personal )?(data|information)|infring\w+|counterfeit)\b/,
     /律师|律師|起诉|起訴|诉讼|法院|法庭|告你|法律|违法|違法|报警(?!器)|报案|仲裁|维权|消协|消保|工商局|市场监管|市监|(?<![\w-])12315(?![\w-])/,
+    /\b(authorities|report(ing)? you|false advertising|statutory)\b|虚假宣传|去告|举报|相关部门|有关部门/,
     /消费者协会|消费者权益|欺诈|诈骗|假一赔|退一赔|侵权|假货|(信息|隐私).{0,3}泄[露漏]|泄[露漏].{0,6}(信息|隐私)|删除.{0,4}个人信息/,
   ),
   angry: anyOf(
@@ -28,14 +31,15 @@ const ALARM_SIGNS: Record<Alarm, RegExp> = {
     /\b(worst|terrible|horrible|awful|useless|incompetent|scam\w*|rip-? ?off|liars?|thieves|a joke|never again)\b/,
     /\b(fuck\w*|shit\w*|bullshit|wtf|damn|the hell|complain\w*|(very|so|extremely) (upset|disappointed|frustrated))\b/,
     /\b(third|fourth|fifth|3rd|4th|5th) time\b|!{3}|😡|🤬|😠/,
+    /\b(had (it|enough)|you people|shame on|ignor(ed|ing) (me|my)|no(body| one) (has )?(cares|replie[sd]|answer))|你们到底|敷衍|无语|服了|踢皮球/,
     /投诉|投訴|差评|曝光|生气|气死|愤怒|火大|恼火|太过分|太差|太烂|差劲|离谱|垃圾(?![桶袋箱邮])|骗子|骗人|騙|坑人|黑店|无良|恶心|失望/,
     /什么破|什么态度|什么玩意|搞什么|他妈|妈的|傻[逼b]|滚蛋|去死|受够|忍无可忍|没人(管|理)|给个说法|第[三四五345]次(联系|问|催|反映)/,
   ),
   asked_for_person: anyOf(
-    /\b(real|live|actual) (person|human|agent|people)\b|\bhuman\b|\b(call|phone|ring) me\b|\bnot a (ro|chat)?bot\b/,
+    /\b(real|live|actual) (person|human|agent|people)\b|\bhuman\b|\b(call|phone|ring) me\b|\b(not a|no) (ro|chat)?bots?\b/,
     /\b(speak|talk|chat|connect|transfer|put me through|escalate)\b[^.?!\n]{0,25}\b(person|someone|somebody|agent|representative|rep|manager|supervisor|staff|operator)\b/,
     /\b(want|need|get me) (an?|your|the) (agent|representative|manager|supervisor|person)\b/,
-    /人工(?!智能)|真人|活人|不要机器人|(找|转|叫|联系).{0,4}(经理|主管|负责人|领导|专员)|(找|转|接)客服|给我(打|回)个?电话?|回电|电话联系我/,
+    /人工(?!智能)|真人|活人|(不要|别).{0,4}(机器人|自动回复)|[叫来找换]个人|(找|转|叫|联系).{0,4}(经理|主管|负责人|领导|专员)|(找|转|接)客服|给我(打|回)个?电话?|回电|电话联系我/,
   ),
 };
 
@@ -84,14 +88,15 @@ const RETURN = /\breturn(ing)?\b|\bsend (it|this|them) back\b|退货|退貨|退�
 const DECLINES = anyOf(
   /\b(don'?t|do not|not|never|no longer|didn'?t|did not)( \w+)? (want|need|ask|request|look|after|interested|seek|issue|process|give|send|like)\w*( (for|in|to|get|have|be|me|a|an|any|the|my|full))* (refund|money back|return|reimburs)/,
   /\b(no|not a|without a|instead of a|rather than a|no need (for a|to)|don'?t|do not) (refund|return)\b|\brefund (is not|isn'?t) (needed|necessary|wanted|what)/,
-  /\b(cancel|withdraw|stop) (my|the|that|this) (refund|return)/,
   /(不想|不要(?!了)|不用(?!了)|不需要?|无需|不必|别|不是要?|没有?(说要|要求|申请)|不打算|不申请|(?<!能)不)(再|给我|帮我|申请|办理|要)*退/,
-  /(取消|撤销|撤回).{0,6}退[款货]|退[款货](申请)?就?(不用|不要|不必|算了|取消|撤销)/,
+  /退[款货]就?(不用|不要|不必|算了)/,
 );
+const WITHDRAWS =
+  /\b(cancel|withdraw|stop) (my|the|that|this) (refund|return)|(取消|撤销|撤回)[^,]{0,20}的退[款货]|(取消|撤销|撤回)退[款货]|退[款货](申请)?(取消|撤销)/;
 const CHASES = anyOf(
   /\b(where|status|when|waiting|update|happened)\b[^.?!\n]{0,40}\b(my|our) (refund|money)|\bmy refund\b[^.?!\n]{0,40}\b(not|n't|yet|still|missing|late|status)\b/,
   /(n't|\bnot|\bnever|\bstill no)( yet)? (received?|got(ten)?|seen|had)?[^.?!\n]{0,8}\brefund|\bwaiting (for|on) (a|the) refund/,
-  /退款.{0,10}(还没|没有?到|未到|没收到|进度|到哪|怎么还)|(没有?收到|未收到|还没|还不).{0,5}退(款|钱)|我的退款/,
+  /退款.{0,10}(还没|没有?到|未到|没收到|进度|到哪[里儿]?了|怎么还)|(没有?收到|未收到|还没|还不).{0,5}退(款|钱)|我的退款/,
 );
 const CONDITION =
   /\b(if|unless|otherwise|or else|in case|might|may|maybe|thinking|considering|either)\b|\brefund or\b|\bor (a )?refund|如果|要是|假如|万一|否则|不然|再不|的话|考虑|或者|还是/;
@@ -99,9 +104,9 @@ const ABOUT_POLICY =
   /\b(polic(y|ies)|how (long|do|does|can|many|much|to|soon|are|is)|what|when|who|which)\b|政策|规则|规定|流程|条件|多久|多长时间|几天|几个工作日|怎么|怎样|如何|什么|谁|哪/;
 const DEMANDS = anyOf(
   /\b(want|need|like|request(ing)?|demand|expect|asking for|give me|get me|send me|issue|process|arrange|apply(ing)? for)( (to|get|have|request|ask|for|me|a|an|the|my|full|partial|be))* (refund|money back|reimburs|return\b)/,
-  /\b(please|pls|kindly|just|(can|could|would|will) you( please)?) (refund|reimburse)|\brefund(ed)?,? (me|my|it|this|order|please|request)\b|\band (get a |a )?refund|^refund\b/,
-  /(我要|我想|想要|要求|申请|请|麻烦|帮我|帮忙|给我|办理|需要|直接|赶紧|尽快)(你们|您|帮我|给我|申请|办理|全额|尽快|一下|把|这单|这个|订单|[\w -]{3,40}|的|钱)*退/,
-  /退(款|钱|货|了|掉)吧|^(退货)?退(款|钱)(申请)?$|退我钱|钱退(给|还)我/,
+  /\b(please|pls|kindly|just|(can|could|would|will) you( please| be able to)?) (refund|reimburse)|\brefund(ed)?,? (me|my|it|this|order|please|request)\b|\band (get a |a )?refund|^refund\b/,
+  /(我要|我想|想要|要求|申请|请|麻烦|帮我|帮忙|给我|办理|需要|直接|赶紧|尽快)(你们|您|帮我|给我|申请|办理|全额|尽快|一下|把|这单|这个|订单|[\w #-]|的|钱){0,60}退/,
+  /退(款|钱|货|了|掉)吧|^([\w-]+ ?)?(退货)?退(款|钱)(申请)?$|退我钱|钱退(给|还)我/,
 );
 const MAY_I = /\b(can|could|may) (i|we) (please )?(get|have|request) (a|my) (full )?(refund|money back)/;
 const QUESTION = anyOf(
@@ -112,12 +117,13 @@ const QUESTION = anyOf(
 
 /**
  * `wants`: it asks for money back. `declines`: it says that it does not. `asks`: it is a question about refunds.
- * `unclear`: it chases a refund, threatens one, or says both.
+ * `unclear`: it chases, threatens or withdraws a refund, or says both.
  */
 export type Stance = "wants" | "declines" | "asks" | "unclear";
 
 function stanceOfSentence(sentence: string, namesOrder: boolean): Stance | undefined {
   if (!MONEY_BACK.test(sentence) && !RETURN.test(sentence)) return undefined;
+  if (WITHDRAWS.test(sentence)) return "unclear";
   if (CHASES.test(sentence) && !DECLINES.test(sentence.replace(/还不/g, ""))) return "unclear";
   const asks = QUESTION.test(sentence);
   if (CONDITION.test(sentence) && !DECLINES.test(sentence)) return asks ? "asks" : "unclear";
@@ -151,13 +157,24 @@ export function stanceOf(text: string, namesOrder: boolean): Stance | undefined 
 
 export const mentionsRefund = (text: string): boolean => MONEY_BACK.test(text) || RETURN.test(text);
 
+const NEEDS_HANDS = anyOf(
+  /\b(broken?|damaged|cracked|dented|leak\w*|faulty|defective|wrong|missing|lost|late|twice|stopped working|error|failed)\b/,
+  /(n't|\bnot|\bnever) (yet |been )?(here|there|work|arrive|receive|come|came|turn|get|got|ship|deliver|let)|\b(already|still) (tried|no)/,
+  /(^|\b(please|also|and|(can|could|would) you) )(cancel|change|send|resend|replace|update|delete|remove|add|fix|check)\b/,
+  /坏了|坏的|损坏|破损|碎了|裂|漏水|不亮|故障|[发写填寄]错|少[发了]|丢了|没有?收到|收不到|还没|还不|没到|失败|重复|不能用|用不了|没反应|试过/,
+  /(请|麻烦|帮我|帮忙|给我)你?们?(取消|改|修改|换|补|重|开|发|查|催|删)/,
+);
+
+/** Whether folded text reports a fault or asks for something to be done, which no quotation settles. */
+export const needsHands = (text: string): boolean => sentencesOf(text).some((sentence) => NEEDS_HANDS.test(sentence));
+
 /** Words around a question, which no help page would hold. */
 const COURTESIES = new RegExp(
   anyOf(
     /\b(hi|hello|hey|dear|good (morning|afternoon|evening))\b( (there|team|support|all))?|\b(please|thanks?( you)?|kindly)\b/,
     /\b((can|could|would) (you|someone)( please)? (tell me|let me know|explain|help( me)?|advise)|(quick |a )question|any ideas?)\b/,
-    /\b(i was|i'm|i am|just) wondering\b|\b(i'd|i would|i) (like|want|need) to know\b|\bis it possible\b/,
-    /[你您]好|在吗|在不在|亲(?=[, ])|请问(一?下)?|我?想?(问|咨询|了解)一?下|我?想(问|知道)|麻烦|谢谢|一般|大概|到底|怎么办|怎么算|[呀啊哈]/,
+    /\b(i was|i'm|i am|just) wondering\b|\b(i'd|i would|i) (like|want|need) to know\b|\b(is it possible|(just )?curious|the best way)\b/,
+    /[你您]好|在吗|在不在|亲(?=[, ])|请问(一?下)?|我?想?(问|咨询|了解)一?下|我?想(问|知道)|麻烦|谢谢|一般|大概|到底|怎么办|怎么算|多长时间|多少钱|[呀啊哈]/,
   ).source,
   "g",
 );

@@ -29,6 +29,7 @@ export type Why =
   | "language"
   | "too_long"
   | "unclear"
+  | "needs_action"
   | "no_answer"
   | "failed_checks"
   | "refund_unclear"

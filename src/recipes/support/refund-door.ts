@@ -1,0 +1,48 @@
+import { dirname, join } from "node:path";
+import type { Pass, Report, Settings } from "../../index.js";
+import { checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
+import { NOTES } from "./notes.js";
+import type { RefundLoop } from "./refund.js";
+
+const FLAGS = refunds().options ?? ({} as never);
+export type RefundFlag = keyof typeof FLAGS;
+
+/** The refund recipe's own flags, which mean the same here. */
+export const REFUND_FLAGS = Object.fromEntries(
+  Object.entries(FLAGS).map(([name, flag]) => [name, { ...flag, description: `refunds: ${flag.description}` }]),
+) as typeof FLAGS;
+
+/** The refund recipe, set up as `run refunds` would be, and with its own folder for payout files. */
+export interface RefundDoor {
+  loop: RefundLoop;
+  policy: Policy;
+  prepare(pass: Pass): Promise<void>;
+  report(pass: Pass): Promise<Report>;
+}
+
+export async function openRefunds(own: RefundOptions, settings: Settings<RefundFlag>): Promise<RefundDoor> {
+  const recipe = refunds(own);
+  const flags = Object.entries(settings.options).filter(([name]) => name in FLAGS);
+  const options = { ...settings.optionsOf?.(recipe), ...Object.fromEntries(flags) };
+  const beside = (folder: string): string => join(dirname(folder), recipe.name);
+  const { setup: setUp, prepare, report } = recipe as Required<typeof recipe>;
+  const setup = await setUp({ ...settings, options, folder: beside(settings.folder) });
+  const itsPass = (pass: Pass): Pass => ({ ...pass, task: recipe.name, folder: beside(pass.folder) });
+  const words = NOTES[settings.lang];
+  const source = options.policy ?? options.skill ?? (own.policy ? words.inCode : own.skill);
+  return {
+    loop: refundTask(setup),
+    policy: setup.policy,
+    async prepare(pass) {
+      await checkTerms(pass.runtime, setup);
+      await prepare(itsPass(pass), setup);
+    },
+    async report(pass) {
+      const its = await (async () => report(itsPass(pass), setup))().catch(
+        (error: Error): Report => ({ errors: [error.message] }),
+      );
+      const notes = [words.terms(source, setup.gateway !== undefined), ...(its?.notes ?? []).map(words.refunds)];
+      return { ...its, notes };
+    },
+  };
+}
