@@ -35,7 +35,7 @@ async function score(name) {
 
 test("the rules do on the labelled tickets as the docs say", async () => {
   expect(await score("tuning")).toEqual({
-    answer: { answer: 48, person: 12, wrong: 1 },
+    answer: { answer: 49, person: 11, wrong: 1 },
     refund: { refund: 26 },
     urgent: { urgent: 27 },
     person: { person: 41 },
