@@ -14,7 +14,8 @@ import type { Wording } from "./wording.js";
 /** How the runtime executes a task. It is not part of the public API. */
 export type Implementation = { conditions?: AnyConditions } & (
   | {
-      limits?: Limits /** For an output with no schema of its own. */;
+      limits?: Limits;
+      /** For an output with no schema of its own. */
       lineage?: Lineage;
       body(input: unknown, ctx: Context): unknown;
     }
