@@ -22,6 +22,7 @@ export { type ErrorInfo, LoopwrightError } from "./journal/errors.js";
 export type { JournalEvent, Priority, RequestKind, RunStatus } from "./journal/events.js";
 export type { Json } from "./journal/json.js";
 export type { SecretOptions } from "./journal/secrets.js";
+export type { Pruned } from "./journal/store.js";
 export type { Plan, Reflection } from "./loop/advisers.js";
 export { type AgentOptions, agent } from "./loop/agent.js";
 export type { Answered, Chat, ChatOptions, Unanswered } from "./loop/chat.js";
@@ -42,11 +43,11 @@ export type { Activity, Allowance, Permissions } from "./runtime/environment.js"
 export { type OpenOptions, open } from "./runtime/open.js";
 export type { Observation, Outcome, Signal } from "./runtime/outcome.js";
 export type { Runtime } from "./runtime/runtime.js";
-export type { RunQuery, Started, StartOptions } from "./runtime/runtime-options.js";
 export type { Schema } from "./runtime/schema.js";
+export type { Started, StartOptions } from "./runtime/starting.js";
 export { type TaskOptions, task } from "./runtime/task.js";
 export { type Versions, versioned } from "./runtime/versions.js";
-export type { Request, Run, RunOutcome, Stats } from "./runtime/views.js";
+export type { Request, Run, RunOutcome, RunQuery, Stats } from "./runtime/views.js";
 export type { Language, Wording } from "./runtime/wording.js";
 export {
   type InputFile,

@@ -71,7 +71,7 @@ export async function show(runtime: Runtime, config: Config, given: string, ques
   const width = verbose ? 100_000 : Math.max(100, process.stdout.columns ?? 200);
   if (!config.json)
     print(`${oneLine(`${run.id}  ${words.status[run.status]}  ${reasonIn(words, run.reason)}`.trimEnd())}\n`);
-  for (let after = 0; ; after += PAGE) {
+  for (let after = 0; ; ) {
     const events = await runtime.events(run.id, { after, limit: PAGE });
     for (const event of events) {
       const text = config.json ? undefined : describeEvent(event, verbose);
@@ -79,6 +79,7 @@ export async function show(runtime: Runtime, config: Config, given: string, ques
       else if (text !== undefined) print(clip(`${timeOf(event.at)}  ${event.path && `${event.path}: `}${text}`, width));
     }
     if (events.length < PAGE) break;
+    after = events.at(-1)?.seq ?? after;
   }
   if (config.json) return EXIT.ok;
   if (run.result !== null) print(`\n${words.result}: ${JSON.stringify(run.result, null, 2)}`);

@@ -144,6 +144,19 @@ function addSteering(program: Command): void {
   );
 }
 
+function addUpkeep(program: Command): void {
+  const backup = program
+    .command("backup <folder>")
+    .description("copy the store into a new folder, even while it is in use");
+  act(backup, async (config) => (await import("./upkeep.js")).backup(backup.args[0] as string, config));
+  const prune = program
+    .command("prune")
+    .description("delete the history of old runs, keeping what prevents a second effect")
+    .requiredOption("--older-than <duration>", "how long ago they ended, such as 90d")
+    .option("--task <name>", "only this loop");
+  act(prune, async (config) => (await import("./upkeep.js")).prune(prune.opts(), config));
+}
+
 export function buildProgram(): Command {
   const { version, description } = JSON.parse(
     readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
@@ -160,5 +173,6 @@ export function buildProgram(): Command {
   addTalking(program);
   addInspection(program);
   addSteering(program);
+  addUpkeep(program);
   return program;
 }

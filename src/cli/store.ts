@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { SecretOptions } from "../journal/secrets.js";
-import { JOURNAL_FILE } from "../journal/sqlite/store.js";
+import { JOURNAL_FILE } from "../journal/sqlite/backup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";

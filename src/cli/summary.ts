@@ -79,8 +79,8 @@ export class Summary {
   failures(): string[] {
     const config = this.#config;
     return this.#failed.map(
-      ({ id, detail, undone }) =>
-        `${config.words.failedRun(id, oneLine(detail ?? ""))}${undone ? "" : `\n    ${command(config, "retry", quoted(id))}`}`,
+      ({ id, detail, undone, pruned }) =>
+        `${config.words.failedRun(id, oneLine(detail ?? ""))}${undone || pruned ? "" : `\n    ${command(config, "retry", quoted(id))}`}`,
     );
   }
 

@@ -35,6 +35,8 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
       return join(event.status, event.reason, event.detail);
     case "run.ended":
       return join(event.status, event.reason, event.detail, data);
+    case "run.pruned":
+      return "its history was pruned";
     case "run.retried":
       return `retried by ${event.by}`;
     case "run.cancelling":

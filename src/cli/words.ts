@@ -67,6 +67,11 @@ const en = {
   },
   why: (request: string) => `Why it went to a person (${request}):`,
   notUndone: (command: string) => `Cancelling undoes nothing. To undo what the run has done: ${command}`,
+  backedUp: (store: string, folder: string) => `Backed ${store} up to ${folder}, which --store can open.`,
+  keyLeftOut: (file: string) =>
+    `${file} is not in the backup. Keep a copy elsewhere: without it, stored secrets cannot be read.`,
+  pruned: (runs: number, events: number, files: number) =>
+    `Runs pruned: ${runs}. Events deleted: ${events}. Files deleted: ${files}.`,
   nobodyAsked: "This run has not gone to a person.",
   notTo: (nodes: string) => `not ${nodes}`,
   atBound: (times: number) => `at its bound of ${times}`,
@@ -182,6 +187,9 @@ const zh: Words = {
   },
   why: (request) => `转人工的原因（${request}）：`,
   notUndone: (command) => `取消不会撤销已完成的操作。如需撤销，请执行：${command}`,
+  backedUp: (store, folder) => `已将 ${store} 备份到 ${folder}，可用 --store 打开。`,
+  keyLeftOut: (file) => `备份中不含 ${file}。请另行保管：没有它，已保存的机密将无法读取。`,
+  pruned: (runs, events, files) => `已清理 ${runs} 个运行，删除 ${events} 条事件和 ${files} 个文件。`,
   nobodyAsked: "本次运行没有转过人工。",
   notTo: (nodes) => `未走 ${nodes}`,
   atBound: (times) => `已达 ${times} 次上限`,

@@ -83,6 +83,9 @@ export async function suppliesDefinedBy(load: () => Promise<void>): Promise<Supp
   return supplies;
 }
 
+const PUT_AGAIN_MS = 600_000;
+const putAt = new WeakMap<Environment["store"], Map<string, number>>();
+
 /** Values that many runs see alike. The store holds each once, and a journal only its hash. */
 export class Archive {
   readonly #env: Environment;
@@ -96,8 +99,12 @@ export class Archive {
     const { store, vault } = this.#env;
     const text = JSON.stringify(vault.scrub(value as Json));
     const hash = sha256(text);
-    // Writing waits for the disk, and reading does not.
-    if (!this.#texts.has(hash) && !(await store.blob(hash))) await store.putBlob(Buffer.from(text));
+    // Writing waits for the disk, so it is done seldom, but often enough that a prune sees the blob as in use.
+    const keptAt = putAt.get(store) ?? new Map<string, number>();
+    if (Date.now() - (keptAt.get(hash) ?? 0) > PUT_AGAIN_MS) {
+      await store.putBlob(Buffer.from(text));
+      putAt.set(store, keptAt.set(hash, Date.now()));
+    }
     this.#texts.set(hash, text);
     return hash;
   }

@@ -191,6 +191,7 @@ export type EventBody =
     }
   | ({ type: "run.ended"; reopenOn?: string } & Ended)
   | { type: "run.undoing"; ending: Ended; rollback?: true }
+  | { type: "run.pruned" }
   | { type: "run.retried"; by: string }
   | { type: "run.cancelling"; by: string; note?: string; rollback?: true }
   | {

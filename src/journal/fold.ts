@@ -56,6 +56,7 @@ const FROM_OUTSIDE = new Set<NewEvent["type"]>([
   "request.answered",
   "request.withdrawn",
   "run.retried",
+  "run.pruned",
   "run.cancelling",
   "attempt.late",
 ]);

@@ -90,6 +90,12 @@ export interface Tally {
   usage: Usage;
 }
 
+export interface Pruned {
+  runs: number;
+  events: number;
+  files: number;
+}
+
 export type OutsideEvent = EventOf<
   "signal.received" | "request.answered" | "run.retried" | "run.cancelling" | "attempt.late"
 >;
@@ -140,6 +146,14 @@ export interface Store {
   /** Stores bytes once, and gives their SHA-256. */
   putBlob(bytes: Uint8Array): Promise<string>;
   blob(hash: string): Promise<Uint8Array | undefined>;
+
+  /**
+   * Deletes the history of runs that ended before a time, and blobs as old that nothing names. A run keeps its row, its
+   * input, result and ending, the intents of its effects, and what a signal needs to reopen it. Cells are not touched.
+   */
+  prune(before: number, now: number, task?: string): Promise<Pruned>;
+  /** Copies the store, as it stands at one moment, into a new folder that can be opened as a store. */
+  backup(folder: string): Promise<void>;
 
   /** Looks the storage over for damage, and gives what it finds. */
   check(): Promise<string[]>;

@@ -26,6 +26,8 @@ export interface RunSummary {
   reopenOn: string | null;
   /** Once an undo has begun: the tools whose calls it has undone, newest first. */
   undone: string[] | null;
+  /** Its history is gone, so it can be neither retried nor rolled back. */
+  pruned: boolean;
   /** The round that its latest loop reached. */
   rounds: number;
   usage: Usage;
@@ -49,6 +51,7 @@ export function newSummary(id: string, task: string, at: number): RunSummary {
     wakeFor: null,
     reopenOn: null,
     undone: null,
+    pruned: false,
     rounds: 0,
     usage: NO_USAGE,
     createdAt: at,
@@ -69,7 +72,8 @@ function move(run: RunSummary, status: RunStatus, wakeAt: number | null, why: Pa
 /** Brings a summary up to date with one more event, in place. Every store uses it. */
 export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
   run.seq = seq;
-  run.updatedAt = event.at;
+  run.pruned = event.type === "run.pruned";
+  if (!run.pruned) run.updatedAt = event.at;
   if ("spent" in event && event.spent) run.usage = addUsage(run.usage, event.spent);
   switch (event.type) {
     case "run.resumed":
@@ -110,7 +114,8 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
 
 /** Whether a run can take this event from outside. */
 export function accepts(run: RunSummary, event: { type: string; name?: string; rollback?: true }): boolean {
-  if (!hasEnded(run.status) || event.rollback) return true;
-  if (event.type === "run.retried") return run.status === "failed" && run.undone === null;
+  if (!hasEnded(run.status)) return true;
+  if (event.rollback) return !run.pruned;
+  if (event.type === "run.retried") return run.status === "failed" && run.undone === null && !run.pruned;
   return event.type === "signal.received" && event.name === run.reopenOn;
 }

@@ -85,7 +85,8 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
   const concurrency = count(options.concurrency ?? 8, "concurrency");
   const patienceMs = toMs(options.patience ?? "10s", "patience");
   const real = folderOf(options.store ?? ".loopwright");
-  const { copyJournal, JOURNAL_FILE, openSqliteStore } = await import("../journal/sqlite/store.js");
+  const { openSqliteStore } = await import("../journal/sqlite/store.js");
+  const { copyJournal, JOURNAL_FILE } = await import("../journal/sqlite/backup.js");
   const { tryLock } = await import("../journal/sqlite/lock.js");
 
   const dryRun = options.dryRun ?? false;

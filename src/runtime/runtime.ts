@@ -1,22 +1,21 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { type EventOf, hasEnded, type JournalEvent, RUN_STATUSES } from "../journal/events.js";
-import { canonical, type Json } from "../journal/json.js";
+import type { Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
-import type { Delivery, OutsideEvent, StoredRun } from "../journal/store.js";
+import type { Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
-import { checkKeys, checkName, checkOneOf } from "./definition.js";
+import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
 import type { Activity, Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
-import type { RunQuery, Started, StartOptions } from "./runtime-options.js";
+import { createRun, type Started, type StartOptions } from "./starting.js";
 import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { checkUndoable } from "./undo.js";
-import { lineageOf, upgraded } from "./versions.js";
-import { type Request, type Run, type RunOutcome, type Stats, toSpent, toView } from "./views.js";
+import { type Request, type Run, type RunOutcome, type RunQuery, type Stats, toSpent, toView } from "./views.js";
 import { parseRecorded } from "./waits.js";
 import { closedError, unknownRun, Worker } from "./worker.js";
 
@@ -90,52 +89,19 @@ export class Runtime {
     const what = `The input of ${task.name}`;
     const payload = this.#open.vault.encode(input, what);
     await parseRecorded(this.#env, task.input, payload, "INVALID_INPUT", what);
-    return this.#create(task, id, payload, options, undefined);
+    return this.#create(task, id, payload, options);
   }
 
   async #create(
-    { name: task, input: schema }: Pick<AnyTask, "name" | "input">,
+    task: Pick<AnyTask, "name" | "input">,
     id: string,
     payload: Json | undefined,
     options: StartOptions,
-    parent: string | undefined,
+    parent?: string,
   ): Promise<Started> {
-    checkName(id, "A run's id");
-    const { store, vault, clock } = this.#open;
-    const { role, origin, changes } = options;
-    await vault.save();
-    const event = {
-      type: "run.created",
-      task,
-      role,
-      parent,
-      origin,
-      version: lineageOf(schema)?.version,
-      path: ROOT,
-      at: clock.now(),
-      payload,
-    } as const;
-    const first = await store.create(id, event, changes && `${changes.signal}\n${changes.version}`);
-    if (!first) {
-      this.#worker.wake(id);
-      return { id, as: "new" };
-    }
-    if (first.task === task && canonical(upgraded(schema, first.payload, first.version)) === canonical(payload))
-      return { id, as: "known" };
-    if (first.task !== task || !changes) {
-      const other = first.task === task ? "other input" : `the task ${first.task}`;
-      throw new LoopwrightError("RUN_CONFLICT", `Run ${id} already exists with ${other}. Give this one its own id.`);
-    }
-    const signal = {
-      type: "signal.received",
-      name: changes.signal,
-      origin,
-      path: ROOT,
-      at: clock.now(),
-      payload,
-    } as const;
-    const delivery = await this.#deliver(id, signal, `${changes.signal}\n${changes.version}`);
-    return { id, as: delivery === "delivered" ? "changed" : delivery === "closed" ? "closed" : "known" };
+    const started = await createRun(this.#open, task, id, payload, { ...options, parent });
+    if (started.as === "new" || started.as === "changed") this.#worker.wake(id);
+    return started;
   }
 
   /** Executes a run until it ends or waits; if another process executes it, follows that. */
@@ -239,6 +205,19 @@ export class Runtime {
     return checkUp(this.#open, (name) => this.#worker.codeOf(name));
   }
 
+  /** Deletes the history of runs that ended longer ago than this. Whatever prevents a second effect is kept. */
+  async prune(options: { olderThan: Duration; task?: string }): Promise<Pruned> {
+    checkKeys(options, ["olderThan", "task"], "prune");
+    const { store, clock } = this.#open;
+    return store.prune(clock.now() - positiveMs(options.olderThan, "prune: olderThan"), clock.now(), options.task);
+  }
+
+  /** Copies the store into a new folder, without the key of its secrets. Other processes go on meanwhile; this one waits. */
+  async backup(folder: string): Promise<void> {
+    if (typeof folder !== "string" || folder === "") throw misuse("backup needs the path of a new folder.");
+    await this.#open.store.backup(folder);
+  }
+
   /** Counts and spending, by task, status and reason. */
   async stats(query: { task?: string } = {}): Promise<Stats[]> {
     return (await this.#open.store.tally(query.task)).map((row) => ({ ...row, usage: toSpent(row.usage) }));
@@ -303,13 +282,14 @@ export class Runtime {
 
   /** Stops a run if it has not ended, and has its effects undone, newest first. It then ends `cancelled`, as `rolled_back`. */
   async rollback(id: string, options: Signed = {}): Promise<void> {
-    await checkUndoable(this.#open, await this.#existing(id));
-    await this.#deliver(id, { ...this.#cancelling(options), rollback: true });
+    await checkUndoable(this.#open, await this.#whole(id, "rolled back"));
+    if ((await this.#deliver(id, { ...this.#cancelling(options), rollback: true })) === "closed")
+      throw await this.#ended(id, "be rolled back");
   }
 
   /** Resumes a failed or escalated run where it stopped. Steps that succeeded are not repeated. */
   async retry(id: string, options: Signed = {}): Promise<void> {
-    const { status, undone } = await this.#existing(id);
+    const { status, undone } = await this.#whole(id, "retried");
     const { by = currentUser(), note } = options;
     if (status === "failed") {
       if (undone)
@@ -341,6 +321,13 @@ export class Runtime {
   async #existing(id: string): Promise<StoredRun> {
     const run = await this.#open.store.run(id);
     if (!run) throw unknownRun(id);
+    return run;
+  }
+
+  async #whole(id: string, action: string): Promise<StoredRun> {
+    const run = await this.#existing(id);
+    if (run.pruned)
+      throw new LoopwrightError("RUN_PRUNED", `The history of run ${id} was pruned, so it cannot be ${action}.`);
     return run;
   }
 

@@ -8,7 +8,6 @@ import type { RunState } from "../journal/state.js";
 import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import { afterUndo, effectsOf, toUndo } from "../journal/undoing.js";
-import type { AnyTask } from "./context.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
 import { failure, rejection } from "./outcome.js";
@@ -16,6 +15,7 @@ import { Parking, type Wait } from "./parking.js";
 import { Playback, type Revisit } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { removeRunFolder } from "./run-folder.js";
+import type { Schema } from "./schema.js";
 import { Writer } from "./writer.js";
 
 /** A step that is being carried out. */
@@ -57,7 +57,7 @@ export class Slice {
   /** A person has rejected one of them, which ends the run. */
   overruled = false;
   /** The tools that its code has asked for, by name. */
-  readonly tools = new Map<string, AnyTask>();
+  readonly tools = new Map<string, { input?: Schema; output?: Schema }>();
   /** Set once nothing new may begin. */
   stopping: "cancel" | "close" | undefined;
   finale: Finale | undefined;

@@ -24,6 +24,8 @@ export interface Run {
   result: Json;
   /** Null unless an undo has begun; then the tools whose calls it has undone, newest first. `result` stays as it was. */
   undone: string[] | null;
+  /** Its history was deleted by `prune`. */
+  pruned: boolean;
   /** The round that its latest loop reached. */
   rounds: number;
   usage: Spent;
@@ -56,7 +58,7 @@ export function toSpent({ turns, tokens, microUsd }: Usage): Spent {
 }
 
 export function toView(run: StoredRun): Run {
-  const { id, task, status, reason, detail, error, undone, rounds, createdAt, updatedAt } = run;
+  const { id, task, status, reason, detail, error, undone, pruned, rounds, createdAt, updatedAt } = run;
   const wakeAt = status === "waiting" || status === "escalated" ? run.wakeAt : null;
   const result = run.result ?? null;
   return {
@@ -68,10 +70,21 @@ export function toView(run: StoredRun): Run {
     error,
     result,
     undone,
+    pruned,
     rounds,
     usage: toSpent(run.usage),
     wakeAt,
     createdAt,
     updatedAt,
   };
+}
+
+export interface RunQuery {
+  task?: string;
+  status?: RunStatus;
+  newestFirst?: boolean;
+  /** The id of the last run of the page before. */
+  after?: string;
+  /** Default: all. */
+  limit?: number;
 }

@@ -5,7 +5,7 @@ import { hasEnded, type Origin } from "../journal/events.js";
 import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Started } from "../runtime/runtime-options.js";
+import type { Started } from "../runtime/starting.js";
 import { readJsonItems } from "./json-items.js";
 import type { AnyRecipe, InputFile, Problem, Reading } from "./recipe.js";
 import { checkSize } from "./tables/table.js";

@@ -25,6 +25,7 @@ export const MIGRATIONS: readonly string[] = [
     wake_for TEXT,
     reopen_on TEXT,
     undone TEXT,
+    pruned INTEGER NOT NULL DEFAULT 0,
     rounds INTEGER NOT NULL,
     turns INTEGER NOT NULL,
     tokens INTEGER NOT NULL,
@@ -60,7 +61,7 @@ export const MIGRATIONS: readonly string[] = [
     closed_seq INTEGER
   ) STRICT;
   CREATE INDEX requests_open ON requests (priority) WHERE closed_seq IS NULL;
-  CREATE INDEX requests_open_by_run ON requests (run) WHERE closed_seq IS NULL;
+  CREATE INDEX requests_by_run ON requests (run, closed_seq);
 
   CREATE TABLE deliveries (run INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (run, key)) STRICT, WITHOUT ROWID;
 
@@ -74,7 +75,7 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX cells_set ON cells (space, key) WHERE payload IS NOT NULL OR blob IS NOT NULL;
 
-  CREATE TABLE blobs (hash TEXT PRIMARY KEY, gzip BLOB NOT NULL) STRICT;
+  CREATE TABLE blobs (hash TEXT PRIMARY KEY, put_at INTEGER NOT NULL, gzip BLOB NOT NULL) STRICT;
   `,
 ];
 

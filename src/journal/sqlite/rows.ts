@@ -8,6 +8,8 @@ import type { RunSummary } from "../summary.js";
 /** A payload over this many bytes is compressed and stored once, by its hash. */
 export const BLOB_THRESHOLD = 32 * 1024;
 
+const FRESH_MS = 600_000;
+
 export interface PayloadColumns {
   payload: string | null;
   blob: string | null;
@@ -28,12 +30,12 @@ export type NumberedRun = RunSummary & { no: number };
 export const LIMIT = "LIMIT ? + 0";
 
 export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq, result_seq,
-  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at, undone, wake_for`;
+  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at, undone, wake_for, pruned`;
 
 /** Reads `RUN_COLUMNS` by position. Every append reads a run, and a row as an object costs several times as much. */
 export function toRun(values: readonly unknown[]): NumberedRun {
   const [no, id, task, status, reason, detail, error, epoch, seq, lapSeq, resultSeq, wakeAt, reopenOn] = values;
-  const [rounds, turns, tokens, microUsd, createdAt, updatedAt, undone, wakeFor] = values.slice(13);
+  const [rounds, turns, tokens, microUsd, createdAt, updatedAt, undone, wakeFor, pruned] = values.slice(13);
   const [parsed, usage] = [error === null ? null : JSON.parse(error as string), { turns, tokens, microUsd }];
   return {
     no,
@@ -49,6 +51,7 @@ export function toRun(values: readonly unknown[]): NumberedRun {
     resultSeq,
     wakeAt,
     wakeFor,
+    pruned: pruned === 1,
     reopenOn,
     undone: undone === null ? null : JSON.parse(undone as string),
     rounds,
@@ -97,9 +100,11 @@ export class Rows {
 
   putBlob(bytes: Uint8Array): string {
     const hash = sha256(bytes);
-    if (!this.get("SELECT 1 FROM blobs WHERE hash = ?", hash)) {
-      this.run("INSERT INTO blobs VALUES (?, ?)", hash, gzipSync(bytes, { level: 3 }));
-    }
+    const known = this.get<{ put_at: number }>("SELECT put_at FROM blobs WHERE hash = ?", hash);
+    if (!known) this.run("INSERT INTO blobs VALUES (?, ?, ?)", hash, Date.now(), gzipSync(bytes, { level: 3 }));
+    // An update writes the whole blob again, so the time is kept only roughly.
+    else if (Date.now() - known.put_at > FRESH_MS)
+      this.run("UPDATE blobs SET put_at = ? WHERE hash = ?", Date.now(), hash);
     return hash;
   }
 

@@ -5,13 +5,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import Sqlite, { type Database } from "better-sqlite3";
 import { codeOf, LoopwrightError, messageOf } from "../errors.js";
 import type { Store } from "../store.js";
+import { backUp, JOURNAL_FILE } from "./backup.js";
 import { GroupCommit } from "./group-commit.js";
 import { migrate } from "./migrations.js";
+import { prune } from "./prune.js";
 import * as reads from "./reads.js";
 import { LIMIT, Rows } from "./rows.js";
 import * as writes from "./writes.js";
-
-export const JOURNAL_FILE = "journal.db";
 
 export interface SqliteOptions {
   /** How long a write waits out a full disk or a held lock before it fails. Default: 30 seconds. */
@@ -94,6 +94,11 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     putBlob: (bytes) => group.write(true, () => rows.putBlob(bytes)),
     blob: async (hash) => rows.blob(hash),
 
+    prune: (before, now, task) => prune(rows, group, before, now, task),
+    async backup(to) {
+      await group.idle();
+      backUp(folder, to);
+    },
     async check() {
       const findings = rows.lists("PRAGMA quick_check(5)").map(([finding]) => String(finding));
       return findings.filter((finding) => finding !== "ok");
@@ -103,14 +108,4 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
       db.close();
     },
   };
-}
-
-/** Copies the journal in one folder into another, consistently, even while it is being written. */
-export function copyJournal(from: string, to: string): void {
-  const db = new Sqlite(join(from, JOURNAL_FILE), { fileMustExist: true });
-  try {
-    db.prepare("VACUUM INTO ?").run(join(to, JOURNAL_FILE));
-  } finally {
-    db.close();
-  }
 }

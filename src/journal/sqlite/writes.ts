@@ -1,5 +1,5 @@
 import { consequences } from "../deliveries.js";
-import { EVENT_FORMAT, type EventOf, type NewEvent, PRIORITIES } from "../events.js";
+import { EVENT_FORMAT, type EventOf, hasEnded, type NewEvent, PRIORITIES } from "../events.js";
 import { ROOT } from "../paths.js";
 import type { Appended, CellChange, Claim, Delivery, Fence, OutsideEvent, Space, Write } from "../store.js";
 import { accepts, newSummary, summarise } from "../summary.js";
@@ -36,12 +36,21 @@ function saveSummary(rows: Rows, run: NumberedRun, before: string): void {
   const error = run.error && JSON.stringify(run.error);
   const moved = indexedOf(run) !== before;
   const columns = `detail = ?, error = ?, epoch = ?, seq = ?, lap_seq = ?, result_seq = ?, reopen_on = ?, rounds = ?,
-    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?, wake_for = ?`;
+    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?, wake_for = ?, pruned = ?`;
   rows.run(
     `UPDATE runs SET ${moved ? "status = ?, reason = ?, wake_at = ?," : ""} ${columns} WHERE no = ?`,
     moved ? [run.status, run.reason, run.wakeAt] : [],
     [run.detail, error, run.epoch, run.seq, run.lapSeq, run.resultSeq, run.reopenOn, run.rounds],
-    [turns, tokens, microUsd, run.updatedAt, run.undone && JSON.stringify(run.undone), run.wakeFor, run.no],
+    [
+      turns,
+      tokens,
+      microUsd,
+      run.updatedAt,
+      run.undone && JSON.stringify(run.undone),
+      run.wakeFor,
+      Number(run.pruned),
+      run.no,
+    ],
   );
 }
 
@@ -111,6 +120,22 @@ export function deliver(rows: Rows, id: string, event: OutsideEvent, dedupe: str
   } else insertAll(rows, run, [event, ...consequences(run, event, readOpenRequests(rows, { run: id, limit: -1 }))]);
   if (dedupe !== undefined) isFirstDelivery(rows, run.no, dedupe);
   return "delivered";
+}
+
+/** Gives how many events went, or nothing if the run has not ended or has moved since. */
+export function pruneRun(rows: Rows, id: string, before: number, now: number): number | undefined {
+  const run = readSummary(rows, id);
+  if (!run || run.pruned || !hasEnded(run.status) || run.updatedAt >= before) return undefined;
+  const last = run.seq;
+  insertAll(rows, run, [{ type: "run.pruned", path: ROOT, at: now }]);
+  rows.run("DELETE FROM requests WHERE run = ?", run.no);
+  // A run that a signal can reopen goes on from its last lap, so that stays whole.
+  const from = run.reopenOn === null ? last : run.lapSeq;
+  return rows.run(
+    `DELETE FROM events WHERE run = ? AND seq < ? AND seq NOT IN (1, ?, ?)
+     AND NOT (type = 'attempt.started' AND data ->> 'key' IS NOT NULL)`,
+    [run.no, from, run.lapSeq, run.resultSeq ?? 1],
+  ).changes;
 }
 
 export function setCells(rows: Rows, space: Space, changes: readonly CellChange[]): boolean {
