@@ -45,3 +45,43 @@ test("rows between two stray quotes are still not taken for one cell", async () 
     "3",
   ]);
 });
+
+test("two stray quotes hide no row of an export, however it is spaced, and whether or not its rows are even", async () => {
+  const row = fc.record({
+    amount: fc.constantFrom("10", " 10", "1,299"),
+    reason: fc.constantFrom("no", "big, heavy"),
+    width: fc.constantFrom(6, 7, 8, 8),
+  });
+  const place = fc.constantFrom(2, 5);
+  const parts = [fc.array(row, { minLength: 2, maxLength: 7 }), place, place, fc.nat(), fc.nat()];
+  await fc.assert(
+    fc.asyncProperty(...parts, fc.constantFrom(",", ", ", ";"), async (given, opens, closes, from, span, parting) => {
+      const rows = given.map(({ amount, reason, width }, n) =>
+        [`R${n + 8}`, `O${n}`, "Lamp", amount, "paid", reason, "", ""].slice(0, width),
+      );
+      const first = from % (rows.length - 1);
+      rows[first][opens] = `"${rows[first][opens]}`;
+      rows[first + 1 + (span % (rows.length - first - 1))][closes] += '"';
+      const header = "id,order,product,amount,status,reason,x,y".replaceAll(",", parting.trim());
+      const read = await cellsOf(`${[header, ...rows.map((cells) => cells.join(parting))].join("\n")}\n`);
+      expect(read.map(([id]) => id)).toEqual(["id", ...rows.map(([id]) => id)]);
+    }),
+    { seed: 6, numRuns: 500 },
+  );
+});
+
+test("nor do they when no id comes first", async () => {
+  for (const parting of [",", ", "]) {
+    const rows = ['Ann,R1,"Lamp,10,paid,no', "Bob,R2,Fan,10,paid", 'Cy,R3,Screen 27",10,paid,no'];
+    const text = `name,id,product,amount,status,reason\n${rows.join("\n").replaceAll(",", parting)}\n`;
+    expect((await cellsOf(text)).map(([name]) => name)).toEqual(["name", "Ann", "Bob", "Cy"]);
+  }
+});
+
+test("an address or a list on two lines stays in its cell", async () => {
+  const header = ["id", "name", "text", "order", "status", "email"];
+  for (const text of ["Send it to\n12, Main Street, Town", "Hi, I bought a lamp, a kettle,\nand a fan, thanks"]) {
+    const rows = [header, ["10432", "Ann", text, "O-1", "open", "a@example.com"]];
+    expect(await cellsOf(stringify(rows))).toEqual(rows);
+  }
+});

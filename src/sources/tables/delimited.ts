@@ -1,10 +1,15 @@
 import { parse } from "csv-parse/sync";
-import { checkShape, isBlank, MAX_ROWS, type Table, type TableRow } from "./table.js";
+import { checkShape, isBlank, MAX_ROWS, type Table, type TableRow, unreadable } from "./table.js";
 
 const DELIMITERS = [",", "\t", ";", "|", "，"];
 const LINE_BREAK = /\r\n|\n|\r/;
 /** How many lines one quoted cell may span in a file whose quoting is broken somewhere. */
 const MAX_SPAN = 20;
+/** A line with this share of a table's cells may be one of its rows, since exports leave out empty cells at the end. */
+const MOST = 0.7;
+const COMMENTED_JSON = /^\s*(?:(?:(?:\/\/|#)[^\n]*\n|\/\*(?:[^*]|\*(?!\/))*\*\/)\s*)+(?:\[\s*)?\{\s*"/;
+
+type Parting = string | RegExp;
 
 /** Gives undefined if a quote is never closed, or with `strict` if any is out of place. */
 function records(text: string, delimiter: string, strict = false): string[][] | undefined {
@@ -50,13 +55,15 @@ function lineByLine(text: string, delimiter: string): Omit<TableRow, "number">[]
   checkShape(lines.length);
   const alone = lines.map((line) => (line.includes('"') ? records(line, delimiter)?.[0] : line.split(delimiter)));
   const width = usualWidth(alone.filter((cells) => cells !== undefined));
+  const parting = partingOf(text, delimiter);
   const rows: Omit<TableRow, "number">[] = [];
   for (let index = 0; index < lines.length; index++) {
     let cells = alone[index];
     for (let last = index + 1; !cells && last < Math.min(lines.length, index + MAX_SPAN); last++) {
       if (alone[last]?.length === width) break;
       const joined = records(lines.slice(index, last + 1).join("\n"), delimiter);
-      if (joined?.length === 1 && joined[0]?.length === width) [cells, index] = [joined[0], last];
+      const [record = []] = joined?.length === 1 ? joined : [];
+      if (record.length === width && !readsAsRows(record, delimiter, parting, width)) [cells, index] = [record, last];
     }
     const problem = "A quote is opened and never closed.";
     rows.push(cells ? { cells } : { cells: (lines[index] as string).replaceAll('"', "").split(delimiter), problem });
@@ -64,43 +71,67 @@ function lineByLine(text: string, delimiter: string): Omit<TableRow, "number">[]
   return rows;
 }
 
-/** Whether a cell may hold whole rows: the mark of a stray quote that a later one happened to close. */
-function maySwallowRows(cells: readonly string[], parting: string | RegExp, width: number): boolean {
-  const spans = cells.filter((cell) => LINE_BREAK.test(cell));
-  return spans.length > 0 && (cells.length > width || spans.some((cell) => cell.split(parting).length >= width));
+const spansLines = (cells: readonly string[]): boolean => cells.some((cell) => LINE_BREAK.test(cell));
+
+/** The most parts that any cell of several lines would fall into. */
+const partsInside = (cells: readonly string[], parting: Parting): number =>
+  Math.max(0, ...cells.filter((cell) => LINE_BREAK.test(cell)).map((cell) => cell.split(parting).length));
+
+/** In prose a space follows a comma, and in most tables none does. One that has them shows it in its header, or before a quote. */
+function partingOf(text: string, delimiter: string): Parting {
+  const isSpaced = /^[^\r\n]*, /.test(text) || /, "[^",\r\n]/.test(text);
+  return delimiter === "," && !isSpaced ? /,(?! )/ : delimiter;
 }
 
-/** Whether, without its quotes, most of a record's lines would be rows of the table. Those of a letter are not. */
-function readsAsRows(cells: readonly string[], parting: string | RegExp, width: number): boolean {
-  const counts = [0];
-  for (const cell of cells) {
-    const [first = "", ...rest] = cell.split(LINE_BREAK);
-    counts.push((counts.pop() ?? 0) + first.split(parting).length, ...rest.map((line) => line.split(parting).length));
-  }
-  const fitting = counts.filter((count) => count === width).length;
-  return cells.length > width || (fitting >= 2 && fitting * 2 >= counts.length);
+/** Whether two cells look like ids from one series, as `R9` and `R10` do. */
+function areAlike(one = "", other = ""): boolean {
+  const shapeOf = (cell: string): string => cell.trim().replace(/\d+/g, "0");
+  return /\d/.test(one) && shapeOf(one) === shapeOf(other) && Math.abs(one.length - other.length) <= 1;
+}
+
+/**
+ * Whether, without its quotes, a record's lines would be rows of the table: the mark of a stray quote that a later one
+ * happened to close. Those of a letter are not.
+ */
+function readsAsRows(cells: readonly string[], delimiter: string, parting: Parting, width: number): boolean {
+  if (!spansLines(cells)) return false;
+  if (cells.length > width) return true;
+  const lines = cells
+    .join(delimiter)
+    .split(LINE_BREAK)
+    .filter((line) => line.trim() !== "");
+  const [first = [], ...rest] = lines.map((line) => line.split(delimiter));
+  const least = Math.max(2, width / 2);
+  const hasNextId = rest.some((row) => row.length > least && areAlike(first[0], row[0]));
+  if (hasNextId && partsInside(cells, delimiter) > least) return true;
+  const fitting = lines.filter((line) => line.split(parting).length >= MOST * width).length;
+  return fitting >= 2 && fitting * 2 >= lines.length && partsInside(cells, parting) >= width;
 }
 
 function isSound(text: string, parsed: readonly string[][], delimiter: string, width: number): boolean {
-  // In prose a space follows a comma, and in most tables none does.
-  const isSpaced = text.split(LINE_BREAK, 1)[0]?.includes(`${delimiter} `);
-  const parting = delimiter === "," && !isSpaced ? /,(?! )/ : delimiter;
-  const suspects = parsed.filter((cells) => maySwallowRows(cells, parting, width));
-  if (suspects.length === 0) return true;
-  return !suspects.some((cells) => readsAsRows(cells, parting, width)) && records(text, delimiter, true) !== undefined;
+  const spanning = parsed.filter(spansLines);
+  if (spanning.length === 0) return true;
+  const parting = partingOf(text, delimiter);
+  if (spanning.some((cells) => readsAsRows(cells, delimiter, parting, width))) return false;
+  const mayHoldRow = spanning.some((cells) => partsInside(cells, parting) >= width);
+  return !mayHoldRow || records(text, delimiter, true) !== undefined;
 }
 
 /** Reads CSV and its relatives, whatever the delimiter. */
 export function readDelimited(whole: string): Table {
   const [hint = "", declared] = /^"?sep=(.)"?(?:\r\n|\n|\r)/i.exec(whole) ?? [];
   const text = whole.slice(hint.length);
+  if (COMMENTED_JSON.test(text.slice(0, 32_768)))
+    throw unreadable("It looks like JSON after a comment, and JSON can have none. Remove the comment.");
   let lines = 0;
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
   // Cells may hold line breaks, so only a file that is far over is refused before it is parsed.
   checkShape(text.includes('"') ? lines / 4 : lines);
   const delimiter = declared ?? delimiterOf(text);
   const parsed = records(text, delimiter);
-  const width = usualWidth(parsed ?? []);
+  // A record that has swallowed rows must not set the standard that it is judged by.
+  const single = parsed?.filter((cells) => cells.length > 1 && !spansLines(cells)) ?? [];
+  const width = usualWidth(single.length > 0 ? single : (parsed ?? []));
   const sound = parsed && isSound(text, parsed, delimiter, width);
   const all = sound ? parsed.map((cells) => ({ cells })) : lineByLine(text, delimiter);
   checkShape(all.length, width);
