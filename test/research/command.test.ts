@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { desk, until } from "../support/command.js";
+import { serve } from "../support/http.js";
 import { citing, SAMPLES, scripted } from "./rig.js";
 
 const QUESTION = ["--question", "What is the winter range?"];
@@ -92,4 +93,11 @@ test.each([
   write("two.json", JSON.stringify({ mcpServers: { a: { command: "a" }, b: { command: "b" } } }));
   const { code, stderr } = await run("run", "research", ...words);
   expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
+});
+
+test("a search key that cannot go in a header is refused at the start, and is not shown", async () => {
+  const args = ["run", "research", SAMPLES, ...QUESTION, "--search", await serve(() => {})];
+  const { code, stderr } = await desk().start(args, { LOOPWRIGHT_SEARCH_KEY: "made-up“key”" }).ended;
+  expect([code, stderr.includes("made-up")]).toEqual([2, false]);
+  expect(stderr).toContain("LOOPWRIGHT_SEARCH_KEY has characters that cannot go in a header");
 });

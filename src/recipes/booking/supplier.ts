@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { type Confirmation, type Lookup, LoopwrightError, ToolFailure } from "../../index.js";
+import { bearerHeader, neverConnected, readBody } from "../../kit.js";
 import { type Body, faultOf, type Kind, Offer, RECEIPTS, type Receipt, type Search } from "./protocol.js";
 
 export const TOKEN_VARIABLE = "LOOPWRIGHT_SUPPLIER_TOKEN";
 const MAX_REPLY_BYTES = 2 * 1024 * 1024;
-/** With these, no connection was made. */
-const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|.*CERT.*|UNABLE_TO_VERIFY.*)$/;
 
 export interface Found {
   offers: Offer[];
@@ -65,13 +64,8 @@ function fateIn<K extends Kind>(kind: K, reply: Reply, what: string): Fate<K> {
 }
 
 async function replyOf(response: Response): Promise<Reply> {
-  const decoder = new TextDecoder();
-  let [text, bytes] = ["", 0];
-  for await (const chunk of response.body ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) throw new Error("The supplier's reply is over 2 MB.");
-    text += decoder.decode(chunk, { stream: true });
-  }
+  const text = await readBody(response, MAX_REPLY_BYTES);
+  if (text === undefined) throw new Error("The supplier's reply is over 2 MB.");
   const reply = { status: response.status, retryAfter: response.headers.get("retry-after"), text };
   try {
     return { ...reply, json: JSON.parse(text) };
@@ -83,7 +77,7 @@ async function replyOf(response: Response): Promise<Reply> {
 /** The client's side of the protocol in docs/booking.md. It throws a `ToolFailure` that says whether anything may have happened. */
 export class Supplier {
   readonly url: string;
-  readonly #headers: Record<string, string> = { accept: "application/json" };
+  readonly #headers: Record<string, string>;
 
   constructor(url: string, token = "") {
     const { origin = "", pathname = "", href } = URL.canParse(url) ? new URL(url) : {};
@@ -91,10 +85,8 @@ export class Supplier {
       const message = `The supplier must be an http or https URL with no password or query. Its token goes in ${TOKEN_VARIABLE}.`;
       throw new LoopwrightError("INVALID_OPTION", message);
     }
-    if (/[^!-~]/.test(token.trim()))
-      throw new LoopwrightError("INVALID_OPTION", `${TOKEN_VARIABLE} holds characters that cannot go in a header.`);
     this.url = href.replace(/\/+$/, "");
-    if (token.trim()) this.#headers.authorization = `Bearer ${token.trim()}`;
+    this.#headers = { accept: "application/json", ...bearerHeader(token, TOKEN_VARIABLE) };
   }
 
   async #request(path: string, signal: AbortSignal, post?: { key: string; body: unknown }): Promise<Reply> {
@@ -105,9 +97,8 @@ export class Supplier {
     const sending = post && { method: "POST", body: JSON.stringify(post.body) };
     const response = await fetch(this.url + path, { ...sending, headers, signal, redirect: "manual" }).catch(
       (error) => {
-        const code = String(error?.cause?.code);
-        if (!UNSENT.test(code)) throw error;
-        throw new ToolFailure(`No connection to the supplier at ${this.url} (${code}).`, {
+        if (!neverConnected(error)) throw error;
+        throw new ToolFailure(`No connection to the supplier at ${this.url} (${error.cause.code}).`, {
           code: "SUPPLIER",
           retry: true,
         });

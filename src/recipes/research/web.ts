@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type Duration, LoopwrightError, type Task, ToolFailure, task, tool } from "../../index.js";
+import { bearerHeader, readBody } from "../../kit.js";
 import { clip, type Dossier, type Evidence, oneLine } from "./dossier.js";
 import { askRemote, interleave, type Retrieved } from "./retrieve.js";
 
@@ -44,15 +45,10 @@ function evidenceOf(result: z.infer<typeof Result>): Evidence[] {
 }
 
 async function jsonOf(response: Response): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new ToolFailure("Its reply is larger than 2 MB.");
-    chunks.push(chunk);
-  }
+  const body = await readBody(response, MAX_BYTES);
+  if (body === undefined) throw new ToolFailure("Its reply is larger than 2 MB.");
   try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+    return JSON.parse(body);
   } catch {
     throw new ToolFailure("Its reply is not JSON.");
   }
@@ -68,14 +64,12 @@ function refusal({ status }: Response): ToolFailure {
   return new ToolFailure(`It answered with status ${status}.${hint}`, { retry: status === 429 || status >= 500 });
 }
 
-async function fetchResults(endpoint: URL, query: string, signal: AbortSignal): Promise<Evidence[]> {
+async function fetchResults(endpoint: URL, query: string, request: RequestInit): Promise<Evidence[]> {
   const url = new URL(endpoint);
   url.searchParams.set("q", query);
   url.searchParams.set("format", "json");
-  const key = process.env[SEARCH_KEY]?.trim();
-  const headers = { accept: "application/json", ...(key ? { authorization: `Bearer ${key}` } : {}) };
   // A redirect would take the question to a host that nobody named.
-  const response = await fetch(url, { headers, signal, redirect: "manual" });
+  const response = await fetch(url, { ...request, redirect: "manual" });
   if (!response.ok) {
     await response.body?.cancel();
     throw refusal(response);
@@ -93,6 +87,7 @@ async function fetchResults(endpoint: URL, query: string, signal: AbortSignal): 
 /** The endpoint's own ranking is trusted, since it may match by meaning. */
 export function searchingWeb(address: string | undefined, timeout: Duration): Task<Dossier, Retrieved> {
   const endpoint = address === undefined ? undefined : checkEndpoint(address);
+  const headers = { accept: "application/json", ...(endpoint && bearerHeader(process.env[SEARCH_KEY], SEARCH_KEY)) };
   const webSearch = tool({
     name: "web_search",
     input: z.object({ query: z.string() }),
@@ -101,7 +96,7 @@ export function searchingWeb(address: string | undefined, timeout: Duration): Ta
     retry: { attempts: 2 },
     run({ query }, { signal }) {
       if (!endpoint) throw new ToolFailure("The run was resumed without --search.");
-      return fetchResults(endpoint, query, signal);
+      return fetchResults(endpoint, query, { headers, signal });
     },
   });
   return task({

@@ -1,27 +1,22 @@
 import { type Lookup, LoopwrightError, ToolFailure } from "../../index.js";
+import { bearerHeader, neverConnected } from "../../kit.js";
 
 /** Sends one JSON body under an idempotency key. It throws unless the other side accepted it. */
 export type Post = (body: object, call: Lookup) => Promise<void>;
-
-/** With these, no connection was made, so nothing was sent. */
-const NEVER_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"];
 
 /** A webhook's path or query is often its secret, so messages name only the host. */
 export function poster(url: string, what: string, token?: string): Post {
   const target = URL.canParse(url) ? new URL(url) : undefined;
   if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password)
     throw new LoopwrightError("INVALID_OPTION", `${what} must be an http or https URL with no user or password.`);
-  const bearer = token?.trim();
-  if (bearer && /[^\x21-\x7e]/.test(bearer))
-    throw new LoopwrightError("INVALID_OPTION", `The token for ${what} has characters that cannot go in a header.`);
-  const signed: Record<string, string> = bearer ? { authorization: `Bearer ${bearer}` } : {};
+  const signed = bearerHeader(token, `The token for ${what}`);
 
   return async (body, { key, signal }) => {
     const headers = { ...signed, "content-type": "application/json", "idempotency-key": key };
     const request = { method: "POST", headers, body: JSON.stringify(body), redirect: "manual", signal } as const;
     const response = await fetch(target, request).catch((error: Error) => {
       const code = (error.cause as { code?: string } | undefined)?.code ?? error.name;
-      const uncertain = !NEVER_SENT.includes(code);
+      const uncertain = !neverConnected(error);
       throw new ToolFailure(`${target.host} gave no answer (${code}).`, { code: "ENDPOINT", retry: true, uncertain });
     });
     await response.body?.cancel().catch(() => {});

@@ -1,0 +1,28 @@
+import { codeOf, LoopwrightError } from "../journal/errors.js";
+
+const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^UNABLE_TO_VERIFY/;
+
+/** The `authorization` header for a token, or no header if it is blank. An error names it as `what`, and never shows it. */
+export function bearerHeader(token: string | undefined, what: string): Record<string, string> {
+  const bare = token?.trim() ?? "";
+  if (/[^!-~]/.test(bare))
+    throw new LoopwrightError("INVALID_OPTION", `${what} has characters that cannot go in a header.`);
+  return bare ? { authorization: `Bearer ${bare}` } : {};
+}
+
+/** Whether an error from `fetch` means that no connection was made, so that nothing was sent. */
+export function neverConnected(error: unknown): boolean {
+  return error instanceof Error && NO_CONNECTION.test(codeOf(error.cause) ?? "");
+}
+
+/** A reply's text, or undefined if it has more than `maxBytes`. */
+export async function readBody(response: Response, maxBytes: number): Promise<string | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
