@@ -112,3 +112,15 @@ test("an amount survives being written and read, with no, two or three decimals"
     [priceOf(minor, currency), plainAmount(minor, currency)].every((text) => minorOf(text, currency) === minor);
   fc.assert(fc.property(amounts, fc.constantFrom("CNY", "JPY", "KWD"), survives), { seed: 6, numRuns: 2000 });
 });
+
+test("a price limit that a calculation lost is not taken for no limit", async () => {
+  const { trips, problems } = await read(
+    "id,from,to,date,max_price,currency\nA,PEK,SHA,2030-04-13,NaN,CNY\nB,PEK,SHA,2030-04-13,-,CNY\n",
+  );
+  expect([trips.map(({ id }) => id), problems]).toEqual([["B"], [expect.stringMatching(/^2 .*max_price.*"NaN"/)]]);
+});
+
+test.each(["// my trip\n", "/* my\ntrip */ ", "# one\r\n# two\r\n"])("JSON after %j is told so", async (comment) => {
+  await expect(read(comment + JSON.stringify(GIVEN, null, 2))).rejects.toThrow(/JSON.*comment/);
+  expect((await read("# my trips\nid,from,to,date\nA,PEK,SHA,2030-04-13\n")).trips).toHaveLength(1);
+});

@@ -46,6 +46,10 @@ function columnOf(header: string): Column | undefined {
 
 const lacking = ({ cells }: TableRow): string[] => REQUIRED.filter((name) => !cells.map(columnOf).includes(name));
 
+/** `NaN` counts as empty elsewhere. As a price it may be a sum that went wrong, which must not lift the limit. */
+const textOf = (cell: string, column: Column | undefined): string =>
+  column?.startsWith("max_price") && /^nan$/i.test(cell.trim()) ? cell.trim() : cleanCell(cell);
+
 function rowsOf({ rows }: Table, head: TableRow): Row[] {
   const columns = head.cells.map(columnOf);
   const body = rows.slice(rows.indexOf(head) + 1).filter((row) => lacking(row).length > 0);
@@ -64,7 +68,7 @@ function rowsOf({ rows }: Table, head: TableRow): Row[] {
       ? "It has more cells than the header. Put quotes around a value with a comma."
       : undefined;
     for (const [place, column] of columns.entries()) {
-      const text = cleanCell(written[place] ?? "");
+      const text = textOf(written[place] ?? "", column);
       if (!column || text === "") continue;
       if ((cells[column] ?? text) !== text) fault = `Two columns give ${column}, and they differ.`;
       cells[column] = text;
