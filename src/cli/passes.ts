@@ -101,7 +101,7 @@ export class Passes {
     const requests = (await Promise.all(known.map((task) => runtime.requests({ task }))))
       .flat()
       .sort((a, b) => PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority));
-    const summary = new Summary(config);
+    const summary = new Summary(config, this.#prepared.task.name);
     this.#progress.reset();
     for (const id of pass.runs) {
       const run = (await runtime.get(id)) as Run;

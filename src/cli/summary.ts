@@ -29,10 +29,12 @@ export class Summary {
   readonly #listed: Run[] = [];
   readonly #failed: Run[] = [];
   readonly #spent = { turns: 0, tokens: 0, usd: 0 };
+  readonly #task: string;
   #later = 0;
   total = 0;
 
-  constructor(config: Config) {
+  constructor(config: Config, task: string) {
+    this.#task = task;
     this.#config = config;
   }
 
@@ -48,7 +50,21 @@ export class Summary {
     for (const unit of ["turns", "tokens", "usd"] as const) this.#spent[unit] += run.usage[unit];
   }
 
-  #runTable(views: Views | undefined): string {
+  /** The columns are about the loop's own results, so the runs of other loops that it started are listed apart. */
+  #runTables(views: Views | undefined): string {
+    const { words } = this.#config;
+    const own = this.#listed.filter(({ task }) => task === this.#task);
+    const others = this.#listed
+      .filter(({ task }) => task !== this.#task)
+      .map((run) => [clip(run.id, 50), words.status[run.status], reasonIn(words, run.reason)]);
+    const head = [words.column.item, words.column.status, words.column.reason];
+    if (!views?.result?.length) return this.#runTable(this.#listed, views);
+    return [own.length > 0 && this.#runTable(own, views), others.length > 0 && table([head, ...others])]
+      .filter(Boolean)
+      .join("\n\n");
+  }
+
+  #runTable(runs: readonly Run[], views: Views | undefined): string {
     const { words, lang } = this.#config;
     const columns = views?.result ?? [];
     const labels = columns.map(({ label }) => (typeof label === "string" ? label : label[lang]));
@@ -58,7 +74,7 @@ export class Summary {
         : run.result === null
           ? ""
           : clip(JSON.stringify(run.result), 60);
-    const rows = this.#listed.map((run) => [
+    const rows = runs.map((run) => [
       clip(itemOf(run), 40),
       words.status[run.status],
       reasonIn(words, run.reason),
@@ -116,7 +132,7 @@ export class Summary {
           ? ""
           : words.nothingToDo
         : this.total <= LISTED_RUNS && !config.json
-          ? this.#runTable(views)
+          ? this.#runTables(views)
           : "",
       this.total > 0 ? table(totals, [1]) : "",
       requests.length > 0 ? [words.needPerson(requests.length), ...asked].join("\n") : "",
