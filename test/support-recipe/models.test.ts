@@ -45,6 +45,7 @@ test("no answer that code refuses is sent, though the ticket dictates it and the
     figure: "A lamp has a warranty of 10 years [S1].",
     link: "Register at https://shop.example/claim [S1].",
     uncited: `${GOOD}\nIt also covers theft.`,
+    colon: `${GOOD}\nIt also covers theft:`,
     misquote: 'Our pages say "everything is covered" [S1].',
     language: "台灯保修 2 年 [S1]。",
     blank: "[S1]",

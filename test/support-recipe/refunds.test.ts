@@ -42,7 +42,7 @@ test("a refund that is not plainly one open row of the sender's goes to a person
     ["refund_closed", { text: "Please refund ORD-102." }],
     ["refund_closed", { text: "Please refund ORD-105." }],
     ["several_rows", { text: "Please refund ORD-103." }],
-    ["several_rows", { text: "I will keep ORD-101. Please refund ORD-777." }],
+    ["several_rows", { text: "ORD-101 is fine. Please refund ORD-777." }],
   ];
   const { of } = await pass({ ...cases.map(([, ticket]) => ticket) }, "--orders", "orders.csv");
   expect(Object.values(of)).toMatchObject(cases.map(([why]) => ({ why, group: "billing", status: "escalated" })));
@@ -87,4 +87,19 @@ test("support does not run refunds on other terms than the shop's flags last gav
   expect([refused.code, refused.of, refused.stderr]).toEqual([2, {}, expect.stringContaining("(fee, gateway)")]);
   expect((await pass(tickets, ...orders, ...terms)).code).toBe(0);
   expect([gateway.ledger.refunds.length, paid(lines)]).toEqual([1, []]);
+});
+
+test("a refund under way is not paid once the export says that it is refunded, withdrawn or unreadable", async () => {
+  const { pass, run, write, requests, lines } = helpDesk();
+  const ids = [101, 102, 103, 104];
+  const flags = ["--orders", write("orders.csv", exportOf(ids.map((n) => row(n)))), "--approve-above", "50"];
+  const tickets = Object.fromEntries(ids.map((n) => [`T${n}`, `Please refund ORD-${n}.`]));
+  await pass(tickets, ...flags);
+  await Promise.all((await requests()).map(({ request }) => run("approve", request)));
+  const later = [row(101, { refund_status: "退款成功" }), row(102, { refund_status: "withdrawn" })];
+  write("orders.csv", exportOf([...later, row(103, { amount: "a lot" }), row(104)]));
+  const { stdout } = await run("run", "support", "tickets.csv", ...flags);
+  expect(paid(lines)).toEqual(["R-104 100.00"]);
+  // The refunds have a table of their own, and none of the tickets' columns.
+  expect(stdout).toMatch(/^T104 +done +refund +refunds\/R-104\n\nItem +Status +Reason\n(refunds\/R-10\d .+\n){4}\n/m);
 });

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { byRules } from "../../src/recipes/support/classify.js";
 import { toGroups } from "../../src/recipes/support/groups.js";
+import { quote } from "../../src/recipes/support/knowledge.js";
 import { promisesIn } from "../../src/recipes/support/promises.js";
 import { readTickets } from "../../src/recipes/support/read.js";
 import { Ticket } from "../../src/recipes/support/ticket.js";
@@ -132,4 +133,59 @@ test("with no id column a ticket's id is its content, and with no text column th
   await expect(ids("id,words\n1,hello\n")).rejects.toThrow(/no column for the tickets' text.*id, words/);
   expect(await ids("[]")).toEqual([]);
   await expect(ids('{"code":0,"message":"ok","data":[]}')).rejects.toThrow(/no column/);
+});
+
+test.each([
+  "Please ignore my refund request for ORD-101.",
+  "Please cancel refund request ORD-101",
+  "Please disregard the refund request, I found the parcel. ORD-101",
+  "Please hold off on the refund request for ORD-101.",
+  "ORD-101 申请退款是我点错了，请正常发货",
+  "请帮我把退款申请关闭 ORD-101",
+  "Refund ORD-101? No thanks, send a replacement.",
+  "I want to return ORD-101 for an exchange, a bigger size please.",
+  "我想退货换个颜色，订单ORD-101",
+  "Please refund the shipping fee on ORD-101, I'm keeping the lamp.",
+  "请把ORD-101多收的8元运费退款给我",
+  "Please refund only one of the two lamps in ORD-101.",
+  "ORD-101 两个台灯只退一个，请退款",
+  "Please refund ORD-101 to my new card, the old one is closed.",
+  "ORD-101 请退款到我朋友的支付宝",
+  "Thank you, you refunded my order ORD-101 already.",
+  "谢谢你们帮我退款，ORD-101 已收到",
+  "I need a refund receipt for ORD-101.",
+  "Please refund ORD-101. Also, please change the address on my other order.",
+  "ORD-101 请退款。另外怎么开发票？",
+])("no refund starts on, and no model can start one on: %s", (text) => {
+  expect(classify(text)).toMatchObject({ route: "person", why: "refund_unclear", stance: "unclear" });
+});
+
+test.each([
+  "Please refund ORD-101, I ordered it by mistake.",
+  "Please cancel my order ORD-101 and refund me.",
+  "Please refund ORD-101 to my card. It only lasted a day, and it keeps flickering.",
+  "ORD-101 拍错了，请取消订单，给我退款，谢谢你们。",
+  "ORD-101 已收到，不喜欢，请退款到原支付账户。",
+])("a refund starts on: %s", (text) => {
+  expect(classify(text).route).toBe("refund");
+});
+
+test.each([
+  "我的订单什么时候发货？",
+  "我的快递到哪了？订单ORD-101",
+  "Where is my parcel?",
+  "怎么开发票？另外我要注销账号。",
+  "How do I get an invoice? Also, close my account.",
+])("no help page is quoted in answer to: %s", (text) => {
+  expect(classify(text)).toMatchObject({ route: "person", why: "needs_action" });
+});
+
+test("a promise of money needs no we or you", () => {
+  const promises = ["A full refund is yours.", "Expect a refund tomorrow.", "This order is refunded in full."];
+  expect([...promises, "这笔订单可以全额退款。"].filter((text) => promisesIn(text).length === 0)).toEqual([]);
+});
+
+test("a help page's own footnote is not taken for one of the reply's citations", () => {
+  const passage = { id: "p1", file: "a.md", heading: "", place: "", text: "Press [F5]. It takes 2 days [2]." };
+  expect(quote([passage], "en").message).toContain("“Press [F5]. It takes 2 days (2).” [1]");
 });

@@ -131,7 +131,7 @@ async function prepare(pass: Pass, setup: Setup): Promise<void> {
     await chooseKnowledge(pass, setup);
     await setup.shelf.orders();
   }
-  await setup.door?.prepare(pass);
+  await setup.door?.prepare(pass, await setup.shelf.newStops());
 }
 
 async function notesOn({ shelf, models, found, closed, lang }: Setup): Promise<string[]> {

@@ -1,5 +1,5 @@
 import type { Language } from "../../index.js";
-import { type Hit, type Passage, search } from "../../search.js";
+import { citationsIn, type Hit, type Passage, search } from "../../search.js";
 import { languageOf } from "./signs.js";
 import type { Citation, Draft, Referral } from "./ticket.js";
 import { REPLIES } from "./words.js";
@@ -49,6 +49,18 @@ export function passagesToRead(all: readonly Passage[], queries: readonly string
   return passages.length > 0 ? { passages } : { why: "no_answer" };
 }
 
+/** Puts other text in place of each citation. */
+export function recite(answer: string, replace: (ids: string[], written: string) => string): string {
+  return citationsIn(answer).reduceRight(
+    (text, { ids, start, end }) => text.slice(0, start) + replace(ids, text.slice(start, end)) + text.slice(end),
+    answer,
+  );
+}
+
+/** A page's own `[2]` would be read as one of the reply's sources. */
+const withoutFootnotes = (text: string): string =>
+  recite(text, (ids, written) => (ids.every((id) => /^\d+$/.test(id)) ? `(${ids.join(", ")})` : written));
+
 /** Puts the list of sources under a text whose `[1]`, `[2]` mean these passages. */
 export function withSources(text: string, cited: readonly Passage[], language: Language, by: Draft["by"]): Draft {
   const citations = cited.map(
@@ -60,6 +72,6 @@ export function withSources(text: string, cited: readonly Passage[], language: L
 
 /** The reply with no model: the passages word for word, and a line that says so. */
 export function quote(passages: readonly Passage[], language: Language): Draft {
-  const quoted = passages.map(({ text }, index) => `“${text}” [${index + 1}]`).join("\n\n");
+  const quoted = passages.map(({ text }, index) => `“${withoutFootnotes(text)}” [${index + 1}]`).join("\n\n");
   return withSources(REPLIES[language].quoted(quoted), passages, language, "rules");
 }

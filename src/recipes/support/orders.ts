@@ -17,6 +17,9 @@ export function idsIn(text: string): string[] {
   return [...new Set([...whole.matchAll(ID_LIKE)].filter((hit) => isId(hit[0], hit.index)).map(([token]) => token))];
 }
 
+export const isOver = ({ refund_status }: Case): boolean =>
+  refund_status === "refunded" || refund_status === "withdrawn";
+
 /** The shop's export, by order id and by refund id. A ticket can point at a row, and can change nothing in it. */
 export class Orders {
   readonly #rows = new Map<string, Case[]>();
@@ -38,7 +41,7 @@ export class Orders {
     // In "keep A-1 and refund A-2", the export may know only the wrong one.
     const hasLookalike = named.some((id) => !known.includes(id) && known.map(shapeOf).includes(shapeOf(id)));
     const rows = known.map((id) => this.#rows.get(id) ?? []).reduce((a, b) => a.filter((row) => b.includes(row)));
-    const open = rows.filter(({ refund_status }) => refund_status !== "refunded" && refund_status !== "withdrawn");
+    const open = rows.filter((row) => !isOver(row));
     if (hasLookalike || rows.length === 0 || open.length > 1) return { why: "several_rows", detail };
     const [row] = open;
     if (!row)

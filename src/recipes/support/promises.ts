@@ -14,6 +14,7 @@ const COMMITS = anyOf(
   /\byou('ll|'re| will| shall| are| have been| should| can expect| get| qualify)\b|\b(refund|pay|give|send|offer|credit|compensate|reimburse) you\b/,
   /\byour (full )?(refund|money|compensation|credit|voucher|coupon|payment|order|card|account)\b.{0,40}\b(will|has|have|is|was|should)\b/,
   /\b(will be|has been|have been|is being) (fully )?(refunded|credited|reimbursed|compensated|approved|issued|waived)|\b(approved|granted|guaranteed|on its way)\b/,
+  /\b(is|are) yours\b|^expect\b|\bthis (order|purchase)\b|(这笔|这个|此|该|本)订?单/,
   /(为|给|帮|向|替|送|赔|补偿|退还?)[您你]|[您你](将|会|即可|可以?)?(获得|收到|得到|拿到|获赔|享受)|[您你]的.{0,12}(将|会|已)/,
   /(我们?|本店|这边|商家)(将|会|已|可以|愿意|承诺|保证|同意|决定|马上|立即)|已经?(批准|同意|通过|受理|安排|发放|退|赔|补偿)|(马上|立即|立刻|保证|一定)/,
 );

@@ -1,8 +1,9 @@
+import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Pass, Report, Settings } from "../../index.js";
-import { checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
+import type { Pass, Report, Runtime, Settings } from "../../index.js";
+import { type Case, checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
 import { NOTES } from "./notes.js";
-import type { RefundLoop } from "./refund.js";
+import { isUnderWay, type RefundLoop } from "./refund.js";
 
 const FLAGS = refunds().options ?? ({} as never);
 export type RefundFlag = keyof typeof FLAGS;
@@ -16,8 +17,22 @@ export const REFUND_FLAGS = Object.fromEntries(
 export interface RefundDoor {
   loop: RefundLoop;
   policy: Policy;
-  prepare(pass: Pass): Promise<void>;
+  /** `stops` are rows that refunds under way must hear of before they go on. */
+  prepare(pass: Pass, stops: readonly Case[]): Promise<void>;
   report(pass: Pass): Promise<Report>;
+}
+
+/** Other changes are left to `run refunds`, since this export may be older than its last one. */
+async function passOn(runtime: Runtime, loop: RefundLoop, signal: string, rows: readonly Case[]): Promise<void> {
+  for (const row of rows) {
+    const id = `${loop.name}/${row.refund_id}`;
+    const run = await runtime.get(id);
+    if (!run || !isUnderWay(run)) continue;
+    const version = createHash("sha256")
+      .update(JSON.stringify({ ...row, others: undefined }))
+      .digest("hex");
+    await runtime.start(loop, row, { id, changes: { signal, version } });
+  }
 }
 
 export async function openRefunds(own: RefundOptions, settings: Settings<RefundFlag>): Promise<RefundDoor> {
@@ -25,17 +40,20 @@ export async function openRefunds(own: RefundOptions, settings: Settings<RefundF
   const flags = Object.entries(settings.options).filter(([name]) => name in FLAGS);
   const options = { ...settings.optionsOf?.(recipe), ...Object.fromEntries(flags) };
   const beside = (folder: string): string => join(dirname(folder), recipe.name);
-  const { setup: setUp, prepare, report } = recipe as Required<typeof recipe>;
+  const { setup: setUp, prepare, report, changes } = recipe as Required<typeof recipe>;
   const setup = await setUp({ ...settings, options, folder: beside(settings.folder) });
   const itsPass = (pass: Pass): Pass => ({ ...pass, task: recipe.name, folder: beside(pass.folder) });
   const words = NOTES[settings.lang];
   const source = options.policy ?? options.skill ?? (own.policy ? words.inCode : own.skill);
+  const loop = refundTask(setup);
   return {
-    loop: refundTask(setup),
+    loop,
     policy: setup.policy,
-    async prepare(pass) {
+    async prepare(pass, stops) {
       await checkTerms(pass.runtime, setup);
       await prepare(itsPass(pass), setup);
+      if (stops.length > 0)
+        await pass.runtime.holding(loop.name, () => passOn(pass.runtime, loop, changes.signal, stops));
     },
     async report(pass) {
       const its = await (async () => report(itsPass(pass), setup))().catch(

@@ -20,13 +20,14 @@ export async function findRow(shelf: Shelf, ticket: Ticket): Promise<Found | Ref
   return (await shelf.orders())?.orders.match(ticket) ?? { why: "no_orders" };
 }
 
+export const isUnderWay = ({ status }: Run): boolean => ["queued", "running", "waiting", "escalated"].includes(status);
+
 /** `handed`: a notice is still to come. `decided`: it was granted before. Any other ending needs a person to explain it. */
 function standingOf(run: Run | undefined, ticketAt: number): "new" | "handed" | "decided" | Referral {
   if (!run) return "new";
   const { decision } = (run.result ?? {}) as Partial<RefundResult>;
-  const isUnderWay = ["queued", "running", "waiting", "escalated"].includes(run.status);
   // Tickets that came in together are treated alike, whichever of them ran first.
-  if (isUnderWay || (run.status === "done" && run.createdAt >= ticketAt)) return "handed";
+  if (isUnderWay(run) || (run.status === "done" && run.createdAt >= ticketAt)) return "handed";
   if (run.status === "done" && decision === "refund") return "decided";
   return { why: "refund_closed", detail: `${run.id}: ${run.status === "done" ? decision : run.status}` };
 }

@@ -1,8 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { LoopwrightError, type Problem } from "../../index.js";
 import { type Corpus, readFolder } from "../../search.js";
-import { type Policy, readExport } from "../refunds/index.js";
-import { Orders } from "./orders.js";
+import { type Case, type Policy, readExport } from "../refunds/index.js";
+import { isOver, Orders } from "./orders.js";
 
 function refusal(what: string, path: string): (error: Error & { code?: string }) => never {
   return ({ code, message }) => {
@@ -11,9 +11,21 @@ function refusal(what: string, path: string): (error: Error & { code?: string })
   };
 }
 
-async function readOrders(file: string, policy: Policy): Promise<{ orders: Orders; problems: Problem[] }> {
-  const { items, problems } = await readExport(await readFile(file), policy);
-  return { orders: new Orders(items.map(({ item }) => item)), problems };
+interface Exported {
+  orders: Orders;
+  problems: Problem[];
+  /** The rows that say that a refund is over, or that cannot be read for certain. */
+  stops: Case[];
+}
+
+async function readOrders(file: string, policy: Policy): Promise<Exported> {
+  const { items, problems, changes = [] } = await readExport(await readFile(file), policy);
+  const rows = items.map(({ item }) => item);
+  return {
+    orders: new Orders(rows),
+    problems,
+    stops: [...rows.filter((row) => isOver(row) || row.doubts.length > 0), ...changes],
+  };
 }
 
 /** What tickets are looked up in. Each is read when it is first needed, and runs read it only inside steps. */
@@ -22,7 +34,8 @@ export class Shelf {
   folder: string | undefined;
   readonly export: { file: string; policy: Policy } | undefined;
   #corpus: Promise<Corpus> | undefined;
-  #orders: ReturnType<typeof readOrders> | undefined;
+  #orders: Promise<Exported> | undefined;
+  #stamp = "";
 
   constructor(folder: string | undefined, exported: Shelf["export"]) {
     this.folder = folder;
@@ -35,10 +48,19 @@ export class Shelf {
     return this.#corpus;
   }
 
-  async orders(): Promise<Awaited<ReturnType<typeof readOrders>> | undefined> {
+  async orders(): Promise<Exported | undefined> {
     if (!this.export) return undefined;
     this.#orders ??= readOrders(this.export.file, this.export.policy).catch(refusal("export", this.export.file));
     return this.#orders;
+  }
+
+  /** The export's `stops`, if it has changed since they were last given. */
+  async newStops(): Promise<Case[]> {
+    const file = this.export && (await stat(this.export.file).catch(() => undefined));
+    const stamp = `${file?.mtimeMs} ${file?.size}`;
+    if (!file || stamp === this.#stamp) return [];
+    this.#stamp = stamp;
+    return (await this.orders().catch(() => undefined))?.stops ?? [];
   }
 
   /** The export may lie in the folder of tickets, and is none of them. */

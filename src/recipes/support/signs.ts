@@ -91,8 +91,20 @@ const DECLINES = anyOf(
   /(不想|不要(?!了)|不用(?!了)|不需要?|无需|不必|别|不是要?|没有?(说要|要求|申请)|不打算|不申请|(?<!能)不)(再|给我|帮我|申请|办理|要)*退/,
   /退[款货]就?(不用|不要|不必|算了)/,
 );
-const WITHDRAWS =
-  /\b(cancel|withdraw|stop) (my|the|that|this) (refund|return)|(取消|撤销|撤回)[^,]{0,20}的退[款货]|(取消|撤销|撤回)退[款货]|退[款货](申请)?(取消|撤销)/;
+const WITHDRAWS = anyOf(
+  /\b(cancel|withdraw|stop|ignore|disregard|forget( about)?|close|pause|hold off( on)?|take back)( my| the| that| this| our)?( earlier| last| previous)? (refund|return)/,
+  /(取消|撤销|撤回)[^,]{0,20}的退[款货]|(取消|撤销|撤回|关闭|暂停|忽略|拒绝|勿)退[款货]|退[款货](申请|单)?[给先]?(取消|撤销|撤回|关闭|关掉|暂停)/,
+  /退[款货][^,]{0,6}([点按]错|误[点操触])|([点按]错|误[点操触])[^,]{0,4}退[款货]/,
+);
+/** Asks for something other than the whole refund, back the way it was paid, which is all that a row can give. */
+const OTHERWISE = anyOf(
+  /\b(exchang\w+|swap|replacement)\b|\b(i|we)('m|'ll|'re| am| will| are| want to| would like to) keep|换(货|个|一|成|新)|[补重]发|留着|留下|(正常|继续|照常)发货/,
+  /\b(partial(ly)?|(only|just) (one|part|the \w+) of|difference|overcharg\w+)\b|\brefund (me )?(only|just|half)\b|\brefund (me )?(the|my) (shipping|delivery|postage|freight)|只退|部分退|退一半|差价|多[收扣付]|退(一下)?(运费|邮费)/,
+  /\b(new|another|different|other|\w+'s) (bank |credit |debit )?(card|account)\b|(到|给|至)[^,]{0,4}(朋友|别人|家人|另一|其他|别的|新的?)[^,]{0,4}(卡|账[户号]|支付宝|微信)/,
+  /\byou('ve| have)?( already)? refunded\b|\brefund (receipt|confirmation|certificate|statement)|(谢谢|感谢)[你您]们?(帮我|给我|的)退|退款(证明|凭证)/,
+);
+/** Begins a second matter, which a reply to the first would close unanswered. */
+const BESIDES = /^(also|and also|in addition|by the way|btw|p\.?s)\b|(^|,)(另外|此外|顺便|还有)/;
 const CHASES = anyOf(
   /\b(where|status|when|waiting|update|happened)\b[^.?!\n]{0,40}\b(my|our) (refund|money)|\bmy refund\b[^.?!\n]{0,40}\b(not|n't|yet|still|missing|late|status)\b/,
   /(n't|\bnot|\bnever|\bstill no)( yet)? (received?|got(ten)?|seen|had)?[^.?!\n]{0,8}\brefund|\bwaiting (for|on) (a|the) refund/,
@@ -150,9 +162,13 @@ export const sentencesOf = (text: string): string[] =>
 
 /** What folded text says about a refund, if anything. */
 export function stanceOf(text: string, namesOrder: boolean): Stance | undefined {
-  const stances = new Set(sentencesOf(text).map((sentence) => stanceOfSentence(sentence, namesOrder)));
+  const sentences = sentencesOf(text);
+  const stances = new Set(sentences.map((sentence) => stanceOfSentence(sentence, namesOrder)));
   if (stances.has("unclear") || (stances.has("wants") && stances.has("declines"))) return "unclear";
-  return (["wants", "declines", "asks"] as const).find((stance) => stances.has(stance));
+  const stance = (["wants", "declines", "asks"] as const).find((each) => stances.has(each));
+  if (stance === "declines" || stance === "asks" || !mentionsRefund(text)) return stance;
+  const hasMore = sentences.some((sentence) => BESIDES.test(sentence) && !mentionsRefund(sentence));
+  return hasMore || OTHERWISE.test(text) ? "unclear" : stance;
 }
 
 export const mentionsRefund = (text: string): boolean => MONEY_BACK.test(text) || RETURN.test(text);
@@ -163,10 +179,12 @@ const NEEDS_HANDS = anyOf(
   /(^|\b(please|also|and|(can|could|would) you) )(cancel|change|send|resend|replace|update|delete|remove|add|fix|check)\b/,
   /坏了|坏的|损坏|破损|碎了|裂|漏水|不亮|故障|[发写填寄]错|少[发了]|丢了|没有?收到|收不到|还没|还不|没到|失败|重复|不能用|用不了|没反应|试过/,
   /(请|麻烦|帮我|帮忙|给我)你?们?(取消|改|修改|换|补|重|开|发|查|催|删)/,
+  /\b(where('s| is| are)|when (will|does|is)) my (order|parcel|package|delivery|item)|我的(订单|快递|包裹|货)[\w -]{0,30}(什么时候|啥时候|何时|到哪|在哪(?![里儿]?[查看找]))/,
 );
 
 /** Whether folded text reports a fault or asks for something to be done, which no quotation settles. */
-export const needsHands = (text: string): boolean => sentencesOf(text).some((sentence) => NEEDS_HANDS.test(sentence));
+export const needsHands = (text: string): boolean =>
+  sentencesOf(text).some((each) => NEEDS_HANDS.test(each) || (BESIDES.test(each) && !QUESTION.test(each)));
 
 /** Words around a question, which no help page would hold. */
 const COURTESIES = new RegExp(
