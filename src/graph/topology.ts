@@ -113,6 +113,12 @@ export class Topology {
     return this.branchesOf(join).some((branch) => this.#upstreamOf(join, branch).directly.has(node));
   }
 
+  /** Whether a node is before the fork of a join's branches: on the way to them all, or on a cycle beside that way. */
+  #precedesAll(node: string, join: string): boolean {
+    const how = this.leadsTo(node, join) ? "directly" : "atAll";
+    return this.branchesOf(join).every((branch) => this.#upstreamOf(join, branch)[how].has(node));
+  }
+
   /** Goes on from a node that is done until it meets these joins. Gives those that it meets, if it cannot end elsewhere. */
   #endsOnlyAt(name: string, isJoin: (node: string) => boolean): string[] {
     const next = (from: string): string[] =>
@@ -138,7 +144,7 @@ export class Topology {
         this.#node(join).quorum !== undefined &&
         this.order.indexOf(join) >= earliest &&
         !this.leadsTo(join, name) &&
-        this.branchesOf(join).some((branch) => !this.#upstreamOf(join, branch).directly.has(name));
+        !this.#precedesAll(name, join);
       this.#quorums.set(name, this.#endsOnlyAt(name, helps));
     }
     return this.#quorums.get(name) as string[];

@@ -244,6 +244,20 @@ describe("a join that needs only some", () => {
     expect((await runOnce(flow)).outcome.detail).toBe("boom");
   });
 
+  test("nor for one on a cycle beside it", async () => {
+    const flow = graph({
+      name: "flow",
+      nodes: { fork: same, aside: boom, a: same, b: same, join: { task: same, join: "any" } },
+      edges: [
+        { from: "fork", to: "aside", when: () => true },
+        { from: "aside", to: "fork", max: 1 },
+        { from: "fork", to: ["a", "b"], otherwise: true },
+        { from: ["a", "b"], to: "join" },
+      ],
+    });
+    expect((await runOnce(flow)).outcome.detail).toBe("boom");
+  });
+
   test("cannot be set off for ever by a failure that comes round again", async () => {
     const flow = graph({
       name: "flow",
