@@ -1,5 +1,6 @@
 import { approval } from "../graph/approval.js";
 import type { Priority } from "../journal/events.js";
+import type { AnyConditions } from "../runtime/conditions.js";
 import type { AnyTask } from "../runtime/context.js";
 import type { Duration } from "../runtime/definition.js";
 import { rejection } from "../runtime/outcome.js";
@@ -23,10 +24,11 @@ const remarked = (asking: AnyTask, remark: string): AnyTask => ({
 });
 
 /** It gives its data back if they approve. */
-export function approvalNode(name: string, { priority, timeout }: Terms): AnyTask {
+export function approvalNode(name: string, { priority, timeout }: Terms, conditions: AnyConditions): AnyTask {
   const asking = task({
     name,
-    run: ({ summary, data }: Asked, ctx) => ctx.call("ask", approval({ name, summary, priority, timeout }), data),
+    run: ({ summary, data }: Asked, ctx) =>
+      ctx.call("ask", approval({ name, summary, priority, timeout, ...conditions }), data),
   });
   return remarked(asking, "approval");
 }

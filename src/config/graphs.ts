@@ -80,13 +80,19 @@ class Ways {
     const holds =
       written.when &&
       condition(written.when, hasOne ? { ...this.#state, output: this.#shapes[only] } : this.#state, this.#source);
+    if (written.when && hasOne && holds?.used.has("output") && written.on && !written.on.includes("done")) {
+      const en = `A node that is not done has no output. Look at failures.${only}, as in failures.${only}.reason.`;
+      this.#source.problems.add(
+        locate("output", written.when, this.#source),
+        say(en, `没有完成的节点没有 output。请用 failures.${only}，例如 failures.${only}.reason。`),
+      );
+    }
     return [
       given({
         ...{ from, to: this.names(written.to), otherwise, max, exhausted: exhausted && this.names([exhausted])[0] },
         on: written.on?.map((status) => (status === "error" ? "failed" : status)),
-        when:
-          holds &&
-          ((state) => holds(hasOne && holds.used.has("output") ? { ...state, output: state.outputs[only] } : state)),
+        // The journal notes what a condition reads, so the state is not copied.
+        when: holds && ((state) => holds(Object.create(state, { output: { get: () => state.outputs[only ?? ""] } }))),
         label: written.label ?? holds?.text,
       }),
     ];

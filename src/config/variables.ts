@@ -7,11 +7,15 @@ export type Use = "credential" | "address" | "recorded";
 
 const REFERENCE = /\$\$\{|\$\{(?!\{)([^}]*)\}/g;
 const SECRET_NAME =
-  /(?:^|[_-])(?:(?:API)?KEY|PASS(?:WD|PHRASE)?|AUTH(?:ORIZATION)?|COOKIE|CREDENTIALS?|WEBHOOK|DSN|SIG(?:NATURE)?)(?:[_-]|$)|(?:TOKEN|SECRET|PASSWORD)(?!S)/i;
+  /(?:^|[_-])(?:(?:API|APP|ACCESS|PRIVATE)?KEY|(?<=[_-])PWD|PASS(?:WD|PHRASE)?|AUTH(?:ORIZATION)?|COOKIE|CREDENTIALS?|WEBHOOK|DSN|SIG(?:NATURE)?)(?:[_-]|$)|(?:TOKEN|SECRET|PASSWORD)(?!S)/i;
 /** Blanking a shorter value would mangle innocent words. */
 const LEAST_BLANKED = 4;
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+
+/** A variable in a field such as `Authorization` is a secret, whatever it is called. */
+export const useUnder = (field: string, use: Use = "address"): Use =>
+  use === "address" && isSecretName(field) ? "credential" : use;
 
 const formsOf = (value: string): string[] => [
   value,
@@ -26,6 +30,7 @@ export class Variables {
   readonly #sketch: boolean;
   readonly #unset = new Set<string>();
   readonly #secrets = new Map<string, string>();
+  readonly #pasted = new Set<string>();
   readonly #addresses = new Map<string, string>();
 
   /** With `sketch`, the file will only be drawn, so its addresses and keys may be unset. */
@@ -40,9 +45,17 @@ export class Variables {
   }
 
   fill(text: string, within: Scalar, use: Use): string {
-    return text.replace(REFERENCE, (whole, inner: string | undefined) =>
-      inner === undefined ? "${" : (this.#valueOf(whole, inner, within, use) ?? whole),
-    );
+    if (use === "credential" && !text.includes("${")) this.hide(text.replace(/^(?:Bearer|Basic) +/i, ""));
+    return text.replace(REFERENCE, (whole, inner: string | undefined, index: number) => {
+      if (inner === undefined) return "${";
+      const [, parameter = ""] = /[?&]([\w-]+)=$/.exec(text.slice(0, index).slice(-64)) ?? [];
+      return this.#valueOf(whole, inner, within, useUnder(parameter, use)) ?? whole;
+    });
+  }
+
+  /** Keeps a key that was typed into the file itself out of errors. */
+  hide(text: string): void {
+    if (text.length >= MIN_SEARCHED) this.#pasted.add(text);
   }
 
   #valueOf(whole: string, inner: string, within: Scalar, use: Use): string | undefined {
@@ -79,7 +92,8 @@ export class Variables {
     const secrets = [...this.#secrets].filter(([, value]) => value.length >= LEAST_BLANKED);
     const bare = secrets.map(([name, value]): [string, string] => [name, value.replace(/^(?:Bearer|Basic) +/i, "")]);
     const addresses = [...this.#addresses].filter(([, value]) => from === "error" && value.length >= MIN_SEARCHED);
-    return [...bare, ...addresses]
+    const pasted = from === "error" ? [...this.#pasted].map((value): [string, string] => ["…", value]) : [];
+    return [...bare, ...addresses, ...pasted]
       .sort(([, a], [, b]) => b.length - a.length)
       .reduce((rest, [name, value]) => {
         // A short one, such as "test", is taken out of a reply only where it is a whole value.

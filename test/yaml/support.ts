@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadYaml } from "loopwright/yaml";
+import { vi } from "vitest";
+import { sendJson, serve } from "../support/http.js";
 import { rig, scratch } from "../support/rig.js";
 
 /** Takes off the indentation that a text has in a test, and lets `$[NAME]` stand for a variable. */
@@ -49,3 +51,18 @@ export async function worked(value, input = {}) {
   const { outcome } = await run(`nodes:\n  only:\n    value: ${value}\n`, input);
   return outcome.status === "done" ? outcome.output : outcome.detail;
 }
+
+/** A server at $[API] that gives these replies in turn, and then the last again. */
+export async function api(...replies) {
+  const seen = [];
+  const url = await serve((request, body, response) => {
+    seen.push({ method: request.method, url: request.url, headers: request.headers, body });
+    const reply = replies[Math.min(seen.length, replies.length) - 1] ?? [200, {}];
+    return typeof reply === "function" ? reply(request, response) : sendJson(response, ...reply);
+  });
+  vi.stubEnv("API", url);
+  return { seen, url };
+}
+
+export const one = (...lines) => `tools:\n  it:\n${lines.map((line) => `    ${line}\n`).join("")}`;
+export const drop = (request) => request.socket.destroy();

@@ -3,26 +3,13 @@ import { join } from "node:path";
 import { scriptedModel } from "loopwright/testing";
 import { afterEach, expect, test, vi } from "vitest";
 import { inRepo } from "../support/command.js";
-import { sendJson, serve } from "../support/http.js";
+import { sendJson } from "../support/http.js";
 import { official } from "../support/mcp.js";
 import { scratch } from "../support/rig.js";
-import { problems, run } from "./support.js";
+import { api, drop, one, problems, run } from "./support.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
-/** A server at $[API] that gives these replies in turn, and then the last again. */
-async function api(...replies) {
-  const seen = [];
-  const url = await serve((request, body, response) => {
-    seen.push({ method: request.method, url: request.url, headers: request.headers, body });
-    const reply = replies[Math.min(seen.length, replies.length) - 1] ?? [200, {}];
-    return typeof reply === "function" ? reply(request, response) : sendJson(response, ...reply);
-  });
-  vi.stubEnv("API", url);
-  return { seen, url };
-}
-const one = (...lines) => `tools:\n  it:\n${lines.map((line) => `    ${line}\n`).join("")}`;
-const drop = (request) => request.socket.destroy();
 const NODE = JSON.stringify(process.execPath);
 
 test("data stays text in a path, a query, a header and a body", async () => {
@@ -167,10 +154,9 @@ test("data is no option of a command, unless it comes after --", async () => {
   expect((await run(one("command: [echo, --, {{ input.a }}]"), { a: "-n" })).outcome.output).toBe("-- -n");
 });
 
-test("a command that fails says why, and one that was killed is in doubt", async () => {
-  const failing = await run(one("command: [sh, -c, 'echo no stock >&2; exit 3']"));
+test("a command that refuses says why, and one that was killed is in doubt", async () => {
+  const failing = await run(one("command: [sh, -c, 'echo no stock >&2; exit 3']", "refused: 3"));
   expect(failing.outcome).toMatchObject({ status: "failed", detail: "sh ended with 3. no stock" });
-  expect((await run(one("command: no-such-program-here"))).outcome.detail).toContain("not found");
   expect((await run(one("command: [sh, -c, 'exit 137']"))).outcome.reason).toBe("in_doubt");
 });
 

@@ -28,6 +28,15 @@ function divisor(value: unknown): unknown {
   return value;
 }
 
+/** "0" is not 0, and "true" is not true, though whoever compares them means that they are. */
+function comparable(value: unknown, literal: unknown): unknown {
+  const [text, other] = typeof value === "string" ? [value.trim(), literal] : [literal, value];
+  if (typeof text !== "string" || text === "") return value;
+  if (typeof other === "number" ? Number(text) !== other : typeof other !== "boolean" || text !== String(other))
+    return value;
+  throw new Error(`string == ${typeof other} is never true, though the values look alike`);
+}
+
 /** Every name is let through here: `Names` knows which exist at each place in a file. */
 export const CEL = new Environment({
   unlistedVariablesAreDyn: true,
@@ -37,6 +46,7 @@ export const CEL = new Environment({
 })
   .registerOperator("double % double", (a: number, b: number) => a % b)
   .registerFunction("divisor(A): A", divisor)
+  .registerFunction("comparable(A, dyn): A", comparable)
   .registerFunction("tidy(A): A", tidy)
   .registerFunction("round(double): double", round)
   .registerFunction("round(double, double): double", round)
@@ -51,7 +61,7 @@ export const CEL = new Environment({
 const TAKES_INTS: Readonly<Record<string, number>> = { substring: 0, split: 1, indexOf: 1, lastIndexOf: 1 };
 
 export const FUNCTIONS = [...new Set(CEL.getDefinitions().functions.map(({ name }) => name))].filter(
-  (name) => name !== "divisor" && name !== "tidy",
+  (name) => !["divisor", "tidy", "comparable"].includes(name),
 );
 
 /**
@@ -59,9 +69,10 @@ export const FUNCTIONS = [...new Set(CEL.getDefinitions().functions.map(({ name 
  * Pasted spaces become plain ones.
  */
 export function withAnyNames(text: string, hyphenated: readonly string[]): string {
-  const name = [...hyphenated.toSorted((a, b) => b.length - a.length).map((each) => `${each}(?![\\w-])`), WORD].join(
-    "|",
-  );
+  const name = [
+    ...hyphenated.toSorted((a, b) => b.length - a.length).map((each) => `${each}(?![\\p{L}\\p{N}_-])`),
+    WORD,
+  ].join("|");
   const isAscii = (each: string): boolean => /^\w+$/.test(each);
   const tested = new RegExp(`${STRING}|\\bhas\\(\\s*((?:(?:${name})\\.)+)(${name})\\s*\\)`, "gu");
   return text
@@ -124,6 +135,12 @@ export function withOneKindOfNumber(node: ASTNode): string {
     case "-":
     case "*":
       return `tidy(${of(node.args[0])} ${node.op} ${of(node.args[1])})`;
+    case "==":
+    case "!=": {
+      const [literal, other] = node.args[0].op === "value" ? node.args : [node.args[1], node.args[0]];
+      const checked = literal.op === "value" ? `comparable(${of(other)}, ${of(literal)})` : of(other);
+      return `(${checked} ${node.op} ${of(literal)})`;
+    }
     default:
       return `(${of(node.args[0])} ${node.op} ${of(node.args[1])})`;
   }

@@ -43,7 +43,7 @@ const plainly = (error: unknown): string =>
     .replace(/\bdouble\b/g, "number");
 
 function mixHint(cause: string): Words {
-  if (!/string \S+ number|number \S+ string/.test(cause)) return say("", "");
+  if (!/string \S+ (?:number|bool)|number \S+ string/.test(cause)) return say("", "");
   return say(
     "string(x) makes text of a number, and double(x) a number of text.",
     "string(x) 把数字转成文字，double(x) 把文字转成数字。",
@@ -105,7 +105,9 @@ function syntaxCause(text: string, error: unknown, within: Scalar, { problems }:
 }
 
 function hyphenatedIn(scope: Scope): string[] {
-  return Object.keys(scope.outputs?.properties ?? {}).filter((name) => /^\w+(?:-\w+)+$/.test(name));
+  return Object.keys(scope.outputs?.properties ?? {}).filter((name) =>
+    /^[\p{L}\p{N}_]+(?:-[\p{L}\p{N}_]+)+$/u.test(name),
+  );
 }
 
 /** Checks CEL that stands in a value of the file. What it gives for a faulty one is never run. */

@@ -8,6 +8,7 @@ export type Scope = Readonly<Record<string, JsonObject | undefined>>;
 
 const BUILT_IN = "int uint double bool string bytes list map null_type type optional cel".split(" ");
 const BINDING = ["all", "exists", "exists_one", "map", "filter", "bind"];
+const DATE = /^(?:19|20)\d\d([-/])\d\d?\1\d\d?$/;
 
 export const fields = (properties: Scope, title?: "nodes"): JsonObject => ({
   type: "object",
@@ -50,10 +51,25 @@ export class Names {
       for (const each of rest) this.follow(each, inner);
       return name === "filter" ? list : undefined;
     }
+    if (node.op === "in") return this.#among(node.args[0], node.args[1], scope);
+    const written = node.op === "-" || node.op === "/" ? node.input.slice(node.start, node.end) : "";
+    if (DATE.test(written)) {
+      const en = `${written} would be worked out as a sum. A date goes in quotes.`;
+      return this.#lack(written, say(en, `${written} 会被当成算式。日期要加引号。`), []);
+    }
     const children = childrenOf(node);
     const shapes = children.map((child) => this.follow(child, scope));
     if (node.op === "==" || node.op === "!=")
       for (const [side, child] of children.entries()) this.#compare(child, shapes[1 - side]);
+    return undefined;
+  }
+
+  /** `has(input.金额)` comes here too, as `"金额" in input`. */
+  #among(part: ASTNode, whole: ASTNode, scope: Scope): undefined {
+    const [shape, within] = [this.follow(part, scope), this.follow(whole, scope)];
+    if (whole.op === "list") for (const item of whole.args) this.#compare(item, shape);
+    if (part.op === "value" && typeof part.args === "string" && within?.type === "object")
+      this.#fieldOf(within, whole, part.args);
     return undefined;
   }
 
@@ -88,7 +104,10 @@ export class Names {
   }
 
   #field(of: ASTNode, name: string, scope: Scope): JsonObject | undefined {
-    const shape = this.follow(of, scope);
+    return this.#fieldOf(this.follow(of, scope), of, name);
+  }
+
+  #fieldOf(shape: JsonObject | undefined, of: ASTNode, name: string): JsonObject | undefined {
     const path = of.input.slice(of.start, of.end);
     if (["string", "number", "integer", "boolean", "array"].includes(String(shape?.type))) {
       const size = /^(?:length|size|count)$/.test(name) ? say(`Write size(${path}).`, `请写 size(${path})。`) : "";

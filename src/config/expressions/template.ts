@@ -3,7 +3,7 @@ import { say, type Words } from "../problems.js";
 import { colonSlip } from "../reading/lines.js";
 import { proseOf, type Source, slipIn } from "../reading/scalars.js";
 import type { Node, Scalar } from "../reading/tree.js";
-import { isSecretName, type Use } from "../variables.js";
+import { isSecretName, type Use, useUnder } from "../variables.js";
 import { compile, type Expression, locate, type Values } from "./expression.js";
 import { fields, type Scope } from "./names.js";
 
@@ -132,7 +132,3 @@ export function template(node: Node, scope: Scope, source: Source, use: Use = "r
   const make = (values: Values): Json => Object.fromEntries(entries.map(([name, each]) => [name, each(values)]));
   return Object.assign(make, { shape });
 }
-
-/** A variable in a field such as `Authorization` is a secret, whatever it is called. */
-export const useUnder = (field: string, use: Use = "address"): Use =>
-  use === "address" && isSecretName(field) ? "credential" : use;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { say } from "../problems.js";
 import {
   proseOf,
   type Reader,
@@ -31,8 +32,9 @@ const anyScalar = (): z.ZodType => z.union([z.string(), z.number(), z.boolean()]
 const text = leaf(z.string(), readText);
 const name = leaf(z.string(), scalarOf);
 const names = oneOrMore(name);
-const flag = leaf(z.boolean(), readFlag);
+const flag = named("flag", leaf(orVariable(z.boolean()), readFlag));
 const count = named("count", leaf(orVariable(z.int().positive()), readWhole(1)));
+const whole = named("whole", leaf(orVariable(z.int().nonnegative()), readWhole(0)));
 const amount = named("amount", leaf(orVariable(z.number().nonnegative()), readAmount));
 const duration = named("duration", leaf(z.string(), readDuration), "A time with its unit: 250ms, 10s, 5m, 2h or 14d.");
 const expression = named("expression", leaf(anyScalar(), scalarOf), "A CEL expression, such as input.amount > 100.");
@@ -44,8 +46,19 @@ const shape = named(
   'Fields and their types, such as "amount: number", "note?: text", "tags: [text]" or "size: S | M | L"; or JSON Schema.',
 );
 
-const listedRules = oneOrMore(expression);
-const rules = named("rules", shortOr(listedRules, byName(expression)));
+const eitherRules = shortOr(oneOrMore(expression), byName(expression));
+const DASHED = say(
+  'Where each is "sentence: expression", leave out the "-" signs.',
+  "写成“句子: 表达式”时，请去掉各行开头的“-”。",
+);
+const rules = named(
+  "rules",
+  leaf<Spec<typeof eitherRules>>(eitherRules.clone(), (node, source, key) =>
+    node.kind === "list" && node.items.some(({ kind }) => kind === "mapping")
+      ? source.problems.add(node.at, DASHED)
+      : read(eitherRules, node, source, key),
+  ),
+);
 const conditions = {
   preconditions: may(rules, "What must hold of the input, each as sentence: expression. Otherwise it fails."),
   postconditions: may(rules, "What must hold of the input and the output. Otherwise it fails."),
@@ -93,8 +106,10 @@ const guards = {
   production: may(flag, "It may have its effect in production."),
   cost: may(amount, "Dollars for each call."),
 };
+const codes = oneOrMore(whole);
 const replies = {
-  accept: may(oneOrMore(leaf(z.int(), readWhole(0))), "More HTTP statuses or exit codes that are results."),
+  accept: may(codes, "More HTTP statuses or exit codes that are results."),
+  refused: may(codes, "HTTP statuses or exit codes which are sure to mean that nothing happened."),
   maxBytes: may(count, "The longest reply. Default: 1000000."),
   result: may(value, "The output, made of reply, status and input. Default: the reply."),
 };
@@ -125,7 +140,7 @@ export const Module = z.strictObject({
 const action = <More extends z.ZodRawShape>(id: string, more: More) =>
   named(id, oneKind({ url: Request.extend(more), command: Command.extend(more), module: Module.extend(more) }));
 export const Confirm = action("confirm", {
-  happened: may(expression, "When the reply shows that it happened. Default: always, but for a 404."),
+  happened: may(expression, "When the reply shows that it happened. Default: a record found at its address."),
   pending: may(expression, "When the reply shows that it is under way."),
   failed: may(expression, "When the reply shows that it was refused for good."),
 });
@@ -217,7 +232,7 @@ const placed = {
   each: may(expression, "A list. The node runs once for each item."),
   maxItems: may(count, "With each: the longest list. Default: 10000."),
   join: may(
-    shortOr(choice(["all", "any"]), z.strictObject({ atLeast: count, wait: flag.optional() })),
+    shortOr(choice(["all", "any"]), z.strictObject({ atLeast: whole, wait: flag.optional() })),
     "How many branches it waits for; with each, how many items.",
   ),
   concurrency: may(count, "How many runs may be in it at once; with each, how many items (default: 8)."),
@@ -229,10 +244,10 @@ const asking = {
   timeout: may(duration, "How long a person has."),
 };
 const nodeKinds = {
-  task: Call.extend(placed),
-  value: Value.extend(placed).omit({ input: true }),
+  task: Call.extend({ ...placed, ...conditions }),
+  value: Value.extend({ ...placed, ...conditions }).omit({ input: true }),
   instructions: Agent.extend(placed),
-  approval: z.strictObject({ approval: line, ...asking, ...placed }),
+  approval: z.strictObject({ approval: line, ...asking, ...placed, ...conditions }),
   question: z.strictObject({ question: line, answer: may(shape, "Default: a note."), ...asking, ...placed }),
 };
 export const GraphNode = named("node", shortOr(name, oneKind(nodeKinds)));

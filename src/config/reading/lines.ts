@@ -53,6 +53,10 @@ const GOES_ON = say(
   "This value goes on in the next line, and so needs quotes. If that line is a key, indent it less.",
   "这个值延续到了下一行，所以要加引号。如果下一行是另一个键，请减少它的缩进。",
 );
+const ARROW_AND_KEY = say(
+  'An edge with more keys has "from" and "to" in place of the arrow.',
+  "边上还要写别的键时，请把箭头改成“from”和“to”。",
+);
 const FENCE = say("Remove this ``` line, which was copied with the text.", "请删掉这一行 ```，它是复制时带进来的。");
 
 /** What is wrong with text that was meant as `key: value`, if it looks so. */
@@ -130,6 +134,8 @@ export function survey(source: string): Survey {
     if (isBlank(line) || /^(?:---|\.\.\.|%YAML|%TAG)(?:\s|$)/.test(line)) continue;
     const lead = /^\s*(?:-(?:[ \t]+|$))*/.exec(line)?.[0].length ?? 0;
     if (indentOf(line) > inside) {
+      if (/^ *- [^:]*(?:->|→)/.test(lines[number - 1] ?? "") && /^ *\w+: /.test(line))
+        found.slips.push({ at: start + lead, words: ARROW_AND_KEY, certain: false });
       found.slips.push(...slipsIn(line, start, lead).filter(({ words }) => words === TAB && line.startsWith("\t")));
       continue;
     }

@@ -142,11 +142,20 @@ export function readChoice<Choice extends string>(
   );
 }
 
+/** Braces that were meant to be filled in: around a variable, or around a name that the file has as a key. */
+function dataIn(text: string, file: string): string | undefined {
+  const [variable] =
+    /\{\{\s*(?:input|work|outputs?|item|previous|findings)\b|(?<!\$)\{(?:input|work)\.\p{L}/u.exec(text) ?? [];
+  if (variable || !text.includes("{{")) return variable;
+  const keys = new Set(file.match(/(?<![\p{L}\p{N}_])[\p{L}\p{N}_]+(?=\??:\s)/gu));
+  return [...text.matchAll(/\{\{\s*([\p{L}\p{N}_]+)/gu)].find(([, name = ""]) => keys.has(name))?.[0];
+}
+
 /** Text that is fixed when the file is loaded. */
 export const readText: Reader<string> = (node, source, key) => {
   const scalar = proseOf(node, source, key);
   if (!scalar) return undefined;
-  const [data] = /\{\{\s*(?:input|work|outputs?|item|previous|findings)\b/.exec(scalar.text) ?? [];
+  const data = dataIn(scalar.text, source.problems.text);
   if (!data) return source.variables.fill(scalar.text, scalar, "recorded");
   const at = scalar.at + Math.max(0, source.problems.text.slice(scalar.at, scalar.end).indexOf(data));
   const en = `"${key}" is fixed text, so {{ }} is not filled in. An agent gets its input as a message of its own.`;

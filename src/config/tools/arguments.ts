@@ -1,25 +1,29 @@
-import { basename } from "node:path";
 import type { Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
 import { asText, type Part, partsOf, render, wholeOf } from "../expressions/template.js";
 import { say } from "../problems.js";
 import type { Source } from "../reading/scalars.js";
-import type { Scalar } from "../reading/tree.js";
+import type { Node, Scalar } from "../reading/tree.js";
+import { codeIn } from "./interpreters.js";
 
 const PIECE = /\{\{.*?\}\}|\$\{.*?\}|"[^"]*"|'[^']*'|\S/gs;
 const WORD = new RegExp(`(?:${PIECE.source})+`, "gs");
 /** `input.json` is a file, though `input.id` is data whose braces were forgotten. */
 const FILE_NAME = /\.(?:jsonl?|csv|txt|md|xlsx|docx|pdf|ya?ml|xml|html|log|sh|py|[cm]?js)$/;
-/** Programs that take code as an argument, with the flags that announce it. Without one, every later argument is code. */
-const INTERPRETERS: readonly [RegExp, RegExp?][] = [
-  [/^(?:(?:ba|da|z|k|c|tc|fi|a)?sh|su)$/, /^(?:-\w*c\w*|--command)$/],
-  [/^(?:python[\d.]*|node|deno|bun|perl|ruby|php|lua|osascript|Rscript)$/, /^(?:-\w?[ceErp]|--eval|--print|eval)$/],
-  [/^(?:ssh|cmd|powershell|pwsh|watch)$/],
-];
+const RUNS_DATA = say(
+  "Here data would be run as a program or as code. Put the code in a script, and give that the data as an argument, in env or on stdin.",
+  "写在这里，数据会被当作程序或代码执行。请把代码写进脚本，再通过参数、env 或 stdin 把数据传给它。",
+);
+const SEVERAL_LINES = say(
+  "A command runs one program. Put several lines in a script, or end a line that goes on with a backslash.",
+  "一条命令只运行一个程序。多行命令请写进脚本；如果只是换行续写，请在行尾加反斜杠。",
+);
 
 /** Splits a command that was written on one line, as a shell would, though nothing else of a shell applies. */
 function wordsOf(line: Scalar, { problems }: Source): Scalar[] {
-  return [...line.text.matchAll(WORD)].map(([word]) => {
+  const joined = line.text.replace(/\\\n/g, " ").trim();
+  if (joined.replace(WORD, "").includes("\n")) problems.add(line.at, SEVERAL_LINES);
+  return [...joined.matchAll(WORD)].map(([word]) => {
     const pieces = word.match(PIECE) ?? [];
     const bare = pieces.filter((piece) => piece.length === 1).join("");
     if (/[|&;<>`"']|\$[\w(]/.test(bare)) {
@@ -39,20 +43,6 @@ function wordsOf(line: Scalar, { problems }: Source): Scalar[] {
 
 const hasData = (parts: readonly Part[]): boolean => parts.some((part) => typeof part !== "string");
 
-/** The places of the arguments that a shell or another interpreter would run. */
-function codeIn(texts: readonly string[]): number[] {
-  return texts.flatMap((text, index) => {
-    const found = INTERPRETERS.find(([program]) => program.test(basename(text).replace(/\.exe$/, "")));
-    if (!found) return [];
-    const [, flag] = found;
-    const later = [...texts.keys()].slice(index + 1);
-    if (!flag) return later;
-    const announced = later.find((place) => flag.test(texts[place]?.split("=")[0] ?? ""));
-    const operand = later.find((place) => place > (announced ?? index) && !texts[place]?.startsWith("-"));
-    return [announced ?? [], operand ?? []].flat();
-  });
-}
-
 function argumentsOf(parts: readonly Part[], values: Values, mayBeOption: boolean): string[] {
   const whole = wholeOf(parts);
   const texts = whole ? [whole(values)].flat().map(asText) : [render(parts, values)];
@@ -70,6 +60,7 @@ function argumentsOf(parts: readonly Part[], values: Values, mayBeOption: boolea
 /** A program and its arguments. Data is only ever an argument: not the program, not an option and not code. */
 export function argumentsTemplate(
   command: Scalar | Scalar[],
+  stdin: Node | undefined,
   scope: Scope,
   source: Source,
 ): (values: Values) => string[] {
@@ -77,15 +68,10 @@ export function argumentsTemplate(
   const all = words.map((word) =>
     partsOf(FILE_NAME.test(word.text) ? { ...word, plain: false } : word, scope, source, "address"),
   );
-  const code = [0, ...codeIn(words.map(({ text }) => text))];
-  for (const [index, word] of words.entries()) {
-    if (!code.includes(index) || !hasData(all[index] ?? [])) continue;
-    const en = "Here data would be run as a program or as code. Give it as a later argument, in env or on stdin.";
-    source.problems.add(
-      word.at,
-      say(en, "写在这里，数据会被当作程序或代码执行。请把它作为后面的参数，或通过 env、stdin 传入。"),
-    );
-  }
+  const code = codeIn(all.map((parts) => parts.map((part) => (typeof part === "string" ? part : "{{}}")).join("")));
+  for (const [index, word] of words.entries())
+    if (code.places.includes(index) && hasData(all[index] ?? [])) source.problems.add(word.at, RUNS_DATA);
+  if (code.isRead && stdin?.kind === "scalar" && stdin.text.includes("{{")) source.problems.add(stdin.at, RUNS_DATA);
   const ending = words.findIndex(({ text }) => text === "--");
   return (values) => all.flatMap((parts, index) => argumentsOf(parts, values, ending < 0 || index < ending));
 }

@@ -1,16 +1,17 @@
-import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { ToolFailure } from "../../harness/tool-contract.js";
 import { launch } from "../../harness/workspace/process.js";
 import { codeOf } from "../../journal/errors.js";
 import type { Json } from "../../journal/json.js";
 import type { Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
-import { template, textTemplate, useUnder } from "../expressions/template.js";
+import { template, textTemplate } from "../expressions/template.js";
 import { say } from "../problems.js";
 import type { Command, Spec } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
 import { placeOf } from "../reading/walk.js";
+import { useUnder } from "../variables.js";
 import { type Action, beforeSending, blanked, DEFAULT_MAX_BYTES, dataIn, type Purpose } from "./action.js";
 import { argumentsTemplate } from "./arguments.js";
 
@@ -19,18 +20,31 @@ const INHERITED = /^(?:PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR)$/;
 const SLACK_BYTES = 8000;
 const SHOWN_CHARACTERS = 1000;
 
+/** A shell's 126 and 127 cannot tell this, since a script gives them too when a later line of it cannot start. */
+function canStart(program: string, cwd: string, path: string): boolean {
+  return (program.includes("/") ? [""] : path.split(delimiter)).some((folder) => {
+    const file = resolve(cwd, folder, program);
+    try {
+      accessSync(file, constants.X_OK);
+      return statSync(file).isFile();
+    } catch {
+      return false;
+    }
+  });
+}
+
 /** Runs a program with the user's own rights, and no sandbox: the file chooses it, and data cannot. */
 export function commandAction(written: Spec<typeof Command>, scope: Scope, source: Source, purpose: Purpose): Action {
   const { problems, variables, folder } = source;
-  const { command, maxBytes = DEFAULT_MAX_BYTES } = written;
+  const { command, maxBytes = DEFAULT_MAX_BYTES, refused = [] } = written;
   const cwd = resolve(folder, written.cwd ?? ".");
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory())
     problems.add(placeOf(written, "cwd"), say(`There is no folder ${cwd}.`, `没有 ${cwd} 这个文件夹。`));
   const [program] = [command].flat();
   if (!program?.text.trim())
     problems.add(placeOf(written, "command"), say("It names no program.", "没有写要运行的程序。"));
   const what = program?.text.split(/\s/)[0];
-  const argvOf = argumentsTemplate(command, scope, source);
+  const argvOf = argumentsTemplate(command, written.stdin, scope, source);
   const stdinOf = written.stdin
     ? template(written.stdin, scope, source, "address")
     : (values: Values) => (values as { input?: Json }).input;
@@ -49,6 +63,8 @@ export function commandAction(written: Spec<typeof Command>, scope: Scope, sourc
         ...own.map(({ name, make }) => [name, make(values)]),
       ]) as Record<string, string>,
     }));
+    if (!canStart(argv[0] ?? "", cwd, env.PATH ?? "/usr/bin:/bin"))
+      throw new ToolFailure(`${what} cannot be started: it is not found, or is not executable.`, { code: "COMMAND" });
     const stdin = typeof given === "string" ? given : JSON.stringify(given);
     // The tool's own timeout aborts the signal.
     const limits = { timeoutMs: Number.POSITIVE_INFINITY, maxBytes: maxBytes + SLACK_BYTES };
@@ -61,10 +77,10 @@ export function commandAction(written: Spec<typeof Command>, scope: Scope, sourc
     const status = exitCode ?? 128;
     const fail = (message: string, uncertain: boolean): ToolFailure =>
       new ToolFailure(`${what} ${message}`.trim(), { code: "COMMAND", uncertain: uncertain && purpose.isEffect });
-    if (status !== 0 && !purpose.accept.includes(status)) {
+    if (refused.includes(status) || (status !== 0 && !purpose.accept.includes(status))) {
       const said = variables.blank(errors.trim() || output.trim(), "error").slice(-SHOWN_CHARACTERS);
-      // From 128 on, it was killed and did not get to say what it had done.
-      throw fail(`ended with ${status}. ${said.toWellFormed()}`, status >= 128);
+      // A script that crashes after its effect ends just as one that did nothing.
+      throw fail(`ended with ${status}. ${said.toWellFormed()}`, !refused.includes(status));
     }
     if (Buffer.byteLength(output) > maxBytes)
       throw fail(`printed over ${maxBytes} bytes. Raise maxBytes if that is expected.`, true);

@@ -1,11 +1,12 @@
 import type { McpToolOptions } from "../../harness/mcp/settings.js";
 import type { Retry } from "../../harness/retry.js";
 import type { JsonObject } from "../../journal/json.js";
-import { condition } from "../expressions/expression.js";
-import { textTemplate } from "../expressions/template.js";
+import { condition, failureAt } from "../expressions/expression.js";
+import { partsOf, render, textTemplate } from "../expressions/template.js";
 import { both, say, suggestion } from "../problems.js";
 import type { ServerTool, Spec } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
+import type { Scalar } from "../reading/tree.js";
 import { placeOf } from "../reading/walk.js";
 
 type Written = Spec<typeof ServerTool>;
@@ -25,6 +26,16 @@ function approvalOf({ approval }: Written, input: JsonObject | undefined, source
   return (input) => holds({ input }) && (words?.({ input }) || true);
 }
 
+function keyFrom(key: Scalar, input: JsonObject | undefined, source: Source): (input: unknown) => string {
+  const parts = partsOf(key, { input }, source);
+  const own = parts.filter((part) => typeof part === "string").join("");
+  return (input) => {
+    const text = render(parts, { input });
+    if (text !== own) return text;
+    throw failureAt(source, key.at, key.text, "its data is empty, so it would not tell this effect from others.");
+  };
+}
+
 /** The options that a tool of the file and one of an MCP server share. */
 export function guardsOf(written: Written, input: JsonObject | undefined, source: Source): McpToolOptions {
   const { effect, timeout, editable, production, cost, key, scope } = written;
@@ -40,7 +51,6 @@ export function guardsOf(written: Written, input: JsonObject | undefined, source
     const cause = say(`The input has no field "${name}".`, `输入里没有“${name}”字段。`);
     source.problems.add(placeOf(written, "editable"), both(cause, suggestion(name, known)));
   }
-  const keyOf = key?.text.includes("{{") ? textTemplate(key, { input }, source) : undefined;
   const touched = Object.entries(scope ?? {}).flatMap(([kind, node]) =>
     node ? [{ kind, make: textTemplate(node, { input }, source) }] : [],
   );
@@ -48,7 +58,7 @@ export function guardsOf(written: Written, input: JsonObject | undefined, source
     ...{ effect, timeout, editable, production, cost },
     retry: retryOf(written.retry),
     approval: approvalOf(written, input, source),
-    key: keyOf && ((input) => keyOf({ input })),
+    key: key?.text.includes("{{") ? keyFrom(key, input, source) : undefined,
     scope: scope && ((input) => Object.fromEntries(touched.map(({ kind, make }) => [kind, make({ input })]))),
   });
 }

@@ -3,12 +3,13 @@ import { codeOf } from "../../journal/errors.js";
 import type { Json } from "../../journal/json.js";
 import type { Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
-import { asText, partsOf, render, template, useUnder } from "../expressions/template.js";
+import { asText, partsOf, render, template } from "../expressions/template.js";
 import { say } from "../problems.js";
 import type { Request, Spec } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
 import type { Node } from "../reading/tree.js";
 import { placeOf } from "../reading/walk.js";
+import { useUnder } from "../variables.js";
 import { type Action, beforeSending, blanked, DEFAULT_MAX_BYTES, dataIn, type Purpose, parseJson } from "./action.js";
 import { urlTemplate } from "./url.js";
 
@@ -19,6 +20,16 @@ const SHOWN_CHARACTERS = 300;
 /** With these, nothing of the request has left this machine. */
 const NOT_SENT =
   /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|BAD_PORT)$|CERT|^UNABLE_TO_VERIFY|WRONG_VERSION/;
+/**
+ * The statuses that turn a request away. A 409 or a 423 may mean that its key is being worked on, a 424 that a part was
+ * done, and a proxy's own, such as 499, that it gave up waiting.
+ */
+const REFUSALS = [
+  400, 401, 402, 403, 404, 405, 406, 407, 410, 411, 412, 413, 414, 415, 417, 421, 422, 426, 428, 431, 451,
+];
+const NOT_NOW = [425, 429];
+/** In the address of a webhook, such a segment is the key. */
+const OPAQUE_SEGMENT = /(?<=[^/]\/)(?=[\w:-]*\d)[\w:-]{20,}/g;
 const CODES: Readonly<Record<number, string>> = {
   400: "INVALID_INPUT",
   401: "FORBIDDEN",
@@ -122,13 +133,11 @@ async function send(first: URL, init: RequestInit, isEffect: boolean): Promise<R
   }
 }
 
-function failureOf({ status, headers }: Response, message: string, isEffect: boolean): ToolFailure {
-  // A 409 may mean that the key is being worked on, and a redirect that the request was carried out.
-  const refused = status >= 400 && status < 500 && status !== 408 && status !== 409;
+function failureOf({ status, headers }: Response, message: string, uncertain: boolean): ToolFailure {
   return new ToolFailure(message, {
     code: CODES[status] ?? "HTTP",
-    uncertain: isEffect && !refused,
-    retry: status >= 500 || [408, 425, 429].includes(status),
+    uncertain,
+    retry: status >= 500 || [408, ...NOT_NOW].includes(status),
     retryAfter: headers.get("retry-after"),
   });
 }
@@ -142,14 +151,16 @@ function lostOrUnsent(error: unknown, what: string): ToolFailure {
   return new ToolFailure(`${what} gave no whole reply (${code}).`, { code: "HTTP", retry: true, uncertain: true });
 }
 
-export function requestAction(written: Written, scope: Scope, source: Source, { isEffect, accept }: Purpose): Action {
-  const { maxBytes = DEFAULT_MAX_BYTES } = written;
+export function requestAction(written: Written, scope: Scope, source: Source, purpose: Purpose): Action {
+  const { isEffect, accept, repeatsBlindly } = purpose;
+  const { maxBytes = DEFAULT_MAX_BYTES, refused = [] } = written;
   const method = methodOf(written);
-  const what = `${method} ${written.url.text.replace(/\?.*|:-[^}]*/gs, "")}`;
+  const what = `${method} ${written.url.text.replace(/\?.*|:-[^}]*/gs, "").replace(OPAQUE_SEGMENT, "…")}`;
+  for (const segment of written.url.text.match(OPAQUE_SEGMENT) ?? []) source.variables.hide(segment);
   const urlOf = urlTemplate(written.url, scope, source);
   const queryOf = pairs(written.query, scope, source);
   const [ownHeaders, makeBody] = [headersOf(written, scope, source), bodyOf(written, scope, source)];
-  return async (values, { key, signal }) => {
+  return async (values, { key, signal, attempt = 1 }) => {
     const { url, headers, body } = beforeSending(() => {
       const url = urlOf(values);
       url.search = [url.search.slice(1), queryOf(values).toString().replaceAll("+", "%20")].filter(Boolean).join("&");
@@ -164,11 +175,13 @@ export function requestAction(written: Written, scope: Scope, source: Source, { 
       .then(async (response) => ({ response, ...(await textOf(response, maxBytes)) }))
       .catch((error) => Promise.reject(signal.aborted ? signal.reason : lostOrUnsent(error, what)));
     const { status } = response;
+    const refusals = [...refused, ...NOT_NOW, ...(repeatsBlindly && attempt > 1 ? [] : REFUSALS)];
     const fail = (more: string): ToolFailure =>
-      failureOf(response, `${what} answered ${status} ${more}`.trim(), isEffect);
-    if (!response.ok && !accept.includes(status)) {
+      failureOf(response, `${what} answered ${status} ${more}`.trim(), isEffect && !refusals.includes(status));
+    if (refused.includes(status) || (!response.ok && !accept.includes(status))) {
       const said = source.variables.blank(text, "error").replace(/\s+/g, " ").slice(0, SHOWN_CHARACTERS);
-      throw fail(status < 400 ? "with a redirect, which is not followed. Give the final url." : said.toWellFormed());
+      const isRedirect = status >= 300 && status < 400;
+      throw fail(isRedirect ? "with a redirect, which is not followed. Give the final url." : said.toWellFormed());
     }
     if (!isWhole) throw fail(`with over ${maxBytes} bytes. Raise maxBytes if that is expected.`);
     const isJson = response.ok && /[/+]json\b/i.test(response.headers.get("content-type") ?? "");

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { importUserFile } from "../../harness/user-code.js";
 import { messageOf } from "../../journal/errors.js";
@@ -17,7 +17,7 @@ export type Modules = ReadonlyMap<object, Exported>;
 
 async function load(written: Spec<typeof Module>, { problems, folder }: Source): Promise<Exported | undefined> {
   const [file, at] = [resolve(folder, written.module), placeOf(written, "module")];
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+  if (!existsSync(file) || !statSync(file).isFile())
     return problems.add(at, say(`There is no file ${file}.`, `没有 ${file} 这个文件。`));
   let whole: unknown;
   try {

@@ -1,6 +1,6 @@
 import { tool } from "../../harness/tool.js";
 import type { Confirmation, Effect, Lookup, Undo } from "../../harness/tool-contract.js";
-import type { Json } from "../../journal/json.js";
+import { isObject, type Json } from "../../journal/json.js";
 import type { AnyTask } from "../../runtime/context.js";
 import { isTask } from "../../runtime/ctx.js";
 import { jsonSchemaOf } from "../../runtime/schema.js";
@@ -34,6 +34,12 @@ function actionOf(written: Doing, scope: Scope, { source, modules }: Library, pu
       return { status: 0, reply: (typeof run === "function" ? await run(first, call) : null) as Json };
     };
   }
+  const twice = written.refused?.find((status) => written.accept?.includes(status));
+  if (twice !== undefined)
+    source.problems.add(
+      placeOf(written, "refused"),
+      say(`${twice} is in both accept and refused.`, `${twice} 不能同时写在 accept 和 refused 里。`),
+    );
   const whole = { ...purpose, accept: [...purpose.accept, ...(written.accept ?? [])] };
   return "url" in written ? requestAction(written, scope, source, whole) : commandAction(written, scope, source, whole);
 }
@@ -43,6 +49,13 @@ function resultOf(written: Doing, scope: Scope, { source }: Library): Result | u
   return make ? (answer, values) => make({ ...values, ...answer }) : undefined;
 }
 
+/** A search succeeds when it finds nothing, so only an address of the effect's own says anything by its status. */
+const isOwnAddress = (written: Doing): boolean => "url" in written && /^[^?]*\{\{/.test(written.url.text);
+
+/** An empty list, or a page to log in, comes with a 200 too. */
+const isRecord = ({ status, reply }: Answer): boolean =>
+  status < 300 && status !== 202 && (isObject(reply) || Array.isArray(reply)) && Object.keys(reply).length > 0;
+
 function confirmationOf(
   written: Spec<typeof Confirm>,
   scope: Scope,
@@ -51,7 +64,7 @@ function confirmationOf(
 ): (values: Values, lookup: Lookup) => Promise<Confirmation<Json>> {
   const { source } = library;
   const isRequest = "url" in written;
-  if (!isRequest && !written.happened) {
+  if (!isOwnAddress(written) && !written.happened) {
     const en = 'Say how its reply shows that the effect happened, as in "happened: reply.found".';
     source.problems.add(placeOf(written), say(en, "请写明怎样从回复判断操作已经发生，例如“happened: reply.found”。"));
   }
@@ -67,12 +80,31 @@ function confirmationOf(
     if (failed?.(facts)) return { status: "failed", message: `It was refused: ${asText(answer.reply).slice(0, 300)}` };
     if (pending?.(facts)) return { status: "pending" };
     if (happened && !happened(facts)) return { status: "absent" };
+    if (!happened && !isRecord(answer)) return { status: "unknown" };
     return { status: "happened", output: result ? result(answer, values) : answer.reply };
   };
 }
 
-function undoOf(written: NonNullable<Written["undo"]>, scope: Scope, library: Library): Undo<unknown, unknown> {
-  const run = actionOf(written, scope, library, { isEffect: true, accept: [] });
+const purposeOf = (effect: Effect, { confirm }: Pick<Written, "confirm">): Purpose => ({
+  isEffect: effect !== "read",
+  accept: [],
+  repeatsBlindly: effect === "idempotent" && !confirm,
+});
+
+function undoOf(
+  written: NonNullable<Written["undo"]>,
+  toolsEffect: Effect,
+  scope: Scope,
+  library: Library,
+): Undo<unknown, unknown> {
+  if ("url" in written && !written.method && methodOf(written) === "GET") {
+    const en = 'Give the undo its "method", such as DELETE or POST. A GET would most likely take nothing back.';
+    library.source.problems.add(
+      placeOf(written, "url"),
+      say(en, "请给 undo 写上“method”，例如 DELETE 或 POST。GET 多半不会撤销任何东西。"),
+    );
+  }
+  const run = actionOf(written, scope, library, purposeOf(written.effect ?? toolsEffect, written));
   const confirm = written.confirm && confirmationOf(written.confirm, scope, library);
   const result = resultOf(written, scope, library);
   return given({
@@ -82,6 +114,7 @@ function undoOf(written: NonNullable<Written["undo"]>, scope: Scope, library: Li
     confirm,
     async run(done, call) {
       const answer = await run(done, call);
+      if (answer.status === 202 && written.confirm?.pending) return call.pending();
       return result ? result(answer, done) : answer.reply;
     },
   });
@@ -111,13 +144,13 @@ export function toolOf(name: string, written: Written, library: Library): () => 
   const { options, input } = describedBy(written, source);
   const effect = effectOf(written);
   const scope = { input, key: { type: "string" } };
-  const act = actionOf(written, scope, library, { isEffect: effect !== "read", accept: [] });
+  const act = actionOf(written, scope, library, purposeOf(effect, written));
   const result = resultOf(written, scope, library);
   const confirm = written.confirm && confirmationOf(written.confirm, scope, library, result);
-  const undo = written.undo && undoOf(written.undo, { ...scope, output: jsonSchemaOf(options.output) }, library);
+  const undo =
+    written.undo && undoOf(written.undo, effect, { ...scope, output: jsonSchemaOf(options.output) }, library);
   const preview = written.preview && template(written.preview, { input }, source);
   const guards = guardsOf(written, input, source) as object;
-  const canBePending = confirm !== undefined && written.confirm?.pending !== undefined;
   return () =>
     tool(
       given({
@@ -127,7 +160,7 @@ export function toolOf(name: string, written: Written, library: Library): () => 
         async run(input, call) {
           const values = { input, key: call.key };
           const answer = await act(values, call);
-          if (answer.status === 202 && canBePending) return call.pending();
+          if (answer.status === 202 && written.confirm?.pending) return call.pending();
           return result ? result(answer, values) : answer.reply;
         },
       }),
