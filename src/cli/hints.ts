@@ -2,10 +2,10 @@ import { relative } from "node:path";
 import { isObject } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
+import { wordsOf } from "../sources/typed.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
 import { dashed, type FlagName } from "./flags.js";
 import { quoted } from "./terminal.js";
-import { wordsOf } from "./values.js";
 
 /** The flags that a later command needs in order to carry on the same work. A URL may hold a key, and is left out if so. */
 const LASTING: readonly FlagName[] = [

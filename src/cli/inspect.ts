@@ -1,3 +1,4 @@
+import { LoopwrightError } from "../journal/errors.js";
 import type { RunStatus } from "../journal/events.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Run, Stats } from "../runtime/views.js";
@@ -67,6 +68,8 @@ export async function runs(
 export async function show(runtime: Runtime, config: Config, given: string, questions: Questions): Promise<number> {
   const { words, verbose } = config;
   const run = await findRun(runtime, given);
+  if (run.pruned && Object.keys(questions).length > 0)
+    throw new LoopwrightError("RUN_PRUNED", `The history of run ${run.id} was pruned, so it cannot be explained.`);
   if (Object.keys(questions).length > 0) return explain(runtime, config, run.id, questions).then(() => EXIT.ok);
   const width = verbose ? 100_000 : Math.max(100, process.stdout.columns ?? 200);
   if (!config.json)

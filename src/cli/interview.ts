@@ -3,11 +3,12 @@ import { codeOf, messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
 import { summaryIn } from "../runtime/wording.js";
+import { typed } from "../sources/typed.js";
 import type { Config } from "./config.js";
 import { choicesOf, type Field, fieldsOf } from "./hints.js";
 import { oneLine, warn } from "./terminal.js";
 import { usageError } from "./usage.js";
-import { answerOf, grantOf, typed } from "./values.js";
+import { answerOf, grantOf } from "./values.js";
 
 /** Gives the next line that is typed, or undefined at the end of the input. */
 export type ReadLine = (prompt: string) => Promise<string | undefined>;

@@ -104,7 +104,9 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const { inputs, flags } = parseOwn(loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
   if (watch && recipe.take && inputs.length > 0)
-    throw usageError(`${loop} reads no folder, so --watch takes no inputs.`);
+    throw usageError(
+      `${loop} takes its inputs once and does not watch them. Run it with them, then with --watch alone.`,
+    );
   const prepared = await prepare(recipe, flags, config);
   const { words } = config;
   const runtime = await openFor(config, [prepared.task], recipe.secrets);

@@ -7,12 +7,13 @@ import { summaryIn } from "../runtime/wording.js";
 import { cleanCell, readTables } from "../sources/tables/read.js";
 import { type Table, unreadable } from "../sources/tables/table.js";
 import { CSV_MARK, toCsv } from "../sources/tables/write.js";
+import { withFields } from "../sources/typed.js";
 import type { Config } from "./config.js";
 import { fieldAnswers, requestFor } from "./field-sheet.js";
 import { choicesOf, fieldsOf } from "./hints.js";
 import { oneLine, printJson, warn } from "./terminal.js";
 import { EXIT, exitCodeFor, usageError } from "./usage.js";
-import { answerOf, grantOf, readBytes, withFields } from "./values.js";
+import { answerOf, grantOf, readBytes } from "./values.js";
 
 /** Columns that tell the person what is asked, and are not read back. */
 const FOR_READING = ["run", "kind", "reason", "priority", "summary", "how"];

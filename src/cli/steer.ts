@@ -4,12 +4,13 @@ import { leftToUndo } from "../journal/undoing.js";
 import { checkOpen } from "../runtime/answers.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { parseExactly } from "../sources/tables/json-rows.js";
+import { withFields } from "../sources/typed.js";
 import type { Config } from "./config.js";
 import { command, commandToAnswer, commandToGoOn } from "./hints.js";
 import { findRun } from "./inspect.js";
 import { oneLine, print, printJson, quoted, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
-import { answerOf, grantOf, readValue, setsOf, withFields } from "./values.js";
+import { answerOf, grantOf, readValue, setsOf } from "./values.js";
 import type { Words } from "./words.js";
 
 export interface SteerOptions {

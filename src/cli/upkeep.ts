@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LoopwrightError } from "../journal/errors.js";
 import { KEY_FILE } from "../journal/key-file.js";
+import { checkVacant } from "../journal/sqlite/backup.js";
 import { type Duration, positiveMs } from "../runtime/definition.js";
 import type { Config } from "./config.js";
 import { isMissing, withStore } from "./store.js";
 import { print, printJson, warn } from "./terminal.js";
-import { EXIT } from "./usage.js";
+import { EXIT, usageError } from "./usage.js";
 
 function tell({ json, quiet, dryRun, words }: Config, line: object, text: string): number {
   if (json) printJson(line);
@@ -19,7 +20,8 @@ export async function backup(folder: string, config: Config): Promise<number> {
   const { store, words, dryRun, quiet } = config;
   // A nightly job with a wrong path must not go on making empty backups.
   if (isMissing(store)) throw new LoopwrightError("NO_STORE", words.noStore(store));
-  if (!dryRun) await withStore(config, (runtime) => runtime.backup(folder));
+  if (dryRun) checkVacant(folder);
+  else await withStore(config, (runtime) => runtime.backup(folder));
   const key = join(store, KEY_FILE);
   if (existsSync(key) && !quiet) warn(words.keyLeftOut(key));
   return tell(config, { store, backup: folder }, words.backedUp(store, folder));
@@ -30,6 +32,11 @@ export async function prune(
   config: Config,
 ): Promise<number> {
   positiveMs(olderThan, "--older-than");
-  const pruned = await withStore(config, (runtime) => runtime.prune({ olderThan, task }));
+  const pruned = await withStore(config, async (runtime) => {
+    const tasks = [...new Set((await runtime.stats()).map((row) => row.task))];
+    if (task !== undefined && !tasks.includes(task))
+      throw usageError(`The store has no runs of "${task}". It has: ${tasks.join(", ") || "none"}.`);
+    return runtime.prune({ olderThan, task });
+  });
   return tell(config, pruned, config.words.pruned(pruned.runs, pruned.events, pruned.files));
 }

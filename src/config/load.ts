@@ -4,8 +4,10 @@ import { ABSENT_MODEL } from "../harness/absent-model.js";
 import { model } from "../harness/model.js";
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { AnyTask, Task } from "../runtime/context.js";
+import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Language } from "../runtime/wording.js";
 import { type Recipe, recipe } from "../sources/recipe.js";
+import { ITEM_EXTENSIONS, readItems } from "../sources/table-items.js";
 import { decodeText } from "../sources/tables/decode.js";
 import { type Contents, type Definition, Definitions } from "./definitions.js";
 import type { Library, Setting } from "./library.js";
@@ -157,7 +159,15 @@ export async function loadFile(file: string, options: YamlOptions, outfitters: O
   const description = written.description ?? definition?.written?.description;
   const memory = definition?.kind === "agent" ? definition.written?.memory : undefined;
   return {
-    ...recipe<unknown, string, YamlSettings>({ name, description, task, secrets: { env: variables.secretNames } }),
+    ...recipe<unknown, string, YamlSettings>({
+      name,
+      description,
+      task,
+      extensions: ITEM_EXTENSIONS,
+      read: (input) => readItems(input, jsonSchemaOf(trial.named(main).input)),
+      keepsFiles: false,
+      secrets: { env: variables.secretNames },
+    }),
     task,
     memory,
   };

@@ -36,6 +36,8 @@ export class Walk {
   readonly #tallies = new Map<string, { taken: number; granted: number }>();
   /** Nodes whose last visit was done and led nowhere. */
   readonly #ends = new Set<string>();
+  /** Nodes whose last failure led on to other work. A retry must not make them a second way to the same end. */
+  readonly #takenUp = new Set<string>();
   #finish: { resolve(): void; reject(error: unknown): void } | undefined;
 
   constructor(graph: Graph, input: unknown, ctx: Context) {
@@ -73,6 +75,7 @@ export class Walk {
     const { name, quorum, concurrency } = node;
     const { topology } = this.#graph;
     this.#ends.delete(name);
+    this.#takenUp.delete(name);
     // What comes back round a cycle is no branch, so it does not go through the join again.
     const joins = node.joins && [...ticket.come.keys()].every((from) => topology.branchesOf(name).includes(from));
     const gathers = joins || ticket.come.size > 1;
@@ -88,7 +91,9 @@ export class Walk {
     const work = async (): Promise<Outcome<unknown>> => {
       const came = doneIn(ticket);
       if (joins && quorum && came.length < quorum.atLeast) {
-        const causes = stopped.filter(([each]) => topology.leadsTo(each, name)).map(([, cause]) => cause);
+        const causes = stopped
+          .filter(([each]) => topology.leadsTo(each, name) && !this.#takenUp.has(each))
+          .map(([, cause]) => cause);
         const lines = missing.map((each) => ({ ...each, name: each.node }));
         return shortfall({ name, path: this.#scope.path, atLeast: quorum.atLeast, got: came.length }, lines, causes);
       }
@@ -177,6 +182,7 @@ export class Walk {
     }
     for (const edge of taken) if (edge.condition !== EXHAUSTED) this.#tallyOf(name, edge).taken++;
     if (taken.some((edge) => wayOf(node, edge)?.max)) this.#traffic.tookBoundedEdge();
+    if (outcome.status !== "done" && targets.some((to) => !nodes.get(to)?.quorum)) this.#takenUp.add(name);
     this.#traffic.leave(name, targets, outcome);
     this.#advance();
   }

@@ -85,7 +85,8 @@ function note(history: History, event: AttemptEvent): void {
   if (said === "pending" || said === "unusable") history.acknowledged = true;
   if (said === "pending") history.pendingSince ??= event.at;
   if (said === "absent") history.open = false;
-  if (said === "failed" && (event.type === "attempt.checked" || event.final)) {
+  // A refusal speaks of its own attempt, and not of an earlier one whose reply was lost.
+  if (said === "failed" && (event.type === "attempt.checked" || (event.final && !history.open))) {
     history.refusals++;
     Object.assign(history, { open: false, everOpen: false, acknowledged: false, pendingSince: undefined });
   }
@@ -117,6 +118,9 @@ export function nextMove(history: History, { effect, canConfirm, awaitsCallback,
   const fail: Move = { do: "fail", error, definite: !history.everOpen };
   const doubt: Move = { do: "doubt", why: error.message };
 
+  if (final && history.open && actsOutside(effect) && !canConfirm)
+    return { do: "doubt", why: `An earlier attempt's reply was lost, and the next was refused: ${error.message}` };
+  if (final && history.open && actsOutside(effect)) return { do: "confirm" };
   if (final) return retried ? { do: "run" } : fail;
   if (said === "unusable" && !retried) return fail;
   if (said === "pending" && last.type === "attempt.ended" && awaitsCallback) return { do: "await" };

@@ -21,6 +21,7 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
     input,
     steps: new Map(),
     order: [],
+    endings: 0,
     effectsOpen: new Set(),
     requests: new Map(),
     signals: [...signals],
@@ -85,7 +86,7 @@ function applyToSteps(state: RunState, event: NewEvent): void {
     Object.assign(recordOf(state, event), { until }, kind === "tool" && { input: payload, version, undoable, pivot });
   } else if (event.type === "step.ended") {
     if (event.settles) state.undoing?.settled.set(event.settles.path, event.settles.undone);
-    recordOf(state, event).ended = event;
+    Object.assign(recordOf(state, event), { ended: event, endedAs: ++state.endings });
     state.order.push(event.path);
     state.checkpoint = event.checkpoint ?? state.checkpoint;
     if (event.signal) useSignal(state, event.signal.seq);
@@ -107,7 +108,16 @@ function recordOf(state: RunState, event: EventOf<"step.started" | "step.ended">
   let record = state.steps.get(event.path);
   if (!record) {
     const { kind, source, hash, at } = event;
-    record = { kind, source, hash, startedAt: at, workedAt: state.workedMs, attempts: [], forgiven: 0 };
+    record = {
+      kind,
+      source,
+      hash,
+      startedAt: at,
+      workedAt: state.workedMs,
+      endedBefore: state.endings,
+      attempts: [],
+      forgiven: 0,
+    };
     state.steps.set(event.path, record);
   }
   return record;

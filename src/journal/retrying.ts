@@ -1,6 +1,9 @@
 import { ancestors, ROOT } from "./paths.js";
 import type { RunState, StepRecord } from "./state.js";
 
+const isEffect = ({ attempts }: StepRecord): boolean =>
+  attempts.some((event) => event.type === "attempt.started" && event.key !== undefined);
+
 function reopen(path: string, record: StepRecord): void {
   const { ended, attempts } = record;
   const { key } = attempts.findLast((event) => event.type === "attempt.started") ?? {};
@@ -22,7 +25,14 @@ export function forgetFailure(state: RunState): void {
   const origins = [step, ...also].flatMap((path) => [path, ...ancestors(path)]);
   const failed = (path: string): boolean => steps.get(path)?.ended?.status === "failed";
   const lastSound = order.findLastIndex((path) => !failed(path) && !steps.get(path)?.ended?.unhandled);
-  const reopened = new Set([...origins, ...order.slice(lastSound + 1)].filter(failed));
+  // Code that began an effect after a failure has dealt with that failure, and the effect's arguments may rest on it.
+  const handled = [...steps.values()].reduce(
+    (last, record) => (record.ended && isEffect(record) ? Math.max(last, record.endedBefore) : last),
+    0,
+  );
+  const trailing = order.slice(lastSound + 1).filter((path) => (steps.get(path)?.endedAs ?? 0) > handled);
+  const reopened = new Set([...origins, ...trailing].filter(failed));
+  const asked = new Set([...state.requests.values()].map(({ opened }) => opened.path));
   for (const record of steps.values()) record.optional ||= !record.ended;
   let afterFailure = false;
   for (const path of order) {
@@ -34,6 +44,8 @@ export function forgetFailure(state: RunState): void {
     afterFailure = true;
     record.optional ||= record.attempts.length === 0;
     reopen(path, record);
+    // A call that was turned down before anybody saw it is forgotten, so that it may come again with other arguments.
+    if (record.kind === "tool" && record.attempts.length === 0 && !asked.has(path)) steps.delete(path);
   }
   state.order = order.filter((path) => steps.get(path)?.ended);
   state.ended = undefined;

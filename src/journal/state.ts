@@ -17,6 +17,9 @@ export interface StepRecord {
   undoable?: true;
   pivot?: true;
   ended?: EventOf<"step.ended">;
+  /** How many steps of the lap had ended when it began, and when it ended. */
+  endedBefore: number;
+  endedAs?: number;
   attempts: AttemptEvent[];
   /** How many of `attempts` came before a person retried the run. */
   forgiven: number;
@@ -42,6 +45,8 @@ export interface RunState {
   steps: Map<string, StepRecord>;
   /** The paths of ended steps, in the order in which they ended. */
   order: string[];
+  /** How many have ended, those that a retry reopened included. */
+  endings: number;
   /** The paths of effects that began, and whose fate is not known. */
   effectsOpen: Set<string>;
   requests: Map<string, RequestState>;

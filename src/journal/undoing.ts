@@ -3,12 +3,13 @@ import { argumentsOf, type Effected, type RunState, type StepRecord, type Undoin
 
 /** What is known of a call that gave no output. `unseen`: a reply was lost and no trace was found, so it might yet land. */
 function fateOf({ attempts }: StepRecord): "none" | "unseen" | "open" {
-  let fate: "none" | "unseen" | "open" = "none";
+  let fate = "none" as "none" | "unseen" | "open";
   let inFlight = false;
   for (const event of attempts) {
     if (event.type === "attempt.late") return "open";
     if (event.type === "attempt.started") fate = inFlight ? "open" : fate;
-    else if (event.type === "attempt.ended") fate = event.result !== "failed" ? "open" : event.final ? "none" : fate;
+    else if (event.type === "attempt.ended")
+      fate = event.result !== "failed" ? "open" : event.final && fate !== "open" ? "none" : fate;
     else if (event.finding === "absent") fate = event.by === undefined ? "unseen" : "none";
     else fate = event.finding === "failed" ? "none" : "open";
     inFlight = event.type === "attempt.started";

@@ -67,7 +67,11 @@ export class Playback {
       return true;
     }
     if (record.kind !== kind) this.refuse(`recorded "${path}" as a ${record.kind}, but the code asked for a ${kind}`);
-    else if (effectHash !== undefined && effectHash !== record.hash) {
+    else if (effectHash !== undefined && effectHash !== record.hash && record.optional) {
+      this.refuse(
+        `made the effect "${path}" before it was retried, and now asks for it with other arguments. If no code changed, reject this and start a new run`,
+      );
+    } else if (effectHash !== undefined && effectHash !== record.hash) {
       this.refuse(`recorded the effect "${path}" with another tool or other arguments than the code now gives`);
     }
     this.#unfinished.delete(path);

@@ -80,7 +80,9 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
   };
   // A JSON item is its own record, with its secrets masked, which a copy of the file would undo.
   const blob =
-    input && prepared.recipe.read && reading.items.length > 0 ? await runtime.files.put(input.bytes) : undefined;
+    input && prepared.recipe.read && prepared.recipe.keepsFiles !== false && reading.items.length > 0
+      ? await runtime.files.put(input.bytes)
+      : undefined;
   for (let from = 0; from < reading.items.length; from += CHUNK) {
     const chunk = reading.items.slice(from, from + CHUNK);
     const results = await Promise.allSettled(

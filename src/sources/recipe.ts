@@ -112,6 +112,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   extensions?: readonly string[];
   /** Default: a `.json` file is one item, and a `.jsonl` file one per line. Throw to refuse the whole file. */
   read?: (file: InputFile, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
+  /** Whether a file that `read` took is kept in the store, as it came and so with any secrets in it. Default: true. */
+  keepsFiles?: boolean;
   /** In place of `read`, for inputs that are not files to read: turns each argument, such as a repository, into items. */
   take?: (input: string, setup: Setup, store: { files: Files }) => Reading<Item> | Promise<Reading<Item>>;
   /** Default: the item's `id` field, or else a hash of it. Its run is `<name>/<id>`. */
@@ -148,7 +150,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   const hooks = ["setup", "read", "take", "id", "prepare", "report"] as const;
   checkKeys(
     options,
-    ["name", "description", "options", "task", "extensions", "changes", "views", "secrets", ...hooks],
+    ["name", "description", "options", "task", "extensions", "keepsFiles", "changes", "views", "secrets", ...hooks],
     "A recipe",
   );
   const { task } = options;

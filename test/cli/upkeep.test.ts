@@ -72,7 +72,7 @@ test("only old files that nothing names are deleted, through results, shared val
             Object.assign(hashes, { [`${id} ${name}`]: await files.put(Buffer.from(id + name)) })[`${id} ${name}`],
         );
       await put("scratch");
-      await ctx.shared.set("keep", id, await put("shared"));
+      await ctx.shared.set("keep", id, `file${await put("shared")}`);
       await ctx.call("write", write, id);
       if (id === "waits") return ctx.waitFor("go").then(() => ctx.call("read", read, null));
       return { padding: "x".repeat(40_000), file: await put("result") };
@@ -160,4 +160,17 @@ test("a missing store is not backed up, and an age must be given with its unit",
     stderr: expect.stringContaining("--older-than must be a duration"),
   });
   expect((await run("prune")).code).toBe(2);
+});
+
+test("a restored store refuses a folder with refund batches that it does not know", async () => {
+  const { run } = desk();
+  const pass = (file, today, ...more) => run("run", "refunds", sample(file), "--today", today, ...more);
+  await pass("orders.csv", "2026-06-16");
+  await run("backup", "copy");
+  await pass("orders-later.csv", "2026-06-24");
+  expect(await pass("orders-later.csv", "2026-06-24", "--store", "copy")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("payouts-0002.csv"),
+  });
+  expect((await run("prune", "--older-than", "1d", "--task", "refund")).stderr).toContain("It has: refunds.");
 });

@@ -206,6 +206,29 @@ describe("a join that needs only some", () => {
     expect((await runtime.result("run")).output.outputs).toEqual({ a: 1, b: 2 });
   });
 
+  test("a retry leaves alone a failure whose fallback has done its work", async () => {
+    let down = true;
+    const paid = [];
+    const flow = graph({
+      name: "flow",
+      start: ["card", "stock"],
+      nodes: {
+        card: () => (down ? boom() : paid.push("card")),
+        wallet: () => paid.push("wallet"),
+        stock: () => !down || boom(),
+        join: { task: same, join: { atLeast: 2, wait: true } },
+      },
+      edges: [
+        { from: "card", to: "wallet", on: "failed" },
+        { from: ["card", "wallet", "stock"], to: "join" },
+      ],
+    });
+    const { runtime } = await runOnce(flow);
+    down = false;
+    await runtime.retry("run");
+    expect([(await runtime.result("run")).status, paid]).toEqual(["done", ["wallet"]]);
+  });
+
   test("drops a whole join that leads only to it", async () => {
     const flow = graph({
       name: "flow",

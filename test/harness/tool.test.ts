@@ -283,3 +283,16 @@ test("E3: effect, approval, effect in a nested task, with restarts, is each effe
   expect(paid.map(({ id }) => id)).toEqual(["first", "second"]);
   expect((await runtime.events("run")).filter(({ type }) => type === "request.opened")).toHaveLength(1);
 });
+
+test("a refusal of the repeat after a lost reply leaves the effect in doubt, under the same key", async () => {
+  const keys = [];
+  const run = (_, { key }) => {
+    if (keys.push(key) === 1) throw new Error("The reply was lost.");
+    if (keys.length === 2) throw new ToolFailure("The token has expired.");
+    return "sent";
+  };
+  const { runtime, outcome } = await runOnce(tool({ name: "send", effect: "idempotent", run }));
+  expect(outcome.reason).toBe("in_doubt");
+  await runtime.retry("run");
+  expect([(await runtime.result("run")).output, new Set(keys).size]).toEqual(["sent", 1]);
+});

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { task } from "loopwright";
-import { expect, test } from "vitest";
+import { ToolFailure, task, tool } from "loopwright";
+import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { gate, payments, rig, runOnce } from "../support/rig.js";
 
@@ -312,3 +312,52 @@ test.each([
     expect((await (await deploy([racing])).result("run")).output).toBe(winner);
   },
 );
+
+describe("a retry does not go back past a failure that led to an effect", () => {
+  const flaky = (name, log, more = {}) =>
+    tool({
+      name,
+      effect: "idempotent",
+      run: (input) => (log.down ? Promise.reject(new ToolFailure("Down.")) : log.push([name, input])),
+      ...more,
+    });
+
+  test("so a fallback that paid is not joined by the first choice", async () => {
+    const log = Object.assign([], { down: true });
+    const wallet = flaky("wallet", log, { run: () => log.push("wallet"), postconditions: { sound: () => !log.down } });
+    const main = task({
+      name: "main",
+      run: (_, ctx) =>
+        ctx.try("card", flaky("card", log), 1).then(({ output }) => output ?? ctx.call("wallet", wallet, 1)),
+    });
+    const { runtime } = await runOnce(main);
+    log.down = false;
+    await runtime.retry("run");
+    expect([(await runtime.result("run")).status, [...log]]).toEqual(["done", ["wallet"]]);
+  });
+
+  test("so a call keeps the default that it was given", async () => {
+    const log = Object.assign([], { down: true });
+    const main = task({
+      name: "main",
+      run: async (_, ctx) =>
+        ctx.call(
+          "pay",
+          flaky("pay", log),
+          (await ctx.try("rate", flaky("rate", log, { effect: "read" }), 0)).output ?? "default",
+        ),
+    });
+    const { runtime } = await runOnce(main);
+    log.down = false;
+    await runtime.retry("run");
+    expect([(await runtime.result("run")).status, [...log]]).toEqual(["done", [["pay", "default"]]]);
+  });
+});
+
+test("a call whose arguments were refused can be retried with mended code", async () => {
+  const { pay, paid } = payments();
+  const release = (cents) => task({ name: "main", run: (_, ctx) => ctx.call("pay", pay, { id: "a", cents }) });
+  const runtime = await (await runOnce(release(-1))).deploy([release(1)]);
+  await runtime.retry("run");
+  expect([(await runtime.result("run")).status, paid.length]).toEqual(["done", 1]);
+});

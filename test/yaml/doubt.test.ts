@@ -35,7 +35,7 @@ test.each([
 test.each([
   [400, [], "escalated in_doubt"],
   [401, [], "escalated in_doubt"],
-  [402, ["refused: 402"], "failed http"],
+  [402, ["refused: 402"], "escalated in_doubt"],
 ])("after a lost reply, a %i to the repeat with %j ends %s", async (status, more, expected) => {
   await api(drop, [status, { error: "not a second time" }]);
   expect(ending(await run(one(...PAY, "effect: idempotent", "retry: 2", ...more)))).toBe(expected);

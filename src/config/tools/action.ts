@@ -13,15 +13,13 @@ export interface Answer {
 }
 
 /** A request, a command or a function: what a tool, its `confirm` or its `undo` does. */
-export type Action = (values: Values, call: Lookup & { attempt?: number }) => Promise<Answer>;
+export type Action = (values: Values, call: Lookup) => Promise<Answer>;
 
 export interface Purpose {
   /** It changes something outside, so a failure that may hide a success is a lost reply. */
   isEffect: boolean;
   /** The statuses that are answers to it, beside those of success. */
   accept: readonly number[];
-  /** It is sent again after a lost reply with no lookup between, so refusing a repeat says nothing of the first. */
-  repeatsBlindly?: boolean;
 }
 
 /** Works out what to send. If that fails, nothing was sent. */

@@ -152,7 +152,7 @@ function lostOrUnsent(error: unknown, what: string): ToolFailure {
 }
 
 export function requestAction(written: Written, scope: Scope, source: Source, purpose: Purpose): Action {
-  const { isEffect, accept, repeatsBlindly } = purpose;
+  const { isEffect, accept } = purpose;
   const { maxBytes = DEFAULT_MAX_BYTES, refused = [] } = written;
   const method = methodOf(written);
   const what = `${method} ${written.url.text.replace(/\?.*|:-[^}]*/gs, "").replace(OPAQUE_SEGMENT, "…")}`;
@@ -160,7 +160,7 @@ export function requestAction(written: Written, scope: Scope, source: Source, pu
   const urlOf = urlTemplate(written.url, scope, source);
   const queryOf = pairs(written.query, scope, source);
   const [ownHeaders, makeBody] = [headersOf(written, scope, source), bodyOf(written, scope, source)];
-  return async (values, { key, signal, attempt = 1 }) => {
+  return async (values, { key, signal }) => {
     const { url, headers, body } = beforeSending(() => {
       const url = urlOf(values);
       url.search = [url.search.slice(1), queryOf(values).toString().replaceAll("+", "%20")].filter(Boolean).join("&");
@@ -175,7 +175,7 @@ export function requestAction(written: Written, scope: Scope, source: Source, pu
       .then(async (response) => ({ response, ...(await textOf(response, maxBytes)) }))
       .catch((error) => Promise.reject(signal.aborted ? signal.reason : lostOrUnsent(error, what)));
     const { status } = response;
-    const refusals = [...refused, ...NOT_NOW, ...(repeatsBlindly && attempt > 1 ? [] : REFUSALS)];
+    const refusals = [...refused, ...NOT_NOW, ...REFUSALS];
     const fail = (more: string): ToolFailure =>
       failureOf(response, `${what} answered ${status} ${more}`.trim(), isEffect && !refusals.includes(status));
     if (refused.includes(status) || (!response.ok && !accept.includes(status))) {

@@ -85,11 +85,7 @@ function confirmationOf(
   };
 }
 
-const purposeOf = (effect: Effect, { confirm }: Pick<Written, "confirm">): Purpose => ({
-  isEffect: effect !== "read",
-  accept: [],
-  repeatsBlindly: effect === "idempotent" && !confirm,
-});
+const purposeOf = (effect: Effect): Purpose => ({ isEffect: effect !== "read", accept: [] });
 
 function undoOf(
   written: NonNullable<Written["undo"]>,
@@ -144,7 +140,7 @@ export function toolOf(name: string, written: Written, library: Library): () => 
   const { options, input } = describedBy(written, source);
   const effect = effectOf(written);
   const scope = { input, key: { type: "string" } };
-  const act = actionOf(written, scope, library, purposeOf(effect, written));
+  const act = actionOf(written, scope, library, purposeOf(effect));
   const result = resultOf(written, scope, library);
   const confirm = written.confirm && confirmationOf(written.confirm, scope, library, result);
   const undo =

@@ -46,11 +46,18 @@ function verify(file: string): void {
   }
 }
 
+export function checkVacant(folder: string): void {
+  if (existsSync(folder) && !(statSync(folder).isDirectory() && readdirSync(folder).length === 0))
+    throw new LoopwrightError(
+      "INVALID_OPTION",
+      `${folder} exists, and a backup overwrites nothing. Give a new folder.`,
+    );
+}
+
 /** Makes a new folder that is a store of its own. It appears whole, checked and on disk, or not at all. */
 export function backUp(from: string, to: string): void {
+  checkVacant(to);
   const folder = resolve(to);
-  if (existsSync(folder) && !(statSync(folder).isDirectory() && readdirSync(folder).length === 0))
-    throw new LoopwrightError("INVALID_OPTION", `${to} exists, and a backup overwrites nothing. Give a new folder.`);
   let draft: string | undefined;
   try {
     mkdirSync(dirname(folder), { recursive: true });

@@ -5,7 +5,7 @@ import type { Rows } from "./rows.js";
 import { pruneRun } from "./writes.js";
 
 const PAGE = 200;
-const HASH = /[0-9a-f]{64}/g;
+const HEX = /[0-9a-f]{64,}/g;
 /** A blob is stored before whatever names it, so one that was put lately is spared, whatever the cut-off. */
 const GRACE_MS = 3_600_000;
 
@@ -28,7 +28,9 @@ async function unnamedBlobs(rows: Rows, before: number): Promise<Set<string>> {
       else kept.push(hash);
     }
   const spare = (text: string): void => {
-    for (const [hash] of text.matchAll(HASH)) if (unnamed.delete(hash)) kept.push(hash);
+    for (const [hex] of text.matchAll(HEX))
+      for (let at = 0; at + 64 <= hex.length; at++)
+        if (unnamed.delete(hex.slice(at, at + 64))) kept.push(hex.slice(at, at + 64));
   };
   for (const query of ["SELECT rowid, key, payload, blob FROM cells", "SELECT rowid, data, payload, blob FROM events"])
     for await (const page of pages(rows, `${query} WHERE true`)) {

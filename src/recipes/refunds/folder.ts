@@ -1,17 +1,29 @@
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { LoopwrightError, type Pass } from "../../index.js";
+import { LoopwrightError, type Pass, type Runtime } from "../../index.js";
 import { writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import { BATCH_COLUMNS, type Batch, type LineKind, linesOf, listBatches, sealBatches } from "./outbox.js";
 
 const OWNER_FILE = ".store";
-const BATCH_FILE = /^(payouts|notices|intercepts|stop-payments)-\d+\.csv$/;
+const BATCH_FILE = /^(payouts|notices|intercepts|stop-payments)-(\d+)\.csv$/;
+
+/** A store that was restored from a backup would use a batch's number again, and take the old file for its own. */
+async function checkNotAhead(runtime: Runtime, folder: string): Promise<void> {
+  const names = (await readdir(folder, { recursive: true })).map((path) => basename(path));
+  const known = (await listBatches(runtime)).length;
+  const ahead = names.filter((name) => Number(BATCH_FILE.exec(name)?.[2]) > known).sort();
+  if (ahead.length === 0) return;
+  throw new LoopwrightError(
+    "FOREIGN_OUTPUT",
+    `${folder} has ${ahead.slice(0, 8).join(", ")}, which this store knows nothing of, as after a restore. It would issue those refunds again. Use another --out, and strike their ids from its new batches.`,
+  );
+}
 
 /** Two stores would number their batches alike, and might each pay the same refund, so a folder serves one. */
 export async function claimFolder({ runtime, folder, dryRun }: Pass): Promise<void> {
   const owner = await readFile(join(folder, OWNER_FILE), "utf8").catch(() => undefined);
-  if (owner?.trim() === runtime.storeId) return;
+  if (owner?.trim() === runtime.storeId) return checkNotAhead(runtime, folder);
   const hasBatches = (await readdir(folder).catch(() => [])).some((name) => BATCH_FILE.test(name));
   if (owner !== undefined || (hasBatches && (await listBatches(runtime)).length === 0)) {
     const message = `${folder} belongs to another store, whose payouts this one knows nothing of. Use that --store, or another --out.`;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Lookup, LoopwrightError, ToolFailure } from "../../index.js";
+import { bearerHeader, neverConnected } from "../../kit.js";
 
 export interface GatewayBodies {
   refunds: { refund_id: string; order_id: string; amount_minor: number; currency: string; reason: string };
@@ -73,18 +74,15 @@ function baseOf(url: string): URL {
 /** A gateway that is reached over HTTP. */
 export function httpGateway(url: string, options: { token?: string } = {}): Gateway {
   const base = baseOf(url).href.replace(/\/+$/, "");
-  const token = options.token?.trim();
-  if (token && !/^[\x21-\x7e]+$/.test(token))
-    throw new LoopwrightError("INVALID_OPTION", "The gateway's token holds characters that cannot go in a header.");
-  const headers = { accept: "application/json", ...(token ? { authorization: `Bearer ${token}` } : {}) };
+  const headers = { accept: "application/json", ...bearerHeader(options.token, "The gateway's token") };
 
   async function exchange(path: string, init: RequestInit): Promise<[Response, string]> {
     try {
       const response = await fetch(`${base}/${path}`, { ...init, redirect: "manual" });
       return [response, await textOf(response)];
     } catch (error) {
-      const { code = "" } = ((error as Error).cause ?? {}) as { code?: string };
-      if (!["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"].includes(code)) throw error;
+      if (!neverConnected(error)) throw error;
+      const { code } = (error as Error).cause as { code: string };
       throw new ToolFailure(`${base} cannot be reached (${code})`, { code: "GATEWAY", retry: true });
     }
   }
