@@ -100,7 +100,7 @@ function undoOf(
       say(en, "请给 undo 写上“method”，例如 DELETE 或 POST。GET 多半不会撤销任何东西。"),
     );
   }
-  const run = actionOf(written, scope, library, purposeOf(written.effect ?? toolsEffect, written));
+  const run = actionOf(written, scope, library, purposeOf(written.effect ?? toolsEffect));
   const confirm = written.confirm && confirmationOf(written.confirm, scope, library);
   const result = resultOf(written, scope, library);
   return given({
