@@ -14,6 +14,8 @@ export interface Turning {
   taken: boolean;
   /** Its condition held, and it had already been taken this often, which is its bound. */
   exhausted?: number;
+  /** It is no edge of its own, and was taken in place of one at its bound. */
+  instead?: true;
 }
 
 /** What the journal holds of the way out of a node. */
@@ -38,9 +40,6 @@ export interface Joining {
 /** The step in which a person is asked about an edge at its bound. It sits beside the visit that the edge leaves. */
 export const stepToAsk = (visit: string, { to, twin }: Turning): string =>
   `${visit} again to ${to.join(", ")}${twin ? ` (${twin + 1})` : ""}`;
-
-/** The condition of the edge that is taken in place of one at its bound. */
-export const EXHAUSTED = "exhausted";
 
 /** Calls a function that the graph was given, and names it if it throws. */
 export function consult<T>(what: string, call: () => T): T {
@@ -85,6 +84,8 @@ export function choose(
     const { taken, allowed } = tally(way);
     if (taken < allowed) return [{ ...edge, taken: true }];
     const spent = { ...edge, taken: exhausted === undefined, exhausted: taken };
-    return exhausted === undefined ? [spent] : [spent, { to: [exhausted], condition: EXHAUSTED, taken: true }];
+    return exhausted === undefined
+      ? [spent]
+      : [spent, { to: [exhausted], condition: "exhausted", taken: true, instead: true }];
   });
 }

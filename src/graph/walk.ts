@@ -11,7 +11,7 @@ import type { AnyState, Node, Plan, Way, Works } from "./plan.js";
 import { failureOf, Recorded } from "./state.js";
 import type { Topology } from "./topology.js";
 import { doneIn, type Ticket, Traffic } from "./traffic.js";
-import { choose, consult, EXHAUSTED, type Joining, stepToAsk, type Transition, type Turning } from "./transition.js";
+import { choose, consult, type Joining, stepToAsk, type Transition, type Turning } from "./transition.js";
 import { perform, withOthers } from "./work.js";
 
 export interface Graph extends Plan {
@@ -180,7 +180,7 @@ export class Walk {
         ),
       );
     }
-    for (const edge of taken) if (edge.condition !== EXHAUSTED) this.#tallyOf(name, edge).taken++;
+    for (const edge of taken) if (!edge.instead) this.#tallyOf(name, edge).taken++;
     if (taken.some((edge) => wayOf(node, edge)?.max)) this.#traffic.tookBoundedEdge();
     if (outcome.status !== "done" && targets.some((to) => !nodes.get(to)?.quorum)) this.#takenUp.add(name);
     this.#traffic.leave(name, targets, outcome);

@@ -528,6 +528,11 @@ describe("a cycle at its bound", () => {
     expect(await runtime.result("run")).toMatchObject({ status: "rejected", reason: "max_rounds" });
   });
 
+  test("is bounded whatever its label says", async () => {
+    const edges = [{ from: "n", to: "n", when: ({ visits }) => visits.n < 9, label: "exhausted", max: 2 }];
+    expect((await runOnce(graph({ name: "flow", nodes: { n: same }, edges }))).outcome.reason).toBe("max_rounds");
+  });
+
   test("goes where exhausted says", async () => {
     const flow = cycle({ nodes: { giveUp: () => "gave up" }, edge: { exhausted: "giveUp" } });
     expect((await runOnce(flow)).outcome.output).toBe("gave up");
