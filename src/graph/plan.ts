@@ -2,7 +2,7 @@ import { isObject } from "../journal/json.js";
 import { toLimits } from "../runtime/budget.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkOneOf, count, misuse, shown } from "../runtime/definition.js";
-import type { Limits } from "../runtime/step.js";
+import type { Limits } from "../runtime/frame.js";
 import { type Quorum, toQuorum } from "./join.js";
 import type { Arrival, Edge, NodeOptions, State, Work } from "./options.js";
 

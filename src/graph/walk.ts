@@ -1,10 +1,10 @@
 import { askForHelp } from "../loop/escalation.js";
 import type { Context } from "../runtime/context.js";
 import { contextOf, decided, endAs, outputOf, scopeOf } from "../runtime/ctx.js";
+import type { Result } from "../runtime/frame.js";
 import type { Outcome } from "../runtime/outcome.js";
 import { permitFor } from "../runtime/quota.js";
 import type { Scope } from "../runtime/scope.js";
-import type { Result } from "../runtime/step.js";
 import { shortfall } from "./join.js";
 import type { Arrival, Missing } from "./options.js";
 import type { AnyState, Node, Plan, Way, Works } from "./plan.js";

@@ -1,9 +1,9 @@
 import { copyOf } from "../journal/json.js";
 import type { AnyTask } from "../runtime/context.js";
 import { computation } from "../runtime/ctx.js";
+import type { Limits } from "../runtime/frame.js";
 import type { Outcome, Stopped } from "../runtime/outcome.js";
 import type { Scope } from "../runtime/scope.js";
-import type { Limits } from "../runtime/step.js";
 import type { Work } from "./options.js";
 
 /** Calls a task, or runs a function as a step. Either way the journal holds its input. */

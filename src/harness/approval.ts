@@ -1,9 +1,10 @@
 import { messageOf } from "../journal/errors.js";
 import type { Asked } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
+import type { Result } from "../runtime/frame.js";
 import { rejection } from "../runtime/outcome.js";
 import { jsonSchemaOf, parse } from "../runtime/schema.js";
-import type { Result, Step } from "../runtime/step.js";
+import type { Step } from "../runtime/step.js";
 import { lineageOf } from "../runtime/versions.js";
 import { answered, request } from "../runtime/waiting.js";
 import { isWording, type Wording, worded } from "../runtime/wording.js";

@@ -1,10 +1,11 @@
 import { LoopwrightError } from "../journal/errors.js";
 import { copyOf, type Json } from "../journal/json.js";
 import { insist } from "../runtime/conditions.js";
+import type { Result } from "../runtime/frame.js";
 import { failure } from "../runtime/outcome.js";
 import { whyNotAllowed, whyOutOfScope } from "../runtime/permissions.js";
 import { checkMayWrite } from "../runtime/shared.js";
-import { type Result, type Step, Unwind } from "../runtime/step.js";
+import { type Step, Unwind } from "../runtime/step.js";
 import { approve, parseArguments, wasAsked } from "./approval.js";
 import { Call, reuse } from "./call.js";
 import { EffectKey } from "./effect-key.js";

@@ -3,8 +3,9 @@ import { messageOf } from "../journal/errors.js";
 import { canonical, type JsonObject } from "../journal/json.js";
 import { childPath } from "../journal/paths.js";
 import { computation, outputOf } from "../runtime/ctx.js";
+import type { Result } from "../runtime/frame.js";
 import type { Scope } from "../runtime/scope.js";
-import type { Result, Step, StepSpec } from "../runtime/step.js";
+import type { Step, StepSpec } from "../runtime/step.js";
 import type { Review } from "./roles.js";
 import { escalate, pass, readVerdict, revise, type Verdict } from "./verdict.js";
 

@@ -2,8 +2,9 @@ import type { Asked, Granted, Usage } from "../journal/events.js";
 import { NO_USAGE } from "../journal/fold.js";
 import { ROOT } from "../journal/paths.js";
 import { checkKeys, count, type Duration, misuse, positiveMs, shown } from "./definition.js";
+import { type Frame, framesAround, type Limits } from "./frame.js";
 import { rejection } from "./outcome.js";
-import { type Frame, framesAround, type Limits, type Step, Unwind } from "./step.js";
+import { type Step, Unwind } from "./step.js";
 import { worded } from "./wording.js";
 
 /** Limits on a task and everything nested in it. A run that reaches one escalates, and a person can grant more. */

@@ -11,12 +11,13 @@ import {
   type StepTools,
 } from "./context.js";
 import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./definition.js";
+import type { Result } from "./frame.js";
 import { failure, type Outcome, type Stopped } from "./outcome.js";
 import { awaitSafety } from "./safe-mode.js";
 import { checkSchema, parse, type Schema } from "./schema.js";
 import type { Placement, Scope } from "./scope.js";
 import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
-import { never, type Result, type Step, type StepSpec } from "./step.js";
+import { never, type Step, type StepSpec } from "./step.js";
 import { filesOf } from "./storage.js";
 import { lineageOf } from "./versions.js";
 import { toView } from "./views.js";

@@ -1,7 +1,7 @@
 import { isObject } from "../journal/json.js";
 import { checkKeys, misuse } from "./definition.js";
 import type { Allowance, Permissions } from "./environment.js";
-import { type Frame, framesAround } from "./step.js";
+import { type Frame, framesAround } from "./frame.js";
 
 export type Touched = Readonly<Record<string, string | number | readonly (string | number)[]>>;
 

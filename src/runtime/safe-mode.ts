@@ -5,9 +5,10 @@ import { isWithin, ROOT } from "../journal/paths.js";
 import { argumentsOf, type StepRecord } from "../journal/state.js";
 import { type AnyConditions, type DoneCall, objection } from "./conditions.js";
 import { type AnyTask, toolAmong } from "./context.js";
+import { type Frame, framesAround } from "./frame.js";
 import { rejection } from "./outcome.js";
 import { copyParsed } from "./schema.js";
-import { type Frame, framesAround, Step } from "./step.js";
+import { Step } from "./step.js";
 import { upgraded } from "./versions.js";
 import { worded } from "./wording.js";
 

@@ -6,13 +6,14 @@ import { argumentsOf, type StepRecord } from "../journal/state.js";
 import { type AnyConditions, insist } from "./conditions.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
 import { checkName } from "./definition.js";
+import { type Frame, framesAround, type Limits, type Result } from "./frame.js";
 import { failure, type Outcome, outcomeOf } from "./outcome.js";
 import type { Receiver } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { Watch } from "./safe-mode.js";
 import { parseAtOnce } from "./schema.js";
 import type { Finale, Slice } from "./slice.js";
-import { type Frame, framesAround, type Limits, type Result, Step, type StepSpec } from "./step.js";
+import { Step, type StepSpec } from "./step.js";
 import { type Lineage, lineageOf } from "./versions.js";
 import { parseRecorded } from "./waits.js";
 

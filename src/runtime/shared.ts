@@ -2,8 +2,9 @@ import { LoopwrightError } from "../journal/errors.js";
 import type { Cell } from "../journal/store.js";
 import { proceed } from "./budget.js";
 import { checkName } from "./definition.js";
+import type { Result } from "./frame.js";
 import { awaitSafety } from "./safe-mode.js";
-import type { Result, Step, StepSpec } from "./step.js";
+import type { Step, StepSpec } from "./step.js";
 
 /** Refuses an effect inside a maker or checker, however deeply nested. */
 export function checkMayWrite(step: Step, what: string): void {

@@ -9,11 +9,12 @@ import { leftToUndo, toUndo } from "../journal/undoing.js";
 import { type AnyTask, type Context, IMPLEMENTATION, toolAmong } from "./context.js";
 import { contextOf, outputOf, scopeOf } from "./ctx.js";
 import type { Environment } from "./environment.js";
+import type { Result } from "./frame.js";
 import type { KeyRecord } from "./key-record.js";
 import { rejection } from "./outcome.js";
 import { Scope } from "./scope.js";
 import { Slice } from "./slice.js";
-import { type Result, type Step, type StepSpec, type Undoer, Unwind } from "./step.js";
+import { type Step, type StepSpec, type Undoer, Unwind } from "./step.js";
 import { request } from "./waiting.js";
 import { worded } from "./wording.js";
 

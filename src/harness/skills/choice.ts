@@ -1,5 +1,5 @@
+import type { Frame } from "../../runtime/frame.js";
 import { PAGING_TOOL, whyNotAllowed } from "../../runtime/permissions.js";
-import type { Frame } from "../../runtime/step.js";
 import { type Toolbox, whyNotOffered } from "../toolbox.js";
 import { broken, type Catalog, type Loaded } from "./catalog.js";
 import { READ_SKILL, RUN_SCRIPT } from "./tools.js";

@@ -1,6 +1,6 @@
 import { isObject } from "../../journal/json.js";
+import type { Frame } from "../../runtime/frame.js";
 import { whyNotAllowed, whyOutOfScope } from "../../runtime/permissions.js";
-import type { Frame } from "../../runtime/step.js";
 import { clip } from "../conversation.js";
 import { type Archive, type Diagnosis, type Gear, type Occasion, type Supply, warnOnce } from "../equipment.js";
 import { type Catalog, type Loaded, readCatalog, type Source } from "./catalog.js";
