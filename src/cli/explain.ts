@@ -1,7 +1,6 @@
 import { leadingTo, trace, type Visit } from "../graph/trace.js";
 import { type Difference, diff } from "../journal/changes.js";
 import type { JournalEvent } from "../journal/events.js";
-import type { Json } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { summaryIn } from "../runtime/wording.js";
 import type { Config } from "./config.js";
@@ -100,7 +99,6 @@ export async function explain(runtime: Runtime, config: Config, run: string, que
     return;
   }
   const events = await runtime.events(run);
-  const inputOf = (step: string): Json | undefined => findStep(events, step).payload;
   if (questions.why === true) printWhy(events, config);
   else if (questions.why !== undefined) {
     const step = findStep(events, questions.why).path;
@@ -108,14 +106,14 @@ export async function explain(runtime: Runtime, config: Config, run: string, que
     if (json) printJson({ step, way });
     else printWay(way, config);
   } else if (questions.input !== undefined) {
-    const input = inputOf(questions.input) ?? null;
-    if (json) printJson({ step: findStep(events, questions.input).path, input });
+    const { path: step, payload: input = null } = findStep(events, questions.input);
+    if (json) printJson({ step, input });
     else print(JSON.stringify(input, null, 2));
   } else {
     const [first, second, ...rest] = questions.diff ?? [];
     if (first === undefined || second === undefined || rest.length > 0)
       throw usageError('--diff takes two nodes, as in: --diff write "write 2"');
-    const differences = diff(inputOf(first), inputOf(second));
+    const differences = diff(findStep(events, first).payload, findStep(events, second).payload);
     if (json) for (const each of differences) printJson(each);
     else if (differences.length === 0) print(words.sameInput);
     else printDifferences(differences, config);

@@ -14,11 +14,15 @@ import { reasonIn } from "./words.js";
 
 const PAGE = 1000;
 
+export async function tasksIn(runtime: Runtime): Promise<string[]> {
+  return [...new Set((await runtime.stats()).map(({ task }) => task))];
+}
+
 /** A run by its id, or by its item's id if only one loop has that. */
 export async function findRun(runtime: Runtime, given: string): Promise<Run> {
   const exact = await runtime.get(given);
   if (exact) return exact;
-  const tasks = [...new Set((await runtime.stats()).map(({ task }) => task))];
+  const tasks = await tasksIn(runtime);
   const found = (await Promise.all(tasks.map((task) => runtime.get(`${task}/${given}`)))).filter(
     (run) => run !== undefined,
   );

@@ -127,27 +127,17 @@ export async function signal(
   return EXIT.ok;
 }
 
-export async function retry(
-  runtime: Runtime,
-  config: Config,
-  given: string,
-  { by, note }: SteerOptions,
-): Promise<number> {
-  const { id } = await findRun(runtime, given);
-  await runtime.retry(id, { by, note });
-  return recorded(runtime, config, "retry", id);
+/** A command that records a decision about a run, for its loop to carry out. */
+function onRun(action: "retry" | "rollback") {
+  return async (runtime: Runtime, config: Config, given: string, { by, note }: SteerOptions): Promise<number> => {
+    const { id } = await findRun(runtime, given);
+    await runtime[action](id, { by, note });
+    return recorded(runtime, config, action, id);
+  };
 }
 
-export async function rollback(
-  runtime: Runtime,
-  config: Config,
-  given: string,
-  { by, note }: SteerOptions,
-): Promise<number> {
-  const { id } = await findRun(runtime, given);
-  await runtime.rollback(id, { by, note });
-  return recorded(runtime, config, "rollback", id);
-}
+export const retry = onRun("retry");
+export const rollback = onRun("rollback");
 
 export async function cancel(
   runtime: Runtime,

@@ -5,6 +5,7 @@ import { KEY_FILE } from "../journal/key-file.js";
 import { checkVacant } from "../journal/sqlite/backup.js";
 import { type Duration, positiveMs } from "../runtime/definition.js";
 import type { Config } from "./config.js";
+import { tasksIn } from "./inspect.js";
 import { isMissing, withStore } from "./store.js";
 import { print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
@@ -33,7 +34,7 @@ export async function prune(
 ): Promise<number> {
   positiveMs(olderThan, "--older-than");
   const pruned = await withStore(config, async (runtime) => {
-    const tasks = [...new Set((await runtime.stats()).map((row) => row.task))];
+    const tasks = task === undefined ? [] : await tasksIn(runtime);
     if (task !== undefined && !tasks.includes(task))
       throw usageError(`The store has no runs of "${task}". It has: ${tasks.join(", ") || "none"}.`);
     return runtime.prune({ olderThan, task });

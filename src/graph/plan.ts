@@ -83,7 +83,7 @@ function toNode(name: string, given: unknown, graph: string): Node {
 }
 
 /** The body of a short function, on one line. */
-function codeOf(when: (...args: never[]) => unknown): string {
+function sourceOf(when: (...args: never[]) => unknown): string {
   const code = String(when)
     .replace(/\s+/g, " ")
     .replace(/^(\([^()]*\)|\w+) ?=> ?/, "");
@@ -118,7 +118,7 @@ function addEdge(nodes: Plan["nodes"], edge: Edge<unknown, Works>, what: string)
     on,
     when,
     otherwise,
-    condition: label ?? (when ? codeOf(when) : otherwise ? "otherwise" : undefined),
+    condition: label ?? (when ? sourceOf(when) : otherwise ? "otherwise" : undefined),
     max: max === undefined ? undefined : count(max, `${what}: max`),
     exhausted: exhausted === undefined ? undefined : namesIn(nodes, [exhausted], `${what}: exhausted`)[0],
   };

@@ -28,7 +28,6 @@ export class Walk {
   readonly #graph: Graph;
   readonly #ctx: Context;
   readonly #scope: Scope;
-  readonly #input: unknown;
   readonly #recorded: Recorded;
   readonly #traffic: Traffic;
   /** Of each node's latest visit. */
@@ -44,7 +43,6 @@ export class Walk {
     this.#graph = graph;
     this.#ctx = ctx;
     this.#scope = scopeOf(ctx);
-    this.#input = input;
     this.#recorded = new Recorded(graph, input);
     this.#traffic = new Traffic(graph, graph.topology);
   }

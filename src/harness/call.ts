@@ -7,7 +7,7 @@ import { afford, proceed } from "../runtime/budget.js";
 import { misuse } from "../runtime/definition.js";
 import type { Result } from "../runtime/frame.js";
 import { rejection } from "../runtime/outcome.js";
-import { awaitSafety } from "../runtime/safe-mode.js";
+import { awaitSafety, isHeldBack } from "../runtime/safe-mode.js";
 import { parse } from "../runtime/schema.js";
 import type { Step } from "../runtime/step.js";
 import { filesOf } from "../runtime/storage.js";
@@ -109,7 +109,7 @@ export class Call {
       return undefined;
     }
     if (move.do === "confirm") return this.#confirm(history);
-    if (this.#isEffect && step.slice.breaches > 0 && !step.unsettled) return awaitSafety(step).then(() => undefined);
+    if (this.#isEffect && isHeldBack(step)) return awaitSafety(step).then(() => undefined);
     return this.#isEffect && step.slice.env.dryRun ? this.#preview() : this.#run(history);
   }
 
@@ -202,7 +202,7 @@ export class Call {
 
   async #runEffect(key: string, lease: Lease | undefined): Promise<Result | undefined> {
     const step = this.#step;
-    if (step.slice.breaches > 0 && !step.unsettled) return undefined;
+    if (isHeldBack(step)) return undefined;
     const { inherited, cell } = this.#key;
     const set = this.#key.become("held");
     step.unsettled = true;

@@ -161,3 +161,8 @@ export interface Store {
   /** Finishes the writes that were asked for, then lets go of the storage. */
   close(): Promise<void>;
 }
+
+/** All the events of a run's current lap. */
+export function lapOf(store: Store, { id, lapSeq }: RunSummary): Promise<JournalEvent[]> {
+  return store.events(id, lapSeq - 1, Number.MAX_SAFE_INTEGER);
+}

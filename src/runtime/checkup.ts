@@ -1,5 +1,5 @@
 import type { RunStatus } from "../journal/events.js";
-import type { StoredRun } from "../journal/store.js";
+import { lapOf, type StoredRun } from "../journal/store.js";
 import type { AnyTask } from "./context.js";
 import type { Environment } from "./environment.js";
 import { Slice } from "./slice.js";
@@ -39,7 +39,7 @@ export async function checkUp(env: Environment, codeOf: (name: string) => AnyTas
     }
     const slice = new Slice(env, {
       run,
-      events: await env.store.events(run.id, run.lapSeq - 1, Number.MAX_SAFE_INTEGER),
+      events: await lapOf(env.store, run),
     });
     const detail = await slice.rehearse(() => begin(slice, task));
     checkup.replayed++;

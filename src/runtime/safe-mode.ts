@@ -30,9 +30,12 @@ export interface Watched {
 /** Invariants share their values, which are copied once and not at each check. */
 const frozen = <T>(value: T): T => copyParsed(value, Object.freeze);
 
+/** Whether safe mode forbids this step's write. An effect that has begun is seen through. */
+export const isHeldBack = (step: Step): boolean => step.slice.breaches > 0 && !step.unsettled;
+
 /** Holds a write back while an invariant is broken anywhere in the run. */
 export async function awaitSafety(step: Step): Promise<void> {
-  while (step.slice.breaches > 0 && !step.unsettled) {
+  while (isHeldBack(step)) {
     await step.park({ status: "waiting", reason: "invariant" });
     await step.checkpoint();
   }

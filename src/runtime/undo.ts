@@ -4,6 +4,7 @@ import { fold } from "../journal/fold.js";
 import type { Json, JsonObject } from "../journal/json.js";
 import { ancestors } from "../journal/paths.js";
 import type { Effected, Undoing } from "../journal/state.js";
+import { lapOf } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import { leftToUndo, toUndo } from "../journal/undoing.js";
 import { type AnyTask, type Context, IMPLEMENTATION, toolAmong } from "./context.js";
@@ -35,7 +36,7 @@ function undoerAmong(task: AnyTask, name: string): Undoer | undefined {
  */
 async function findUndoers(slice: Slice, task: AnyTask, effects: readonly Effected[]): Promise<Map<string, Undoer>> {
   const { env, run } = slice;
-  const lap = await env.store.events(run.id, run.lapSeq - 1, Number.MAX_SAFE_INTEGER);
+  const lap = await lapOf(env.store, run);
   const events = lap.slice(
     0,
     lap.findIndex(({ type }) => type === "run.undoing"),
@@ -80,7 +81,7 @@ const settling = (effect: Effected, undone: boolean): StepSpec =>
   );
 
 /** Asks a person to step in. It gives whether they undid the effect themselves; a rejection ends the undo. */
-function askForHelp({ tool, path, key, input, output }: Effected, why: string): StepSpec {
+function askToStepIn({ tool, path, key, input, output }: Effected, why: string): StepSpec {
   const summary = worded({
     en: `${tool} could not be undone, and what came before it waits. Undo it by hand, or have it tried again. Cause: ${why}`,
     zh: `无法撤销 ${tool}，更早的操作也在等待撤销。请手工撤销，或让系统重试。原因：${why}`,
@@ -156,7 +157,7 @@ async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
       if (take > 1) await beforeRetry?.(name);
       result = await tryOnce(scope, effect, undoers.get(effect.path), name);
       if (typeof result === "boolean") break;
-      if (await outputOf<boolean>(scope, scope.step(`help with ${name}`, askForHelp(effect, result)))) break;
+      if (await outputOf<boolean>(scope, scope.step(`help with ${name}`, askToStepIn(effect, result)))) break;
     }
     await outputOf(scope, scope.step(`settle ${label}`, settling(effect, result !== false)));
     return result !== false;
@@ -174,13 +175,14 @@ async function undoAll(task: AnyTask, ctx: Context): Promise<void> {
 }
 
 /** Refuses to roll back a run that has ended with nothing left to undo. */
-export async function checkUndoable({ store }: Environment, { id, status, lapSeq }: RunSummary): Promise<void> {
-  const state = fold(await store.events(id, lapSeq - 1, Number.MAX_SAFE_INTEGER));
-  if (!hasEnded(status) || leftToUndo(state).length > 0) return;
+export async function checkUndoable({ store }: Environment, run: RunSummary): Promise<void> {
+  if (!hasEnded(run.status)) return;
+  const state = fold(await lapOf(store, run));
+  if (leftToUndo(state).length > 0) return;
   const why = state.undoing
     ? "It was undone already"
     : `It made no call that has an undo${state.lap > 0 ? " since its last continueWith" : ""}`;
-  throw new LoopwrightError("NOTHING_TO_UNDO", `Run ${id} has nothing to undo. ${why}.`);
+  throw new LoopwrightError("NOTHING_TO_UNDO", `Run ${run.id} has nothing to undo. ${why}.`);
 }
 
 /** What executes in a slice: the run's task, or, once the run is being undone, the undoing of its effects, newest first. */

@@ -15,14 +15,20 @@ export function neverConnected(error: unknown): boolean {
   return error instanceof Error && NO_CONNECTION.test(codeOf(error.cause) ?? "");
 }
 
-/** A reply's text, or undefined if it has more than `maxBytes`. */
-export async function readBody(response: Response, maxBytes: number): Promise<string | undefined> {
+/** Reads a reply, and stops once it has more than `maxBytes`. */
+export async function readUpTo(response: Response, maxBytes: number): Promise<{ bytes: Buffer; isWhole: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) return undefined;
     chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) break;
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return { bytes: Buffer.concat(chunks), isWhole: size <= maxBytes };
+}
+
+/** A reply's text, or undefined if it has more than `maxBytes`. */
+export async function readBody(response: Response, maxBytes: number): Promise<string | undefined> {
+  const { bytes, isWhole } = await readUpTo(response, maxBytes);
+  return isWhole ? new TextDecoder().decode(bytes) : undefined;
 }

@@ -29,7 +29,7 @@ const IN_BRACKETS = new RegExp(
 /** The patterns above may backtrack, so a longer line is left as it is. */
 const LONGEST_LINE = 4000;
 
-export const COLON = {
+const COLON = {
   wide: say(
     'The colon here is full-width (：). Type ":" and a space.',
     "这里用了全角冒号（：）。请改成半角冒号“:”，后面加一个空格。",

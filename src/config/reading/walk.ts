@@ -60,7 +60,7 @@ export function samePlace<Copy extends object>(part: object, copy: Copy): Copy {
 /** Whether a problem was found in it, so that some of it is missing. */
 export const isFlawed = (part: object): boolean => ORIGINS.get(part)?.isFlawed ?? false;
 
-export const hasKey = (node: Node, name: string): boolean =>
+const hasKey = (node: Node, name: string): boolean =>
   node.kind === "mapping" && node.entries.some(({ key }) => folded(key.text) === folded(name));
 
 export function meantKey(typed: string, known: readonly string[]): string | undefined {

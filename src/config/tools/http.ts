@@ -1,6 +1,7 @@
 import { ToolFailure } from "../../harness/tool-contract.js";
 import { codeOf } from "../../journal/errors.js";
 import type { Json } from "../../journal/json.js";
+import { readUpTo } from "../../sources/http.js";
 import type { Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
 import { asText, partsOf, render, template } from "../expressions/template.js";
@@ -105,15 +106,8 @@ function bodyOf(written: Written, scope: Scope, source: Source): ((values: Value
 }
 
 async function textOf(response: Response, maxBytes: number): Promise<{ text: string; isWhole: boolean }> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-  }
+  const { bytes, isWhole } = await readUpTo(response, maxBytes);
   const [, charset = "utf-8"] = /charset="?([\w-]+)/i.exec(response.headers.get("content-type") ?? "") ?? [];
-  const [bytes, isWhole] = [Buffer.concat(chunks), size <= maxBytes];
   try {
     return { text: new TextDecoder(charset).decode(bytes), isWhole };
   } catch {

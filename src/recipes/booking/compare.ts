@@ -27,7 +27,7 @@ const ORDER: Record<Trip["prefer"], (offer: Offer) => number> = {
 };
 
 /** The first of the trip's limits that an offer breaks. */
-export function brokenLimit(trip: Trip, offer: Offer): Limit | undefined {
+function brokenLimit(trip: Trip, offer: Offer): Limit | undefined {
   const { date, currency = offer.currency, max_stops, max_price_minor, depart_after, arrive_before } = trip;
   const isAsked = offer.from === trip.from && offer.to === trip.to && offer.cabin === trip.cabin;
   if (!isAsked || !offer.departs.startsWith(date) || offer.currency !== currency) return "mismatch";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Lookup, LoopwrightError, ToolFailure } from "../../index.js";
-import { bearerHeader, neverConnected } from "../../kit.js";
+import { bearerHeader, neverConnected, readUpTo } from "../../kit.js";
 
 export interface GatewayBodies {
   refunds: { refund_id: string; order_id: string; amount_minor: number; currency: string; reason: string };
@@ -29,17 +29,6 @@ const Reply = z.object({
   status: z.enum(["succeeded", "pending", "failed"]),
 });
 const MAX_REPLY_BYTES = 65_536;
-
-async function textOf(response: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_REPLY_BYTES) break;
-  }
-  return Buffer.concat(chunks).toString();
-}
 
 function replyIn(text: string): GatewayReply | undefined {
   try {
@@ -79,7 +68,7 @@ export function httpGateway(url: string, options: { token?: string } = {}): Gate
   async function exchange(path: string, init: RequestInit): Promise<[Response, string]> {
     try {
       const response = await fetch(`${base}/${path}`, { ...init, redirect: "manual" });
-      return [response, await textOf(response)];
+      return [response, (await readUpTo(response, MAX_REPLY_BYTES)).bytes.toString()];
     } catch (error) {
       if (!neverConnected(error)) throw error;
       const { code } = (error as Error).cause as { code: string };

@@ -19,7 +19,7 @@ export interface Handover extends Referral {
 const URGENT: readonly Why[] = ["safety", "legal", "angry", "asked_for_person"];
 const ABOUT_REFUNDS = /^(refund_|no_orders|no_matching_row|several_rows|other_customer)/;
 /** A spreadsheet's cell holds no more. */
-export const MAX_CELL = 32_000;
+const MAX_CELL = 32_000;
 
 function dutyOf(why: Why): Duty | undefined {
   if (why === "safety" || why === "legal" || why === "angry") return why;
