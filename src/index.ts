@@ -22,7 +22,7 @@ export { type ErrorInfo, LoopwrightError } from "./journal/errors.js";
 export type { JournalEvent, Priority, RequestKind, RunStatus } from "./journal/events.js";
 export type { Json } from "./journal/json.js";
 export type { SecretOptions } from "./journal/secrets.js";
-export type { Pruned } from "./journal/store.js";
+export type { Backlog, Pruned } from "./journal/store.js";
 export type { Plan, Reflection } from "./loop/advisers.js";
 export { type AgentOptions, agent } from "./loop/agent.js";
 export type { Answered, Chat, ChatOptions, Unanswered } from "./loop/chat.js";
@@ -47,7 +47,7 @@ export type { Schema } from "./runtime/schema.js";
 export type { Started, StartOptions } from "./runtime/starting.js";
 export { type TaskOptions, task } from "./runtime/task.js";
 export { type Versions, versioned } from "./runtime/versions.js";
-export type { Request, Run, RunOutcome, RunQuery, Stats } from "./runtime/views.js";
+export type { Request, RequestQuery, Run, RunOutcome, RunQuery, Stats, Trend, TrendQuery } from "./runtime/views.js";
 export type { Language, Wording } from "./runtime/wording.js";
 export {
   type InputFile,

@@ -48,7 +48,7 @@ export class Progress {
 
   hear(activity: Activity): void {
     const { quiet, verbose } = this.#config;
-    if (quiet) return;
+    if (quiet || activity.type === "run.created") return;
     const live = this.#live.get(activity.run) ?? { doing: "", agents: new Map() };
     if (activity.type === "text") {
       if (verbose) this.#stream(activity);

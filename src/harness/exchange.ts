@@ -94,7 +94,7 @@ export async function exchange(step: Step, model: Model, prompt: Prompt, terms: 
   const dog = watchdog(step, model);
   const disguise = model.mask.length > 0 ? new Disguise(model.mask, env.store.id) : undefined;
   const shown = env.vault.stream((text) =>
-    env.notify({ type: "text", run: run.id, path: step.path, source: step.frame.name, text }),
+    env.notify({ type: "text", run: run.id, task: run.task, path: step.path, source: step.frame.name, text }),
   );
   step.signal.addEventListener("abort", abort);
   signsOfLife.set(controller.signal, dog.heard);

@@ -66,6 +66,12 @@ export interface StoredRequest extends Asked {
 export interface RunFilter {
   task?: string;
   status?: RunStatus;
+  reason?: string;
+  /** Text that `searchText` has in it, as `foldCase` gives it. */
+  search?: string;
+  /** Created at or after this time, and before that one. */
+  since?: number;
+  until?: number;
   /** The id of the last run of the page before. */
   after?: string;
   /** Default: oldest first. */
@@ -76,6 +82,8 @@ export interface RunFilter {
 export interface RequestFilter {
   run?: string;
   task?: string;
+  /** Opened at or after this time. */
+  since?: number;
   /** The id of the last request of the page before. */
   after?: string;
   limit: number;
@@ -90,6 +98,37 @@ export interface Tally {
   usage: Usage;
 }
 
+/** What waits for a worker or a person. */
+export interface Backlog {
+  /** Runs that are due and not executing. */
+  runs: number;
+  /** When the first of them fell due. */
+  since: number | null;
+}
+
+export interface TrendFilter {
+  task?: string;
+  since: number;
+  until: number;
+  stepMs: number;
+}
+
+/** One task in one interval. */
+export interface Interval {
+  task: string;
+  from: number;
+  /** The runs created in it, how many of those have escalated, and what they have spent. */
+  started: number;
+  escalated: number;
+  usage: Usage;
+  /** The runs that ended in it, how many of those are done, their rounds, and their time from creation to end. */
+  ended: number;
+  done: number;
+  rounds: number;
+  p50Ms: number | null;
+  p95Ms: number | null;
+}
+
 export interface Pruned {
   runs: number;
   events: number;
@@ -102,6 +141,13 @@ export type OutsideEvent = EventOf<
 
 /** `closed`: the run has ended, or the request is no longer open. */
 export type Delivery = "delivered" | "duplicate" | "closed" | "unknown";
+
+/** What became of an event from outside, and the events that it added. */
+export interface Delivered {
+  as: Delivery;
+  task?: string;
+  events: JournalEvent[];
+}
 
 /**
  * The port to storage. Each write is atomic and applied in the order of the calls; unless it says otherwise it is on
@@ -123,7 +169,7 @@ export interface Store {
    * Appends an event from outside and wakes the run. In the same commit, a signal withdraws the requests that race it,
    * and a cancellation ends a run that is not executing.
    */
-  deliver(run: string, event: OutsideEvent, dedupe?: string): Promise<Delivery>;
+  deliver(run: string, event: OutsideEvent, dedupe?: string): Promise<Delivered>;
   /** Makes a task's runs that wait for one of these reasons due now. */
   wake(task: string, reasons: readonly string[], now: number): Promise<void>;
 
@@ -135,7 +181,12 @@ export interface Store {
   request(id: string): Promise<StoredRequest | undefined>;
   /** Open requests, by priority and then by age. */
   requests(filter: RequestFilter): Promise<StoredRequest[]>;
+  /** How many requests are open, by task. */
+  requestCounts(): Promise<{ task: string; requests: number }[]>;
   tally(task?: string): Promise<Tally[]>;
+  backlog(task: string, now: number): Promise<Backlog>;
+  /** The intervals in which anything started or ended, by task and then by time. */
+  trend(filter: TrendFilter): Promise<Interval[]>;
 
   cell(space: Space, key: string): Promise<Cell>;
   /** Cells that hold a value and whose key has this prefix, in the order of their keys' bytes. */

@@ -30,6 +30,8 @@ export interface RunSummary {
   pruned: boolean;
   /** The round that its latest loop reached. */
   rounds: number;
+  /** How often it has asked a person for anything but an approval. */
+  escalations: number;
   usage: Usage;
   createdAt: number;
   updatedAt: number;
@@ -53,6 +55,7 @@ export function newSummary(id: string, task: string, at: number): RunSummary {
     undone: null,
     pruned: false,
     rounds: 0,
+    escalations: 0,
     usage: NO_USAGE,
     createdAt: at,
     updatedAt: at,
@@ -102,6 +105,9 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
     case "step.ended":
       run.rounds = event.round ?? run.rounds;
       if (event.settles?.undone) run.undone = [...new Set(run.undone).add(event.source ?? "")];
+      break;
+    case "request.opened":
+      if (event.kind !== "approval") run.escalations++;
       break;
     case "signal.received":
     case "request.answered":

@@ -5,7 +5,7 @@ import { canonical, isObject, type Json, type JsonObject } from "../journal/json
 import type { StoredRequest } from "../journal/store.js";
 import { BUDGET_KEYS, type Budget, toLimits } from "./budget.js";
 import { checkKeys, count } from "./definition.js";
-import type { Environment } from "./environment.js";
+import { deliver, type Environment } from "./environment.js";
 import { parse, type Schema } from "./schema.js";
 
 export interface Signed {
@@ -128,7 +128,7 @@ export async function decide(env: Environment, id: string, given: Decision): Pro
   const note = given.note === undefined ? undefined : vault.scrub(String(given.note));
   await vault.save();
   const answer = { type: "request.answered", request: id, decision, by, note, grant, stop } as const;
-  const delivery = await store.deliver(request.run, { ...answer, path: request.step, at: clock.now(), payload });
+  const delivery = await deliver(env, request.run, { ...answer, path: request.step, at: clock.now(), payload });
   if (delivery !== "delivered") throw closed((await store.request(id)) ?? request);
   return request.run;
 }

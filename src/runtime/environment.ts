@@ -1,13 +1,15 @@
 import type { JournalEvent } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import type { Vault } from "../journal/secrets.js";
-import type { Store } from "../journal/store.js";
+import type { Delivery, OutsideEvent, Store } from "../journal/store.js";
 import type { Clock } from "./clock.js";
 import type { Schema } from "./schema.js";
 
 /** What happens in this process, as it happens. Streamed text is shown and never stored. */
-export type Activity =
-  (JournalEvent & { run: string }) | { type: "text"; run: string; path: string; source: string; text: string };
+export type Activity = { run: string; task: string } & (
+  | JournalEvent
+  | { type: "text"; path: string; source: string; text: string }
+);
 
 /** What may be called. A name or value that ends in `*` stands for everything that begins so. */
 export interface Allowance {
@@ -41,4 +43,11 @@ export interface Environment {
     input: Json | undefined,
     from: { parent: string; role?: string },
   ) => Promise<void>;
+}
+
+/** Appends an event from outside, and tells this process's listeners of all that it added. */
+export async function deliver(env: Environment, run: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
+  const { as, task = "", events } = await env.store.deliver(run, event, dedupe);
+  for (const each of events) env.notify({ run, task, ...each });
+  return as;
 }

@@ -1,21 +1,34 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
-import { type EventOf, hasEnded, type JournalEvent, RUN_STATUSES } from "../journal/events.js";
+import { type EventOf, hasEnded, type JournalEvent } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
-import type { Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
+import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
-import type { Activity, Environment } from "./environment.js";
+import { type Activity, deliver, type Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
 import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { checkUndoable } from "./undo.js";
-import { type Request, type Run, type RunOutcome, type RunQuery, type Stats, toSpent, toView } from "./views.js";
+import {
+  type Request,
+  type RequestQuery,
+  type Run,
+  type RunOutcome,
+  type RunQuery,
+  type Stats,
+  type Trend,
+  type TrendQuery,
+  toRunFilter,
+  toSpent,
+  toTrendFilter,
+  toView,
+} from "./views.js";
 import { parseRecorded } from "./waits.js";
 import { closedError, unknownRun, Worker } from "./worker.js";
 
@@ -56,7 +69,7 @@ export class Runtime {
     this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
     this.shared = sharedValuesOf(() => this.#open);
     this.files = filesOf(() => this.#open);
-    for (const task of tasks) this.#worker.register(task);
+    this.#worker.declare(tasks);
     if (!paused) this.#worker.start();
   }
 
@@ -145,9 +158,13 @@ export class Runtime {
 
   /** Oldest first. */
   async runs(query: RunQuery = {}): Promise<Run[]> {
-    checkKeys(query, ["task", "status", "newestFirst", "after", "limit"], "A query for runs");
-    if (query.status !== undefined) checkOneOf(query.status, RUN_STATUSES, "status");
-    return (await this.#open.store.runs({ ...query, limit: query.limit ?? ALL })).map(toView);
+    return (await this.#open.store.runs(toRunFilter(query))).map(toView);
+  }
+
+  /** What a run was last given to work on: its input, or the state that it continued with. */
+  async input(id: string): Promise<Json | undefined> {
+    const { lapSeq } = await this.#existing(id);
+    return (await this.#open.store.events(id, lapSeq - 1, 1))[0]?.payload;
   }
 
   /** A run's journal, from the event after `after`. */
@@ -223,10 +240,26 @@ export class Runtime {
     return (await this.#open.store.tally(query.task)).map((row) => ({ ...row, usage: toSpent(row.usage) }));
   }
 
+  /** For each task and interval: runs started and ended, escalations, rounds, latency and spending. */
+  async trend(query: TrendQuery = {}): Promise<Trend[]> {
+    const { store, clock } = this.#open;
+    return (await store.trend(toTrendFilter(query, clock.now()))).map((row) => ({ ...row, usage: toSpent(row.usage) }));
+  }
+
+  /** A task's runs that are due and wait for a worker. */
+  async backlog(task: string): Promise<Backlog> {
+    return this.#open.store.backlog(task, this.#env.clock.now());
+  }
+
   /** What people are asked, by priority and then by age. */
-  async requests(query: { run?: string; task?: string; after?: string; limit?: number } = {}): Promise<Request[]> {
-    checkKeys(query, ["run", "task", "after", "limit"], "A query for requests");
+  async requests(query: RequestQuery = {}): Promise<Request[]> {
+    checkKeys(query, ["run", "task", "since", "after", "limit"], "A query for requests");
     return this.#open.store.requests({ ...query, limit: query.limit ?? ALL });
+  }
+
+  /** How many requests are open, by task. */
+  async requestCounts(): Promise<{ task: string; requests: number }[]> {
+    return this.#open.store.requestCounts();
   }
 
   /** One request, open or not. */
@@ -312,7 +345,7 @@ export class Runtime {
   }
 
   async #deliver(id: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
-    const delivery = await this.#open.store.deliver(id, event, dedupe);
+    const delivery = await deliver(this.#open, id, event, dedupe);
     if (delivery === "unknown") throw unknownRun(id);
     if (delivery === "delivered") this.#worker.wake(id);
     return delivery;

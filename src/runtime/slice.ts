@@ -86,7 +86,7 @@ export class Slice {
     const fence = { run: this.run.id, epoch: this.run.epoch, seen: this.run.seq };
     this.#writer = new Writer(env.store, env.vault, fence, {
       onNews: (events) => this.#takeNews(events),
-      onStored: (event, seq) => env.notify(Object.assign({ run: this.run.id, seq }, event)),
+      onStored: (event, seq) => env.notify(Object.assign({ run: this.run.id, task: this.run.task, seq }, event)),
       onIdle: () => this.poke(),
       onError: (error) => this.fail(error),
     });

@@ -4,7 +4,7 @@ import { canonical, type Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { AnyTask } from "./context.js";
 import { checkName } from "./definition.js";
-import type { Environment } from "./environment.js";
+import { deliver, type Environment } from "./environment.js";
 import { lineageOf, upgraded } from "./versions.js";
 
 export interface StartOptions {
@@ -51,7 +51,10 @@ export async function createRun(
     payload,
   } as const;
   const first = await store.create(id, event, changes && `${changes.signal}\n${changes.version}`);
-  if (!first) return { id, as: "new" };
+  if (!first) {
+    env.notify({ run: id, seq: 1, ...event });
+    return { id, as: "new" };
+  }
   if (first.task === task && canonical(upgraded(schema, first.payload, first.version)) === canonical(payload))
     return { id, as: "known" };
   if (first.task !== task || !changes) {
@@ -66,6 +69,6 @@ export async function createRun(
     at: clock.now(),
     payload,
   } as const;
-  const delivery = await store.deliver(id, signal, `${changes.signal}\n${changes.version}`);
+  const delivery = await deliver(env, id, signal, `${changes.signal}\n${changes.version}`);
   return { id, as: delivery === "delivered" ? "changed" : delivery === "closed" ? "closed" : "known" };
 }

@@ -4,6 +4,7 @@ import type { Json } from "../journal/json.js";
 import { isWithin } from "../journal/paths.js";
 import type { Dated, Effected, StepRecord } from "../journal/state.js";
 import type { Write } from "../journal/store.js";
+import { deliver } from "./environment.js";
 import { type Frame, framesAround, type Result } from "./frame.js";
 import { failure, rejection } from "./outcome.js";
 import type { Wait } from "./parking.js";
@@ -300,7 +301,7 @@ export class Step implements Branch {
   async fileLate(key: string, payload: Json | undefined): Promise<void> {
     const { env, run } = this.slice;
     await env.vault.save();
-    await env.store.deliver(run.id, { type: "attempt.late", key, path: this.path, at: this.now, payload });
+    await deliver(env, run.id, { type: "attempt.late", key, path: this.path, at: this.now, payload });
   }
 
   /** Like `write`, and resolves once the event is on disk. */

@@ -30,6 +30,7 @@ export class Worker {
   readonly #engine: Engine;
   readonly #patienceMs: number;
   readonly #tasks = new Map<string, AnyTask>();
+  readonly #declared = new Set<string>();
   readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
   #slicesEnded = 0;
   #started = false;
@@ -48,6 +49,12 @@ export class Worker {
     });
   }
 
+  /** Takes the top-level tasks. One of them stands in for any task of its name that another starts. */
+  declare(tasks: readonly AnyTask[]): void {
+    for (const { name } of tasks) this.#declared.add(name);
+    for (const task of tasks) this.register(task);
+  }
+
   register(task: unknown): void {
     checkTask(task, "What is run");
     const known = this.#tasks.get(task.name);
@@ -56,7 +63,7 @@ export class Worker {
       throw misuse(`Two different tasks are named "${task.name}". Runs find their code by name, so rename one.`);
     this.#tasks.set(task.name, task);
     if (this.#started) this.#engine.work(task.name);
-    for (const started of task.starts ?? []) this.register(started);
+    for (const started of task.starts ?? []) if (!this.#declared.has(started.name)) this.register(started);
   }
 
   codeOf(name: string): AnyTask | undefined {

@@ -115,21 +115,117 @@ export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
     test("ignores a delivery whose key it has seen, and refuses one to a run that ended", async () => {
       const { store, begin } = await setUp();
       const { append } = await begin();
-      expect([await store.deliver("a", signal("s"), "k"), await store.deliver("a", signal("s"), "k")]).toEqual([
-        "delivered",
-        "duplicate",
-      ]);
+      expect([
+        (await store.deliver("a", signal("s"), "k")).as,
+        (await store.deliver("a", signal("s"), "k")).as,
+      ]).toEqual(["delivered", "duplicate"]);
       await append({ type: "run.ended", status: "done", reopenOn: "row", path: "", at });
-      expect(await store.deliver("a", signal("s"))).toBe("closed");
-      expect(await store.deliver("nobody", signal("s"))).toBe("unknown");
-      expect(await store.deliver("a", signal("row"))).toBe("delivered");
+      expect((await store.deliver("a", signal("s"))).as).toBe("closed");
+      expect((await store.deliver("nobody", signal("s"))).as).toBe("unknown");
+      expect((await store.deliver("a", signal("row"))).as).toBe("delivered");
+    });
+
+    test("gives back every event that a delivery added, as it is stored", async () => {
+      const { store, begin } = await setUp();
+      await (await begin()).append(opened("r1"), suspended());
+      const { task, events } = await store.deliver("a", { type: "run.cancelling", by: "me", path: "", at });
+      expect([task, events.map(({ type }) => type)]).toEqual([
+        "job",
+        ["run.cancelling", "request.withdrawn", "run.ended"],
+      ]);
+      expect(events).toEqual(await store.events("a", 4, 10));
+    });
+
+    test("finds runs by text, reason and time, a page at a time, and takes no text for a pattern", async () => {
+      const { store, begin } = await setUp();
+      const inputs = [
+        { product: "蓝牙耳机", order: { no: 4711 } },
+        { product: "ＵＳＢ Hub\u0000" },
+        "100% wool_",
+        [["usb"]],
+      ];
+      for (const [index, payload] of inputs.entries())
+        await store.create(`R${index}`, { ...created(payload), at: index });
+      await (await begin("waits")).append(suspended());
+      const found = async (filter) => (await store.runs({ limit: 10, ...filter })).map(({ id }) => id).join();
+      const searches = ["耳机", "4711", "usb", "r2", "%", "_", "product", "'"];
+      expect(await Promise.all(searches.map((search) => found({ search })))).toEqual([
+        "R0",
+        "R0",
+        "R1,R3",
+        "R2",
+        "R2",
+        "R2",
+        "",
+        "",
+      ]);
+      expect(await found({ search: "usb", newestFirst: true, limit: 1 })).toBe("R3");
+      expect(await found({ search: "usb", newestFirst: true, after: "R3" })).toBe("R1");
+      expect(await found({ search: "usb", task: "other" })).toBe("");
+      expect([await found({ since: 1, until: 3 }), await found({ reason: "signal" })]).toEqual(["R1,R2", "waits"]);
+    });
+
+    test("counts what waits for a worker or a person", async () => {
+      const { store, begin } = await setUp();
+      await (await begin("asks")).append(opened("r1"), opened("r2", { at: at + 5 }), suspended({ wakeAt: at + 50 }));
+      await begin("executes");
+      await store.create("queued", created());
+      expect(await store.backlog("job", at + 10)).toEqual({ runs: 1, since: at });
+      expect(await store.backlog("job", at + 50)).toEqual({ runs: 2, since: at });
+      expect(await store.backlog("other", at)).toEqual({ runs: 0, since: null });
+      expect(await store.requestCounts()).toEqual([{ task: "job", requests: 2 }]);
+      expect((await store.requests({ since: at + 5, limit: 10 })).map(({ id }) => id)).toEqual(["r2"]);
+    });
+
+    test("counts a run in the interval of its start, and again in that of its end", async () => {
+      const { store, begin } = await setUp();
+      const spent = { type: "budget.charged", spent: { turns: 1, tokens: 20, microUsd: 300 }, path: "", at };
+      const end = (status, after) => ({ type: "run.ended", status, path: "", at: at + after });
+      await (await begin("a")).append(spent, { ...ended("check"), round: 2 }, end("done", 110));
+      await (await begin("b")).append(opened("r1", { kind: "question" }), end("failed", 150));
+      await (await begin("c")).append(end("done", 190));
+      await (await begin("d")).append(opened("r2"), suspended());
+      await begin("e", "other");
+      const filter = { task: "job", since: at - 100, until: at + 200, stepMs: 100 };
+      const usage = { turns: 0, tokens: 0, microUsd: 0 };
+      expect(await store.trend(filter)).toEqual([
+        {
+          task: "job",
+          from: at,
+          started: 4,
+          escalated: 1,
+          usage: spent.spent,
+          ended: 0,
+          done: 0,
+          rounds: 0,
+          p50Ms: null,
+          p95Ms: null,
+        },
+        {
+          task: "job",
+          from: at + 100,
+          started: 0,
+          escalated: 0,
+          usage,
+          ended: 3,
+          done: 2,
+          rounds: 2,
+          p50Ms: 150,
+          p95Ms: 186,
+        },
+      ]);
+      expect((await store.trend({ ...filter, task: undefined, until: at + 1 })).map(({ task }) => task)).toEqual([
+        "job",
+        "other",
+      ]);
     });
 
     test("takes one of several answers from several connections", async () => {
       const { store, connect, begin } = await setUp();
       await (await begin()).append(opened("r1"), suspended());
       const stores = [store, await connect(), await connect()];
-      const results = await Promise.all(stores.map((each, index) => each.deliver("a", answered("r1", `p${index}`))));
+      const answering = stores.map((each, index) => each.deliver("a", answered("r1", `p${index}`)));
+      const results = (await Promise.all(answering)).map(({ as }) => as);
       expect(results.toSorted()).toEqual(["closed", "closed", "delivered"]);
       expect((await store.request("r1")).answer.by).toBe(`p${results.indexOf("delivered")}`);
     });
@@ -138,7 +234,7 @@ export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
       const { store, begin } = await setUp();
       await (await begin()).append(opened("r1", { unless: ["row"] }), opened("r2"), suspended());
       await store.deliver("a", signal("row"));
-      expect(await store.deliver("a", answered("r1", "late"))).toBe("closed");
+      expect((await store.deliver("a", answered("r1", "late"))).as).toBe("closed");
       expect((await store.requests({ limit: 10 })).map(({ id }) => id)).toEqual(["r2"]);
     });
 

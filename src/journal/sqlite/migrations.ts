@@ -27,6 +27,7 @@ export const MIGRATIONS: readonly string[] = [
     undone TEXT,
     pruned INTEGER NOT NULL DEFAULT 0,
     rounds INTEGER NOT NULL,
+    escalations INTEGER NOT NULL DEFAULT 0,
     turns INTEGER NOT NULL,
     tokens INTEGER NOT NULL,
     micro_usd INTEGER NOT NULL,
@@ -37,6 +38,10 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX runs_by_task ON runs (task);
   CREATE INDEX runs_by_status ON runs (status);
   CREATE INDEX runs_by_reason ON runs (task, reason) WHERE reason IS NOT NULL;
+  CREATE INDEX runs_by_start ON runs (created_at);
+  CREATE INDEX runs_by_end ON runs (updated_at) WHERE status IN ('done', 'rejected', 'cancelled', 'failed');
+
+  CREATE TABLE search (run INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT;
 
   CREATE TABLE events (
     id INTEGER PRIMARY KEY,
@@ -57,10 +62,12 @@ export const MIGRATIONS: readonly string[] = [
     id TEXT NOT NULL UNIQUE,
     run INTEGER NOT NULL,
     priority INTEGER NOT NULL,
+    opened_at INTEGER NOT NULL,
     opened_seq INTEGER NOT NULL,
     closed_seq INTEGER
   ) STRICT;
   CREATE INDEX requests_open ON requests (priority) WHERE closed_seq IS NULL;
+  CREATE INDEX requests_new ON requests (opened_at) WHERE closed_seq IS NULL;
   CREATE INDEX requests_by_run ON requests (run, closed_seq);
 
   CREATE TABLE deliveries (run INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (run, key)) STRICT, WITHOUT ROWID;

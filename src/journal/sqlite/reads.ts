@@ -1,5 +1,5 @@
-import type { EventOf, JournalEvent, Usage } from "../events.js";
-import type { Cell, RequestFilter, RunFilter, Space, StoredRequest, StoredRun, Tally } from "../store.js";
+import type { EventOf, JournalEvent } from "../events.js";
+import type { Cell, RequestFilter, RunFilter, Space, StoredRequest, StoredRun } from "../store.js";
 import { type EventRow, LIMIT, type NumberedRun, type PayloadColumns, type Rows, RUN_COLUMNS, toRun } from "./rows.js";
 
 interface RequestRow {
@@ -17,7 +17,7 @@ const SELECT_REQUESTS = `SELECT requests.id, runs.id AS run, runs.no, opened_seq
   FROM requests JOIN runs ON runs.no = requests.run`;
 
 /** The conditions whose value is given, as SQL with its parameters. */
-function where(conditions: [sql: string, value: unknown][]): [string, unknown[]] {
+export function where(conditions: [sql: string, value: unknown][]): [string, unknown[]] {
   const given = conditions.filter(([, value]) => value !== undefined);
   return [given.map(([sql]) => sql).join(" AND ") || "true", given.map(([, value]) => value)];
 }
@@ -36,12 +36,21 @@ export function readRun(rows: Rows, id: string): StoredRun | undefined {
 }
 
 export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
+  const { search, newestFirst } = filter;
+  // A search walks the narrow table of texts, and looks at a run only when its text fits.
+  const [from, no] = search === undefined ? ["runs", "no"] : ["search CROSS JOIN runs ON no = run", "run"];
   const [sql, values] = where([
+    ["instr(text, ?) > 0", search],
     ["task = ?", filter.task],
     ["status = ?", filter.status],
-    [`runs.no ${filter.newestFirst ? "<" : ">"} (SELECT no FROM runs WHERE id = ?)`, filter.after],
+    ["reason = ?", filter.reason],
+    ["created_at >= ?", filter.since],
+    ["created_at < ?", filter.until],
+    [`${no} ${newestFirst ? "<" : ">"} (SELECT no FROM runs WHERE id = ?)`, filter.after],
   ]);
-  const query = `${SELECT_RESULTS} WHERE ${sql} ORDER BY runs.no ${filter.newestFirst ? "DESC" : "ASC"} ${LIMIT}`;
+  const order = newestFirst ? "DESC" : "ASC";
+  const page = `SELECT ${no} FROM ${from} WHERE ${sql} ORDER BY ${no} ${order} ${LIMIT}`;
+  const query = `${SELECT_RESULTS} WHERE runs.no IN (${page}) ORDER BY runs.no ${order}`;
   return rows.lists(query, ...values, filter.limit).map((row) => withResult(rows, row));
 }
 
@@ -75,19 +84,11 @@ export function readOpenRequests(rows: Rows, filter: RequestFilter): StoredReque
     ["runs.id = ?", filter.run],
     // The plus keeps SQLite from walking every run of the task in order to find a few open requests.
     ["+runs.task = ?", filter.task],
+    ["opened_at >= ?", filter.since],
     ["(priority, requests.no) > (SELECT priority, no FROM requests WHERE id = ?)", filter.after],
   ]);
   const query = `${SELECT_REQUESTS} WHERE closed_seq IS NULL AND ${sql} ORDER BY priority, requests.no ${LIMIT}`;
   return rows.all<RequestRow>(query, ...values, filter.limit).map((row) => toRequest(rows, row));
-}
-
-export function readTally(rows: Rows, task: string | undefined): Tally[] {
-  const [sql, values] = where([["task = ?", task]]);
-  const query = `SELECT task, status, reason, count(*) AS runs, sum(rounds) AS rounds, sum(turns) AS turns,
-    sum(tokens) AS tokens, sum(micro_usd) AS microUsd FROM runs WHERE ${sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`;
-  return rows
-    .all<Omit<Tally, "usage"> & Usage>(query, ...values)
-    .map(({ turns, tokens, microUsd, ...rest }) => ({ ...rest, usage: { turns, tokens, microUsd } }));
 }
 
 type CellRow = PayloadColumns & { key: string; version: number };

@@ -30,12 +30,14 @@ export type NumberedRun = RunSummary & { no: number };
 export const LIMIT = "LIMIT ? + 0";
 
 export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq, result_seq,
-  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at, undone, wake_for, pruned`;
+  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at, undone, wake_for, pruned,
+  escalations`;
 
 /** Reads `RUN_COLUMNS` by position. Every append reads a run, and a row as an object costs several times as much. */
 export function toRun(values: readonly unknown[]): NumberedRun {
   const [no, id, task, status, reason, detail, error, epoch, seq, lapSeq, resultSeq, wakeAt, reopenOn] = values;
-  const [rounds, turns, tokens, microUsd, createdAt, updatedAt, undone, wakeFor, pruned] = values.slice(13);
+  const [rounds, turns, tokens, microUsd, createdAt, updatedAt, undone, wakeFor, pruned, escalations] =
+    values.slice(13);
   const [parsed, usage] = [error === null ? null : JSON.parse(error as string), { turns, tokens, microUsd }];
   return {
     no,
@@ -55,6 +57,7 @@ export function toRun(values: readonly unknown[]): NumberedRun {
     reopenOn,
     undone: undone === null ? null : JSON.parse(undone as string),
     rounds,
+    escalations,
     usage,
     createdAt,
     updatedAt,

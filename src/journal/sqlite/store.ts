@@ -6,6 +6,7 @@ import Sqlite, { type Database } from "better-sqlite3";
 import { codeOf, LoopwrightError, messageOf } from "../errors.js";
 import type { Store } from "../store.js";
 import { backUp, JOURNAL_FILE } from "./backup.js";
+import * as counts from "./counts.js";
 import { GroupCommit } from "./group-commit.js";
 import { migrate } from "./migrations.js";
 import { prune } from "./prune.js";
@@ -85,7 +86,10 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     },
     request: async (id) => reads.readRequest(rows, id),
     requests: async (filter) => reads.readOpenRequests(rows, filter),
-    tally: async (task) => reads.readTally(rows, task),
+    requestCounts: async () => counts.readRequestCounts(rows),
+    tally: async (task) => counts.readTally(rows, task),
+    backlog: async (task, now) => counts.readBacklog(rows, task, now),
+    trend: async (filter) => counts.readTrend(rows, filter),
 
     cell: async (space, key) => reads.readCell(rows, space, key),
     cells: async (space, prefix, page) => reads.readCells(rows, space, prefix, page),

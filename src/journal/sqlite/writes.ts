@@ -1,7 +1,8 @@
 import { consequences } from "../deliveries.js";
-import { EVENT_FORMAT, type EventOf, hasEnded, type NewEvent, PRIORITIES } from "../events.js";
+import { EVENT_FORMAT, type EventOf, hasEnded, type JournalEvent, type NewEvent, PRIORITIES } from "../events.js";
 import { ROOT } from "../paths.js";
-import type { Appended, CellChange, Claim, Delivery, Fence, OutsideEvent, Space, Write } from "../store.js";
+import { searchText } from "../search-text.js";
+import type { Appended, CellChange, Claim, Delivered, Fence, OutsideEvent, Space, Write } from "../store.js";
 import { accepts, newSummary, summarise } from "../summary.js";
 import { readEvents, readOpenRequests, readSummary } from "./reads.js";
 import type { NumberedRun, Rows } from "./rows.js";
@@ -20,7 +21,7 @@ function insertEvent(rows: Rows, run: NumberedRun, event: NewEvent): number {
   rows.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
   if (event.type === "request.opened") {
     const priority = PRIORITIES.indexOf(event.priority);
-    rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, NULL)", event.request, run.no, priority, seq);
+    rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, NULL)", event.request, run.no, priority, event.at, seq);
   } else if ("request" in event) {
     rows.run("UPDATE requests SET closed_seq = ? WHERE id = ? AND closed_seq IS NULL", seq, event.request);
   }
@@ -36,7 +37,7 @@ function saveSummary(rows: Rows, run: NumberedRun, before: string): void {
   const error = run.error && JSON.stringify(run.error);
   const moved = indexedOf(run) !== before;
   const columns = `detail = ?, error = ?, epoch = ?, seq = ?, lap_seq = ?, result_seq = ?, reopen_on = ?, rounds = ?,
-    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?, wake_for = ?, pruned = ?`;
+    turns = ?, tokens = ?, micro_usd = ?, updated_at = ?, undone = ?, wake_for = ?, pruned = ?, escalations = ?`;
   rows.run(
     `UPDATE runs SET ${moved ? "status = ?, reason = ?, wake_at = ?," : ""} ${columns} WHERE no = ?`,
     moved ? [run.status, run.reason, run.wakeAt] : [],
@@ -49,15 +50,17 @@ function saveSummary(rows: Rows, run: NumberedRun, before: string): void {
       run.undone && JSON.stringify(run.undone),
       run.wakeFor,
       Number(run.pruned),
+      run.escalations,
       run.no,
     ],
   );
 }
 
-function insertAll(rows: Rows, run: NumberedRun, events: readonly NewEvent[]): void {
+function insertAll(rows: Rows, run: NumberedRun, events: readonly NewEvent[]): JournalEvent[] {
   const before = indexedOf(run);
-  for (const event of events) insertEvent(rows, run, event);
+  const stored = events.map((event) => ({ ...event, seq: insertEvent(rows, run, event) }));
   saveSummary(rows, run, before);
+  return stored;
 }
 
 function isFirstDelivery(rows: Rows, run: number, key: string): boolean {
@@ -79,6 +82,7 @@ export function create(
   );
   const run = { ...newSummary(id, event.task, event.at), no: Number(lastInsertRowid) };
   insertEvent(rows, run, event);
+  rows.run("INSERT INTO search VALUES (?, ?)", run.no, searchText(id, event.payload));
   if (dedupe !== undefined) isFirstDelivery(rows, run.no, dedupe);
   return undefined;
 }
@@ -106,20 +110,20 @@ export function append(rows: Rows, fence: Fence, writes: readonly Write[]): Appe
   return { news, seqs };
 }
 
-export function deliver(rows: Rows, id: string, event: OutsideEvent, dedupe: string | undefined): Delivery {
+export function deliver(rows: Rows, id: string, event: OutsideEvent, dedupe: string | undefined): Delivered {
   const run = readSummary(rows, id);
-  if (!run) return "unknown";
+  if (!run) return { as: "unknown", events: [] };
   if (dedupe !== undefined && rows.get("SELECT 1 FROM deliveries WHERE run = ? AND key = ?", run.no, dedupe)) {
-    return "duplicate";
+    return { as: "duplicate", events: [] };
   }
-  if (!accepts(run, event)) return "closed";
-  if (event.type === "request.answered") {
-    const query = "SELECT 1 FROM requests WHERE id = ? AND run = ? AND closed_seq IS NULL";
-    if (!rows.get(query, event.request, run.no)) return "closed";
-    insertAll(rows, run, [event]);
-  } else insertAll(rows, run, [event, ...consequences(run, event, readOpenRequests(rows, { run: id, limit: -1 }))]);
+  const isAnswer = event.type === "request.answered";
+  const isOpen = "SELECT 1 FROM requests WHERE id = ? AND run = ? AND closed_seq IS NULL";
+  if (!accepts(run, event) || (isAnswer && !rows.get(isOpen, event.request, run.no)))
+    return { as: "closed", events: [] };
+  const following = isAnswer ? [] : consequences(run, event, readOpenRequests(rows, { run: id, limit: -1 }));
+  const events = insertAll(rows, run, [event, ...following]);
   if (dedupe !== undefined) isFirstDelivery(rows, run.no, dedupe);
-  return "delivered";
+  return { as: "delivered", task: run.task, events };
 }
 
 /** Gives how many events went, or nothing if the run has not ended or has moved since. */
