@@ -1,9 +1,11 @@
 /** Top to bottom. A layer may import the layers after it, never those before it. */
 const layers = [
   "cli",
+  "server",
   "recipes",
   "config",
   "testing",
+  "telemetry",
   "search",
   "sources",
   "documents",
@@ -34,7 +36,7 @@ module.exports = {
     {
       name: "layers-do-not-import-entries",
       severity: "error",
-      from: { path: `^src/(${layers.slice(2).join("|")})/` },
+      from: { path: `^src/(${layers.slice(3).join("|")})/` },
       to: { path: entries },
     },
   ],

@@ -13,6 +13,8 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    // These need a browser or a database server, and run under `npm run test:all`.
+    exclude: ["test/browser/**", "test/fleet/**"],
     setupFiles: ["test/support/environment.ts"],
     testTimeout: 120_000,
     hookTimeout: 60_000,

@@ -8,6 +8,7 @@ import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import { setUp } from "../sources/setup.js";
 import type { YamlRecipe } from "../yaml.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { usageError } from "./usage.js";
@@ -66,7 +67,7 @@ export async function loadLoop(loop: string, config: Config, sketch = false): Pr
 }
 
 /** A recipe's section in the config file. */
-function sectionOf(loaded: Pick<AnyRecipe, "name" | "options">, config: Config): Record<string, string> {
+export function sectionOf(loaded: Pick<AnyRecipe, "name" | "options">, config: Config): Record<string, string> {
   const names = Object.keys(loaded.options ?? {});
   const options: Record<string, string> = {};
   for (const [key, value] of Object.entries(config.sections[loaded.name] ?? {})) {
@@ -86,12 +87,7 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
   const options = { ...sectionOf(loaded, config), ...flags };
   const { model, checkerModel, maxRounds, lang } = config;
   const folder = join(config.out, loaded.name);
-  const settings = { options, folder, model, checkerModel, maxRounds, lang, optionsOf };
-  const setup = loaded.setup ? await loaded.setup(settings) : settings;
-  const task = typeof loaded.task === "function" ? loaded.task(setup) : loaded.task;
-  if (!isTask(task) || task.name !== loaded.name)
-    throw usageError(`The recipe "${loaded.name}" must give a task of the same name.`);
-  return { recipe: loaded, setup, task, role: config.role };
+  return setUp(loaded, { options, folder, model, checkerModel, maxRounds, lang, optionsOf }, config.role);
 }
 
 /** The session that `chat` makes of a bare agent. It has its own name, since `run` may use the same agent. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import type { Runtime } from "../runtime/runtime.js";
+import type { Role } from "../server/roles.js";
 import type { Config } from "./config.js";
 import { FLAGS, flagSyntax, type GivenFlags } from "./flags.js";
 
@@ -21,7 +22,10 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 function act(command: Command, action: Action): void {
   command.action(async () => {
     const { loadConfig } = await import("./config.js");
-    process.exitCode = await action(await loadConfig(command.parent?.opts<GivenFlags>() ?? {}), command);
+    process.exitCode = await action(
+      await loadConfig((command.parent?.parent ?? command.parent)?.opts<GivenFlags>() ?? {}),
+      command,
+    );
   });
 }
 
@@ -55,6 +59,33 @@ function addRun(program: Command): void {
       command.error("error: name the loop first, as in: loopwright run refunds orders.csv");
     return (await import("./run.js")).run(loop as string, rest, command.opts().watch === true, config);
   });
+}
+
+function addServing(program: Command): void {
+  const serve = program
+    .command("serve [loop...]")
+    .description("keep loops at work, with their sources, the HTTP API and the console")
+    .option("--host <address>", "where to listen (default: 127.0.0.1)")
+    .option("--port <n>", "the port, or 0 for any that is free (default: 4680)")
+    .option("--allow-host <name>", "a name by which the server is reached", collect)
+    .option("--no-worker", "take work in, and leave executing it to other processes")
+    .addHelpText(
+      "after",
+      "\nThe loops' own flags go after their names, as in: loopwright serve refunds --approve-above 500",
+    )
+    .allowUnknownOption();
+  act(serve, async (config) => (await import("./serve.js")).serve(serve.args, serve.opts(), config));
+  const tokens = program.command("tokens").description("list, add and remove the tokens of the API and the console");
+  const list = tokens.command("list", { isDefault: true }).description("list their names and roles");
+  actOnStore(list, async (runtime, config) => (await import("./tokens.js")).list(runtime, config));
+  const add = tokens
+    .command("add <name> <role>")
+    .description("make a token for a viewer, an approver or an admin, and print it once");
+  act(add, async (config) => (await import("./tokens.js")).add(add.args[0] as string, add.args[1] as Role, config));
+  const remove = tokens.command("remove <name>").description("stop a token from working, at once");
+  actOnStore(remove, async (runtime, config, [name = ""]) =>
+    (await import("./tokens.js")).remove(runtime, config, name),
+  );
 }
 
 function addInit(program: Command): void {
@@ -170,6 +201,7 @@ export function buildProgram(): Command {
     program.option(flagSyntax(name, "value" in flag ? flag.value : undefined), flag.help);
   addInit(program);
   addRun(program);
+  addServing(program);
   addTalking(program);
   addInspection(program);
   addSteering(program);

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { SecretOptions } from "../journal/secrets.js";
+import { allSecrets, type SecretOptions } from "../journal/secrets.js";
 import { JOURNAL_FILE } from "../journal/sqlite/backup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { open } from "../runtime/open.js";
@@ -11,9 +11,7 @@ import { warn } from "./terminal.js";
 /** Opens the store as the flags and the config file say. Nothing executes until the command asks. */
 export function openFor(config: Config, tasks: readonly AnyTask[] = [], own: SecretOptions = {}): Promise<Runtime> {
   const { store, concurrency, dryRun, policy } = config;
-  const secrets = { ...policy.secrets };
-  for (const list of ["env", "fields", "except"] as const)
-    secrets[list] = [secrets[list] ?? [], own[list] ?? []].flat();
+  const secrets = allSecrets([policy.secrets, own]);
   return open({ store, concurrency, dryRun, tasks, paused: true, ...policy, secrets });
 }
 

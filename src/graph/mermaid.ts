@@ -40,7 +40,7 @@ function linesOf({ start, nodes, edges }: Outline, prefix: string): string[] {
 }
 
 /** A task with no shape of its own is one box, with the tasks that it can be seen to call. */
-function outlineOf({ name, kind, outline, parts = [] }: AnyTask): Outline {
+export function outlineOf({ name, kind, outline, parts = [] }: AnyTask): Outline {
   if (outline && outline.nodes.length > 0) return outline;
   const called = parts.filter((part) => part.name !== name);
   return {

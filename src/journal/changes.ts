@@ -12,6 +12,8 @@ export interface Difference {
 /** Something that a run recorded, set against what it had recorded under that name before. */
 export interface Change {
   id: string;
+  /** That of the run's trace. */
+  traceId: string;
   /** Its event. */
   seq: number;
   at: number;
@@ -36,7 +38,7 @@ const NO_STATE = new Set(["transition", "sleep", "undo"]);
 const uncounted = (path: string): string => path.replace(/ \d+(?=\/|$)/g, "");
 
 /** A run's state is its input, its result, and what its top-level steps and its graphs' nodes gave. These are the changes to it. */
-export function changesOf(run: string, events: readonly JournalEvent[]): Change[] {
+export function changesOf(run: string, traceId: string, events: readonly JournalEvent[]): Change[] {
   const state = new Map<string, Json | undefined>();
   const nodes = new Map<string, string>();
   const nameOf = (event: JournalEvent): string | undefined => {
@@ -54,6 +56,6 @@ export function changesOf(run: string, events: readonly JournalEvent[]): Change[
     if (name === undefined || differences.length === 0) return [];
     state.set(name, event.payload);
     const { seq, at, path: step } = event;
-    return [{ id: `c${sha256(`${run}\n${seq}`).slice(0, 15)}`, seq, at, step, name, diff: differences }];
+    return [{ id: `c${sha256(`${run}\n${seq}`).slice(0, 15)}`, traceId, seq, at, step, name, diff: differences }];
   });
 }

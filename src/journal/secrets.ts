@@ -204,3 +204,9 @@ export class Vault {
     }
   }
 }
+
+/** Several sets of options as one. */
+export function allSecrets(all: readonly (SecretOptions | undefined)[]): SecretOptions {
+  const joined = (list: keyof SecretOptions): string[] => all.flatMap((each) => each?.[list] ?? []);
+  return { ...all[0], env: joined("env"), fields: joined("fields"), except: joined("except") };
+}

@@ -12,8 +12,11 @@ export interface Cell {
 /** Sets a cell if its version is still this one. `undefined` empties it; its version keeps counting. */
 export type CellChange = Cell;
 
-/** `shared` holds users' values, `effects` the keys of tools, `secrets` the sealed values behind references. */
-export type Space = "shared" | "effects" | "secrets";
+/**
+ * `shared` holds users' values, `effects` the keys of tools, `secrets` the sealed values behind references, and `doors` what
+ * the server and the sources keep, out of the reach of task code.
+ */
+export type Space = "shared" | "effects" | "secrets" | "doors";
 
 /** One event of a slice. If a condition fails, this write alone is refused. */
 export interface Write {

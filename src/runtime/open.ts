@@ -41,7 +41,7 @@ export interface OpenOptions {
   newId?: () => string;
 }
 
-const KEYS = [
+export const OPEN_KEYS = [
   "store",
   "tasks",
   "paused",
@@ -60,6 +60,7 @@ const OWN_SECRETS = [
   "LOOPWRIGHT_MODEL_KEY",
   "LOOPWRIGHT_GATEWAY_TOKEN",
   "LOOPWRIGHT_SECRET_KEY",
+  "LOOPWRIGHT_TOKEN",
   "OPENAI_API_KEY",
   "ANTHROPIC_API_KEY",
   "DEEPSEEK_API_KEY",
@@ -74,7 +75,7 @@ function folderOf(store: unknown): string {
 
 /** Opens a store, and gives the runtime that starts, executes and steers its runs. */
 export async function open(options: OpenOptions = {}): Promise<Runtime> {
-  checkKeys(options, KEYS, "open");
+  checkKeys(options, OPEN_KEYS, "open");
   const { tasks = [], clock = systemClock, random = Math.random, newId = randomUUID, secrets = {} } = options;
   checkKeys(secrets, ["env", "fields", "except"], "open: secrets");
   for (const task of tasks) checkTask(task, "Each of tasks");

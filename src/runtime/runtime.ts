@@ -1,7 +1,7 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { type EventOf, hasEnded, type JournalEvent } from "../journal/events.js";
-import type { Json } from "../journal/json.js";
+import { type Json, sha256 } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
 import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
@@ -13,7 +13,7 @@ import { type Activity, deliver, type Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
-import { filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import { DOOR_VALUES, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { checkUndoable } from "./undo.js";
 import {
   type Request,
@@ -55,6 +55,7 @@ export class Runtime {
   readonly shared: SharedValues;
   /** Files kept in the store. */
   readonly files: Files;
+  readonly [DOOR_VALUES]: SharedValues;
 
   constructor(parts: RuntimeParts, tasks: readonly AnyTask[], paused: boolean) {
     this.#parts = parts;
@@ -67,7 +68,8 @@ export class Runtime {
       },
     };
     this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
-    this.shared = sharedValuesOf(() => this.#open);
+    this.shared = sharedValuesOf(() => this.#open, "shared");
+    this[DOOR_VALUES] = sharedValuesOf(() => this.#open, "doors");
     this.files = filesOf(() => this.#open);
     this.#worker.declare(tasks);
     if (!paused) this.#worker.start();
@@ -183,7 +185,12 @@ export class Runtime {
 
   /** The changes to a run's state, oldest first, each with an id and a diff. */
   async changes(id: string): Promise<Change[]> {
-    return changesOf(id, await this.events(id));
+    return changesOf(id, this.traceId(id), await this.events(id));
+  }
+
+  /** The id of a run's trace. It is the same in every process, so a run is one trace however often it resumes. */
+  traceId(run: string): string {
+    return sha256(`trace\n${this.storeId}\n${run}`).slice(0, 32);
   }
 
   /** A run's events, past and future, until it ends, whichever process executes it. */

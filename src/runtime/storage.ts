@@ -14,14 +14,17 @@ export interface SharedValues {
   commit(changes: readonly { key: string; value: unknown; version: number }[]): Promise<boolean>;
 }
 
-export function sharedValuesOf(env: () => Environment): SharedValues {
+/** Under this, a runtime has the values of the space `doors`. It is not part of the public API. */
+export const DOOR_VALUES: unique symbol = Symbol.for("loopwright.doorValues");
+
+export function sharedValuesOf(env: () => Environment, space: "shared" | "doors"): SharedValues {
   return {
     async get<Value>(key: string) {
-      const { value, version } = await env().store.cell("shared", key);
+      const { value, version } = await env().store.cell(space, key);
       return { value: value as Value | undefined, version };
     },
     async list<Value>(prefix: string, page: { after?: string; limit?: number } = {}) {
-      const cells = await env().store.cells("shared", prefix, {
+      const cells = await env().store.cells(space, prefix, {
         ...page,
         limit: page.limit ?? Number.MAX_SAFE_INTEGER,
       });
@@ -34,7 +37,7 @@ export function sharedValuesOf(env: () => Environment): SharedValues {
         return { key, version, value: vault.encode(value, `The shared value "${key}"`) };
       });
       await vault.save();
-      return store.setCells("shared", encoded);
+      return store.setCells(space, encoded);
     },
   };
 }

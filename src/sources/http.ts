@@ -16,7 +16,10 @@ export function neverConnected(error: unknown): boolean {
 }
 
 /** Reads a reply, and stops once it has more than `maxBytes`. */
-export async function readUpTo(response: Response, maxBytes: number): Promise<{ bytes: Buffer; isWhole: boolean }> {
+export async function readUpTo(
+  response: Pick<Response, "body">,
+  maxBytes: number,
+): Promise<{ bytes: Buffer; isWhole: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {

@@ -1,14 +1,14 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { codeOf, isStoreFault, messageOf } from "../journal/errors.js";
-import { hasEnded, type Origin } from "../journal/events.js";
+import { hasEnded } from "../journal/events.js";
 import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Started } from "../runtime/starting.js";
+import type { Started, StartOptions } from "../runtime/starting.js";
 import { readJsonItems } from "./json-items.js";
 import type { AnyRecipe, InputFile, Problem, Reading } from "./recipe.js";
-import { checkSize } from "./tables/table.js";
+import { checkSize, unreadable } from "./tables/table.js";
 
 /** A recipe that has been set up. */
 export interface Prepared {
@@ -17,6 +17,9 @@ export interface Prepared {
   task: Task;
   role?: string;
 }
+
+/** A file to take in: its path, or one that came without touching the disk. */
+export type Offered = string | Pick<InputFile, "name" | "bytes">;
 
 export interface FileProblem extends Problem {
   file: string;
@@ -39,35 +42,50 @@ export function fileProblem(file: string, error: unknown): FileProblem {
   return { file, message: known[codeOf(error) ?? ""] ?? messageOf(error) };
 }
 
-function defaultId(item: unknown): string {
-  const id = isObject(item) ? item.id : undefined;
-  return (typeof id === "string" && id !== "") || typeof id === "number"
-    ? String(id)
-    : fingerprint(plain(item, "An item")).slice(0, 16);
+/** The id of an item's run. `otherwise` names an item that neither its recipe nor its `id` field does. Default: its hash. */
+export function runIdOf({ recipe, task }: Prepared, item: unknown, otherwise?: string): string {
+  const own = recipe.id ? recipe.id(item) : isObject(item) ? item.id : undefined;
+  if ((typeof own === "string" && own !== "") || typeof own === "number") return `${task.name}/${own}`;
+  return `${task.name}/${otherwise ?? fingerprint(plain(item, "An item")).slice(0, 16)}`;
 }
 
-const runIdOf = ({ recipe: { id = defaultId }, task }: Prepared, item: unknown): string => `${task.name}/${id(item)}`;
+/** For a recipe that takes changes: what tells one version of an item from the next. */
+export function changeOf({ recipe: { changes } }: Prepared, item: unknown): StartOptions["changes"] {
+  if (!changes) return undefined;
+  return {
+    signal: changes.signal,
+    version: fingerprint(plain(changes.version ? changes.version(item) : item, "An item")),
+  };
+}
 
-function start(runtime: Runtime, prepared: Prepared, item: unknown, origin: Origin): Promise<Started> {
-  const { recipe, task, role } = prepared;
-  const { changes } = recipe;
-  const version = changes && fingerprint(plain(changes.version ? changes.version(item) : item, "An item"));
-  const change = changes && version ? { signal: changes.signal, version } : undefined;
-  return runtime.start(task, item, { id: runIdOf(prepared, item), role, origin, changes: change });
+/** Starts an item's run, or gives the change to the run that it has. */
+export function startItem(
+  runtime: Runtime,
+  prepared: Prepared,
+  item: unknown,
+  { id = runIdOf(prepared, item), origin }: Pick<StartOptions, "id" | "origin">,
+): Promise<Started> {
+  return runtime.start(prepared.task, item, { id, role: prepared.role, origin, changes: changeOf(prepared, item) });
+}
+
+async function contentOf(file: Offered): Promise<InputFile> {
+  checkSize(typeof file === "string" ? (await stat(file)).size : file.bytes.length);
+  const { name, bytes } = typeof file === "string" ? { name: basename(file), bytes: await readFile(file) } : file;
+  return { name, bytes, hash: sha256(bytes) };
 }
 
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
-export async function takeFile(runtime: Runtime, prepared: Prepared, file: string): Promise<Taken> {
+export async function takeFile(runtime: Runtime, prepared: Prepared, offered: Offered): Promise<Taken> {
   const { read = readJsonItems, take } = prepared.recipe;
+  const file = typeof offered === "string" ? offered : offered.name;
   const name = basename(file);
   let input: InputFile | undefined;
   let reading: Reading<unknown>;
   try {
+    if (take && typeof offered !== "string") throw unreadable("This loop does not read files.");
     if (take) reading = await take(file, prepared.setup, { files: runtime.files });
     else {
-      checkSize((await stat(file)).size);
-      const bytes = await readFile(file);
-      input = { name, bytes, hash: sha256(bytes) };
+      input = await contentOf(offered);
       reading = await read(input, prepared.setup);
     }
   } catch (error) {
@@ -86,7 +104,7 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
   for (let from = 0; from < reading.items.length; from += CHUNK) {
     const chunk = reading.items.slice(from, from + CHUNK);
     const results = await Promise.allSettled(
-      chunk.map(async ({ item, row }) => start(runtime, prepared, item, { file: name, row, blob })),
+      chunk.map(async ({ item, row }) => startItem(runtime, prepared, item, { origin: { file: name, row, blob } })),
     );
     for (const [index, result] of results.entries()) {
       if (result.status === "fulfilled") taken.runs.push(result.value);
@@ -96,7 +114,8 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, file: strin
   }
   for (const item of prepared.recipe.changes ? (reading.changes ?? []) : []) {
     const run = await runtime.get(runIdOf(prepared, item));
-    if (run && !hasEnded(run.status)) taken.runs.push(await start(runtime, prepared, item, { file: name }));
+    if (run && !hasEnded(run.status))
+      taken.runs.push(await startItem(runtime, prepared, item, { origin: { file: name } }));
   }
   taken.problems.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
   return taken;

@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import { isObject } from "../journal/json.js";
+import { isLoopback } from "../server/origins.js";
+import { openService, type ServiceOptions } from "../server/service.js";
+import { CONFIG_FILE, type Config, sameName } from "./config.js";
+import { dashed } from "./flags.js";
+import { interruption } from "./interrupt.js";
+import { keepOutputForJson } from "./load.js";
+import { loopSettings } from "./served-loops.js";
+import { print, printJson, warn } from "./terminal.js";
+import { EXIT, usageError } from "./usage.js";
+
+export interface ServeFlags {
+  host?: string;
+  port?: string;
+  allowHost?: string[];
+  worker: boolean;
+}
+
+type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits"> & { host?: string; port?: number };
+
+const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits"];
+const camel = (key: string): string => key.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
+
+function sectionOf({ sections: { serve = {} } }: Config): Section {
+  const stranger = Object.keys(serve).find((key) => !SECTION_KEYS.some((name) => sameName(key, name)));
+  if (stranger !== undefined)
+    throw usageError(
+      `${CONFIG_FILE}: serve has no setting "${stranger}". It takes: ${SECTION_KEYS.map(dashed).join(", ")}.`,
+    );
+  const { limits } = serve;
+  const named = isObject(limits)
+    ? Object.fromEntries(Object.entries(limits).map(([key, value]) => [camel(key), value]))
+    : limits;
+  return { ...serve, limits: named } as Section;
+}
+
+function portOf(written: string | number = 4680): number {
+  if (/^\d{1,5}$/.test(String(written)) && Number(written) <= 65_535) return Number(written);
+  throw usageError(`--port must be a whole number from 0 to 65535, not "${written}".`);
+}
+
+/** Serves loops until it is told to stop. */
+export async function serve(args: readonly string[], flags: ServeFlags, config: Config): Promise<number> {
+  if (config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with serve. Use run.");
+  keepOutputForJson(config);
+  const { store, concurrency, policy, intervalMs, words } = config;
+  const { host: usualHost = "127.0.0.1", port: usualPort, hosts = [], ...section } = sectionOf(config);
+  const [host, port] = [flags.host ?? usualHost, portOf(flags.port ?? usualPort)];
+  const settings = await loopSettings("serve", args, config);
+  const stopped = once(interruption(), "abort");
+  const service = await openService({
+    ...{ store, concurrency, ...policy, ...settings, ...section },
+    hosts: [hosts, flags.allowHost ?? []].flat(),
+    interval: `${Math.ceil(intervalMs)}ms`,
+    worker: flags.worker,
+  });
+  try {
+    const url = await service.listen({ host, port });
+    const loops = settings.loops.map(({ loop }) => loop.name);
+    const signIn = service.token && `${url}#token=${service.token}`;
+    if (config.json) printJson({ url, loops, signIn });
+    else print([words.serving(loops, url), ...(signIn ? [words.signIn(signIn)] : [])].join("\n"));
+    if (!isLoopback(host) && !config.json && !config.quiet) warn(words.noTls);
+    await stopped;
+  } finally {
+    await service.close();
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,55 @@
+import type { z } from "zod";
+import type { Request, Run } from "../../runtime/views.js";
+import { type Language, summaryIn } from "../../runtime/wording.js";
+import { unknownRun } from "../../runtime/worker.js";
+import { cellsOf, outputsOf, panelsOf, type Subject } from "../../sources/views.js";
+import type { Call } from "./route.js";
+import type * as shapes from "./shapes.js";
+
+export async function runNamed({ parts }: Call, id: string): Promise<Run> {
+  const run = await parts.runtime.get(id);
+  if (!run) throw unknownRun(id);
+  return run;
+}
+
+export async function subjectOf(call: Call, id: string, request?: Request): Promise<Subject> {
+  const { runtime, loops } = call.parts;
+  const run = await runNamed(call, id);
+  const { prepared, folder } = loops.get(run.task) ?? {};
+  return { runtime, prepared, folder, run, input: await runtime.input(id), request, lang: call.lang };
+}
+
+/** What the recipe shows beside a run or a request, and what can be downloaded. */
+export async function shownWith(
+  subject: Subject,
+): Promise<Pick<z.output<typeof shapes.RunDetail>, "panels" | "outputs">> {
+  const [panels, outputs] = await Promise.all([panelsOf(subject), outputsOf(subject)]);
+  return { panels, outputs: outputs.map(({ name, label }) => ({ name, label })) };
+}
+
+export function listedRun({ parts, lang }: Call, run: Run): z.output<typeof shapes.Run> {
+  return { ...run, cells: cellsOf(parts.loops.get(run.task)?.prepared, run, lang) };
+}
+
+export function listedRequest(request: Request, lang: Language): z.output<typeof shapes.Request> {
+  const { id, run, step, status, kind, reason, priority, openedAt, tool, editable, retry, needs, answer, why } =
+    request;
+  const summary = summaryIn(request, lang);
+  return {
+    id,
+    run,
+    step,
+    status,
+    kind,
+    reason,
+    priority,
+    summary,
+    openedAt,
+    tool,
+    editable,
+    retry,
+    needs,
+    answer,
+    why,
+  };
+}

@@ -1,0 +1,36 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+
+const TYPES: Readonly<Record<string, string>> = {
+  ".html": "text/html; charset=utf-8",
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".svg": "image/svg+xml",
+};
+/** The page runs its own scripts only, and talks to its own server only. */
+const POLICY = `default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
+/** The same from `src/server` and from `dist/server`. */
+const FOLDER = new URL("../../dist/console/", import.meta.url);
+
+function namesIn(folder: URL): string[] {
+  try {
+    return readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll("\\", "/"));
+  } catch {
+    return [];
+  }
+}
+
+/** The built console, by path. It is read once, so no request names a file on disk. */
+export function consoleFiles(): Map<string, () => Response> {
+  const files = new Map<string, () => Response>();
+  for (const name of namesIn(FOLDER)) {
+    const type = TYPES[extname(name)];
+    if (!type) continue;
+    const bytes = readFileSync(new URL(name, FOLDER));
+    // Every name but the page's has a hash of its content in it.
+    const cache = name === "index.html" ? "no-cache" : "public, max-age=31536000, immutable";
+    const headers = { "content-type": type, "cache-control": cache, "content-security-policy": POLICY };
+    files.set(name === "index.html" ? "/" : `/${name}`, () => new Response(bytes, { headers: { ...headers } }));
+  }
+  return files;
+}

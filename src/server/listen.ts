@@ -1,0 +1,44 @@
+import type { Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
+
+/** How long the requests in hand get once the service closes. */
+const GRACE_MS = 10_000;
+const HINTS: Readonly<Record<string, string>> = {
+  EADDRINUSE: "Another program has that port. Stop it, or choose another.",
+  EACCES: "This user may not use that port. Choose one above 1023.",
+  EADDRNOTAVAIL: "This machine has no such address.",
+};
+
+export interface Listener {
+  url: string;
+  /** Takes no more connections, and lets the requests in hand finish. */
+  close(): Promise<void>;
+}
+
+export async function listen(
+  fetch: (request: Request, env: object) => Promise<Response>,
+  host: string,
+  port: number,
+): Promise<Listener> {
+  // The adaptor would otherwise replace Request and Response for the whole process, users' tools included.
+  const server = createAdaptorServer({ fetch, overrideGlobalObjects: false }) as Server;
+  await new Promise<void>((resolve, reject) => server.once("error", reject).listen(port, host, resolve)).catch(
+    (cause) => {
+      const message = `Cannot listen on ${host}, port ${port}. ${HINTS[codeOf(cause) ?? ""] ?? messageOf(cause)}`;
+      throw new LoopwrightError("CANNOT_LISTEN", message);
+    },
+  );
+  const shown = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : isIPv6(host) ? `[${host}]` : host;
+  return {
+    url: `http://${shown}:${(server.address() as AddressInfo).port}/`,
+    async close() {
+      const sweep = setInterval(() => server.closeIdleConnections(), 50);
+      const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+      await new Promise((closed) => server.close(closed));
+      clearInterval(sweep);
+      clearTimeout(cutOff);
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import type { Model } from "../harness/model.js";
+import type { AnyTask, Task } from "../runtime/context.js";
+import { isTask } from "../runtime/ctx.js";
+import { checkKeys, count, misuse } from "../runtime/definition.js";
+import type { Language } from "../runtime/wording.js";
+import type { Prepared } from "../sources/intake.js";
+import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import { setUp } from "../sources/setup.js";
+
+type Loop = AnyTask | { readonly kind: "recipe"; readonly name: string };
+
+/** A loop with what belongs to it alone. */
+export interface ServedLoopOptions {
+  loop: Loop;
+  /** The recipe's own options, as its flags would give them: `{ approveAbove: "500" }`. */
+  options?: Record<string, string>;
+}
+
+/** What the loops of a service are set up with. */
+export interface LoopSettings {
+  loops: readonly (Loop | ServedLoopOptions)[];
+  /** Where each loop has its folder. Default: `loopwright-out`. */
+  out?: string;
+  /** Default: none, and recipes work by rules alone. */
+  model?: Model;
+  /** Default: `model`. */
+  checkerModel?: Model;
+  /** Default: 3. */
+  maxRounds?: number;
+  /** Of the files that recipes write, and for callers that name none. Default: `"en"`. */
+  lang?: Language;
+  /** The role of new runs, for `permissions`. */
+  role?: string;
+  /** The options of a recipe that is not served, and whose runs another starts. */
+  optionsOf?(recipe: Pick<AnyRecipe, "name" | "options">): Record<string, string>;
+}
+
+export const LOOP_KEYS = ["loops", "out", "model", "checkerModel", "maxRounds", "lang", "role", "optionsOf"];
+
+export interface SetUpLoop extends Omit<ServedLoopOptions, "loop"> {
+  prepared: Prepared;
+  folder: string;
+}
+
+function entryOf(given: Loop | ServedLoopOptions): ServedLoopOptions & { loop: AnyRecipe } {
+  const entry = isTask(given) || isRecipe(given) ? { loop: given as Loop } : (given as ServedLoopOptions);
+  checkKeys(entry, ["loop", "options"], "Each of loops");
+  const loop = isTask(entry.loop) ? recipe<unknown, string, unknown>({ task: entry.loop as Task }) : entry.loop;
+  if (!isRecipe(loop)) throw misuse("Each of loops must be a task or a recipe.");
+  checkKeys(entry.options ?? {}, Object.keys(loop.options ?? {}), `The loop ${loop.name}`);
+  return { ...entry, loop };
+}
+
+export async function setUpLoops(settings: LoopSettings): Promise<SetUpLoop[]> {
+  const { loops, out = "loopwright-out", model, checkerModel = model, lang = "en", role } = settings;
+  if (!Array.isArray(loops)) throw misuse("loops must be a list of tasks or recipes.");
+  const [entries, maxRounds] = [loops.map(entryOf), count(settings.maxRounds ?? 3, "maxRounds")];
+  const named = (name: string): ServedLoopOptions[] => entries.filter(({ loop }) => loop.name === name);
+  const optionsOf = (other: Pick<AnyRecipe, "name" | "options">): object =>
+    named(other.name)[0]?.options ?? settings.optionsOf?.(other) ?? {};
+  const all: SetUpLoop[] = [];
+  for (const { loop, ...own } of entries) {
+    if (named(loop.name).length > 1) throw misuse(`Two of the loops are named "${loop.name}".`);
+    const [folder, options] = [join(out, loop.name), own.options ?? {}];
+    const prepared = await setUp(loop, { options, folder, model, checkerModel, maxRounds, lang, optionsOf }, role);
+    all.push({ ...own, prepared, folder });
+  }
+  return all;
+}

@@ -1,0 +1,104 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { messageOf } from "../journal/errors.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Offered, Prepared, Taken } from "../sources/intake.js";
+import { familyOf, Passes } from "../sources/passes.js";
+import type { Report } from "../sources/recipe.js";
+import type { Log } from "../telemetry/log.js";
+
+const TICK_MS = 100;
+/** Work has come to rest once nothing has moved for this long. */
+const REST_MS = 300;
+/** A report may read every run, so the rest after one is this many times as long as it took. */
+const REST_PER_REPORT = 9;
+
+/** One recipe in a service: it takes files in, and has the recipe write its own whenever the work comes to rest. */
+export class ServedLoop {
+  readonly prepared: Prepared;
+  /** This recipe's own folder under `out`. */
+  readonly folder: string;
+  report: (Report & { at: number }) | undefined;
+  readonly #runtime: Runtime;
+  readonly #passes: Passes;
+  readonly #log: Log;
+  #queue: Promise<unknown> = Promise.resolve();
+  #movedAt = 0;
+  #backlog: { at: number; runs: Promise<number> } | undefined;
+
+  constructor(runtime: Runtime, prepared: Prepared, folder: string, log: Log) {
+    this.prepared = prepared;
+    this.folder = folder;
+    this.#runtime = runtime;
+    this.#log = log;
+    this.#passes = new Passes(runtime, prepared, { folder, dryRun: false, inputs: [], watched: [] });
+    const family = familyOf(prepared.task);
+    runtime.watch(({ run, task }) => {
+      if (!family.includes(task)) return;
+      this.#passes.note(run);
+      this.#movedAt = performance.now();
+    });
+  }
+
+  get name(): string {
+    return this.prepared.task.name;
+  }
+
+  /** A recipe's hooks never overlap. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Throws if the recipe refuses to go on. */
+  prepare(): Promise<void> {
+    return this.#inTurn(() => this.#passes.prepare());
+  }
+
+  takeIn(files: readonly Offered[]): Promise<Taken[]> {
+    return this.#inTurn(async () => {
+      await this.#passes.prepare();
+      return this.#passes.takeIn(files);
+    });
+  }
+
+  /** How many of its runs wait for a worker, as of a moment ago. */
+  backlog(): Promise<number> {
+    const at = performance.now();
+    if (!this.#backlog || at - this.#backlog.at > 2 * TICK_MS)
+      this.#backlog = { at, runs: this.#runtime.backlog(this.name).then(({ runs }) => runs) };
+    return this.#backlog.runs;
+  }
+
+  /** Ends a pass. With `always`, the recipe reports even if nothing has moved. */
+  closePass(always = false): Promise<void> {
+    return this.#inTurn(async () => {
+      let report: Report | undefined;
+      try {
+        await this.#passes.prepare();
+        // A report that failed, such as on a file that was open in a spreadsheet, is tried again.
+        if (!always && !this.#passes.eventful && !this.report?.errors?.length) return;
+        report = (await this.#passes.close()).report;
+      } catch (error) {
+        report = { errors: [messageOf(error)] };
+      }
+      for (const error of report?.errors ?? [])
+        if (!this.report?.errors?.includes(error)) this.#log.error({ task: this.name, error }, "report failed");
+      this.report = report && { ...report, at: Date.now() };
+    });
+  }
+
+  /** Closes a pass when the work has come to rest, and at each interval, until the signal aborts. */
+  async keepReporting(intervalMs: number, signal: AbortSignal): Promise<void> {
+    for (let first = true; !signal.aborted; first = false) {
+      const began = performance.now();
+      await this.closePass(first);
+      const ended = performance.now();
+      const isDue = (now: number): boolean =>
+        now - ended >= REST_PER_REPORT * (ended - began) &&
+        (now - ended >= intervalMs || (this.#movedAt >= began && now - this.#movedAt >= REST_MS));
+      do await delay(TICK_MS, undefined, { signal }).catch(() => {});
+      while (!signal.aborted && !isDue(performance.now()));
+    }
+  }
+}

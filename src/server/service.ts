@@ -1,0 +1,153 @@
+import { setMaxListeners } from "node:events";
+import { isIP } from "node:net";
+import { allSecrets } from "../journal/secrets.js";
+import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../runtime/definition.js";
+import { OPEN_KEYS, type OpenOptions, open } from "../runtime/open.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { type TelemetryOptions, telemetry } from "../telemetry/telemetry.js";
+import { appOf } from "./app.js";
+import { type Limits, limitsOf } from "./limits.js";
+import { type Listener, listen } from "./listen.js";
+import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
+import { isLoopback, Origins } from "./origins.js";
+import type { Parts } from "./parts.js";
+import { ServedLoop } from "./served-loop.js";
+import { givenHolders, newToken, OWNER, storedHolders, type Token } from "./tokens.js";
+
+export interface ServiceOptions
+  extends LoopSettings,
+    TelemetryOptions,
+    Omit<OpenOptions, "tasks" | "paused" | "dryRun"> {
+  /** Beside `LOOPWRIGHT_TOKEN` and those in the store. */
+  tokens?: readonly Token[];
+  /** The names by which it is reached, beside `localhost` and any address. */
+  hosts?: readonly string[];
+  /** Other sites whose pages may call it. Default: none. */
+  origins?: readonly string[];
+  limits?: Partial<Limits>;
+  /** The longest time between two passes of a loop. Default: `"10s"`. */
+  interval?: Duration;
+  /** With false, it takes work in and leaves executing it to other processes. */
+  worker?: boolean;
+}
+
+/** Loops at work, behind the HTTP API and the console. Made by `openService`. */
+export interface Service {
+  readonly runtime: Runtime;
+  /** An admin's token, made because the service would otherwise have none. It lasts as long as the service. */
+  readonly token: string | undefined;
+  /** Answers one request. To mount the service in a server of your own, hand it what is under its prefix, less the prefix. */
+  fetch(request: Request): Promise<Response>;
+  /** Gives its URL. Default: 127.0.0.1, port 4680. */
+  listen(address?: { host?: string; port?: number }): Promise<string>;
+  /** Takes nothing more, and lets requests and effects in flight finish. Every run stays resumable. */
+  close(): Promise<void>;
+}
+
+const OWN_KEYS = ["detail", "log", "tokens", "hosts", "origins", "limits", "interval", "worker"];
+const PASSED_ON = OPEN_KEYS.filter((key) => !["tasks", "paused", "dryRun"].includes(key));
+const STRONG_TOKEN = 16;
+
+function checkAddress(host: string, port: number, tokens: readonly Token[]): void {
+  if (!Number.isInteger(port) || port < 0 || port > 65_535)
+    throw misuse("The port must be a whole number from 0 to 65535.");
+  if (typeof host !== "string" || host === "") throw misuse("The host must be a name or an address.");
+  const weak = isLoopback(host) ? undefined : tokens.find(({ token }) => token.length < STRONG_TOKEN);
+  if (weak)
+    throw misuse(
+      `The token of ${weak.name} could be guessed. Beyond loopback it needs ${STRONG_TOKEN} characters or more.`,
+    );
+}
+
+/** Sets a service's loops to work, and gives the function that stops them. */
+function begin({ runtime, loops, closing }: Parts, intervalMs: number, worker: boolean): () => Promise<void> {
+  const working = [...loops.values()].map((loop) => loop.keepReporting(intervalMs, closing));
+  if (worker) working.push(runtime.work());
+  return async () => {
+    await runtime.stop();
+    await Promise.all(working);
+    await Promise.all([...loops.values()].map((loop) => loop.closePass()));
+  };
+}
+
+function serviceOf(
+  parts: Parts,
+  stop: { begin(): void; work(): Promise<void> },
+  tokens: Token[],
+  token?: string,
+): Service {
+  const [app, listeners] = [appOf(parts), [] as Listener[]];
+  const fetch = async (request: Request, env?: object): Promise<Response> => app.fetch(request, env);
+  let closed: Promise<void> | undefined;
+  return {
+    runtime: parts.runtime,
+    token,
+    fetch,
+    async listen({ host = "127.0.0.1", port = 4680 } = {}) {
+      checkAddress(host, port, tokens);
+      if (!isIP(host)) parts.origins.allowHost(host);
+      const listener = await listen(fetch, host, port);
+      listeners.push(listener);
+      return listener.url;
+    },
+    close() {
+      closed ??= (async () => {
+        stop.begin();
+        // It goes on listening while effects finish, so that a liveness check does not have it killed.
+        await stop.work();
+        await Promise.all(listeners.map((listener) => listener.close()));
+        await parts.telemetry.close();
+        await parts.runtime.close();
+      })();
+      return closed;
+    },
+  };
+}
+
+/** Opens a store, sets its loops to work, and gives the service that answers for them. */
+export async function openService(options: ServiceOptions): Promise<Service> {
+  checkKeys(options, [...LOOP_KEYS, ...OWN_KEYS, ...PASSED_ON], "openService");
+  const { lang = "en", worker = true } = options;
+  checkOneOf(lang, ["zh", "en"], "lang");
+  const [limits, origins] = [limitsOf(options.limits), new Origins(options.hosts, options.origins)];
+  const intervalMs = positiveMs(options.interval ?? "10s", "interval");
+  const owned = process.env.LOOPWRIGHT_TOKEN?.trim();
+  const tokens = [...(options.tokens ?? []), ...(owned ? [{ ...OWNER, token: owned }] : [])];
+  givenHolders(tokens);
+  const entries = await setUpLoops(options);
+  const runtime = await open({
+    ...Object.fromEntries(Object.entries(options).filter(([key]) => PASSED_ON.includes(key))),
+    secrets: allSecrets([options.secrets, ...entries.map(({ prepared }) => prepared.recipe.secrets)]),
+    tasks: entries.map(({ prepared }) => prepared.task),
+    paused: true,
+  });
+  let watching: Parts["telemetry"] | undefined;
+  try {
+    watching = await telemetry(runtime, { detail: options.detail, log: options.log });
+    const hasAdmin = [...tokens, ...(await storedHolders(runtime))].some(({ role }) => role === "admin");
+    const token = hasAdmin || options.tokens?.length ? undefined : newToken();
+    if (token) tokens.push({ ...OWNER, token });
+    const [loops, closing] = [new Map<string, ServedLoop>(), new AbortController()];
+    setMaxListeners(0, closing.signal);
+    for (const { prepared, folder } of entries)
+      loops.set(prepared.task.name, new ServedLoop(runtime, prepared, folder, watching.log));
+    for (const loop of loops.values()) await loop.prepare();
+    const holders = givenHolders(tokens);
+    const parts: Parts = {
+      runtime,
+      loops,
+      telemetry: watching,
+      holders,
+      origins,
+      limits,
+      lang,
+      closing: closing.signal,
+      streams: 0,
+    };
+    return serviceOf(parts, { begin: () => closing.abort(), work: begin(parts, intervalMs, worker) }, tokens, token);
+  } catch (error) {
+    await watching?.close();
+    await runtime.close();
+    throw error;
+  }
+}
