@@ -132,6 +132,7 @@ const zh: Words = {
     in_doubt: "不确定是否已执行",
     needs_input: "需要人工判断",
     changed_code: "代码已变更",
+    crashing: "反复导致崩溃",
     model_unavailable: "模型不可用",
     server_unavailable: "MCP 服务不可用",
     cancelled: "已取消",

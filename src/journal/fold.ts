@@ -31,6 +31,9 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
     patches: new Set(),
     workedMs: 0,
     activeAt: 0,
+    executing: false,
+    afterCrash: false,
+    crashes: 0,
   };
 }
 
@@ -78,6 +81,18 @@ export function apply(state: RunState, event: NewEvent & { seq?: number }): void
   applyToEffects(state, event);
   applyToRequests(state, event);
   applyToRun(state, event);
+  applyToCrashes(state, event);
+}
+
+function applyToCrashes(state: RunState, event: NewEvent): void {
+  const { type } = event;
+  if (type === "run.resumed") {
+    state.afterCrash = state.executing;
+    if (state.afterCrash) state.crashes++;
+    state.executing = true;
+  } else if (type === "run.suspended" || type === "run.ended" || type === "run.undoing") state.executing = false;
+  if (type === "step.ended" || type === "run.undoing" || (type === "request.answered" && event.decision !== "reject"))
+    state.crashes = 0;
 }
 
 function applyToSteps(state: RunState, event: NewEvent): void {

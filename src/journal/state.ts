@@ -62,6 +62,12 @@ export interface RunState {
   /** Time spent executing, up to `activeAt`. */
   workedMs: number;
   activeAt: number;
+  /** A slice has begun and has not said that it is over. */
+  executing: boolean;
+  /** The slice before this one never did. */
+  afterCrash: boolean;
+  /** How often that has happened since a step last ended or a person last said to go on. */
+  crashes: number;
   cancelling?: EventOf<"run.cancelling">;
   undoing?: Undoing;
   ended?: Ended;

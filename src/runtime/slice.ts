@@ -16,6 +16,8 @@ import { Playback, type Revisit } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { removeRunFolder } from "./run-folder.js";
 import type { Schema } from "./schema.js";
+import { crashing, STAND_ASIDE_MS, type Treatment } from "./suspects.js";
+import { type Wording, worded } from "./wording.js";
 import { Writer } from "./writer.js";
 
 /** A step that is being carried out. */
@@ -71,6 +73,7 @@ export class Slice {
   /** True from when task code is given something until it pauses. A use of `ctx` at any other time is from a step. */
   listening = true;
   #fatal: { error: unknown } | undefined;
+  #treatment: Treatment = "execute";
   #poked = false;
   #over = false;
   #resume: (() => void) | undefined;
@@ -203,9 +206,11 @@ export class Slice {
   }
 
   /** Runs the code, which `begin` sets going, until the run ends or nothing in it can move. */
-  async drive(begin: () => void): Promise<void> {
+  async drive(begin: () => void, treatment: Treatment = "execute"): Promise<void> {
+    this.#treatment = treatment;
     if (this.state.cancelling) this.stopping = "cancel";
-    else begin();
+    else if (treatment === "execute") begin();
+    else this.stopping = "close";
     try {
       await this.#keepGoing();
     } finally {
@@ -294,6 +299,7 @@ export class Slice {
           detail: cancelledBy(cancelling, this.state.effectsOpen.size > 0),
         },
       });
+    if (this.#treatment !== "execute") return this.#asSuspect();
     if (this.stopping && (this.#held || !this.finale))
       return [this.event({ type: "run.suspended", status: "queued" }, ROOT)];
     const departure = this.#held ? this.playback.departure() : this.playback.refused;
@@ -314,19 +320,31 @@ export class Slice {
     return this.event({ type: "run.suspended", status, reason, detail, ...timer }, ROOT);
   }
 
+  #asSuspect(): NewEvent[] {
+    if (this.#treatment === "escalate") return this.#escalation("crashing", crashing(this.run.id, this.state.crashes));
+    const until = this.env.clock.now() + STAND_ASIDE_MS;
+    const wait: Wait = {
+      status: "waiting",
+      reason: "timer",
+      detail: "It may be what keeps killing its process.",
+      until,
+    };
+    return [this.#suspension(wait, wait)];
+  }
+
   #changedCode(departure: string): NewEvent[] {
-    const reason = "changed_code";
+    const detail = `CHANGED_CODE: run ${this.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
+    return this.#escalation("changed_code", detail);
+  }
+
+  /** Asks a person about the run as a whole, whose code cannot go on. */
+  #escalation(reason: string, summary: Wording): NewEvent[] {
     const key = this.inbox.nextKey(ROOT, reason);
     const answer = this.inbox.find(ROOT, key).request?.answer;
     if (answer) return this.#ending({ ended: rejection(answer, reason) });
-    const detail = `CHANGED_CODE: run ${this.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
-    this.inbox.want(
-      ROOT,
-      key,
-      { kind: "escalation", reason, priority: "high", summary: detail, retry: true },
-      undefined,
-    );
-    return [this.#suspension({ status: "escalated", reason, detail })];
+    const asked = { kind: "escalation", reason, priority: "high", ...worded(summary), retry: true } as const;
+    this.inbox.want(ROOT, key, asked, undefined);
+    return [this.#suspension({ status: "escalated", reason, detail: asked.summary })];
   }
 
   #ending({ ended, next }: Finale): NewEvent[] {

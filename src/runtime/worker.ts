@@ -10,6 +10,7 @@ import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { SELF_ENDING } from "./parking.js";
 import { Slice } from "./slice.js";
+import { Suspects } from "./suspects.js";
 import { begin } from "./undo.js";
 
 /** Waiters that watch no run in particular. */
@@ -31,6 +32,7 @@ export class Worker {
   readonly #patienceMs: number;
   readonly #tasks = new Map<string, AnyTask>();
   readonly #declared = new Set<string>();
+  readonly #suspects = new Suspects();
   readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
   #slicesEnded = 0;
   #started = false;
@@ -90,7 +92,9 @@ export class Worker {
     const slice = new Slice(this.#env, claim);
     const task = this.#tasks.get(claim.run.task) as AnyTask;
     return {
-      done: slice.drive(() => begin(slice, task)),
+      done: slice
+        .drive(() => begin(slice, task), this.#suspects.treat(slice.state))
+        .finally(() => this.#suspects.release(slice.state)),
       lookForNews: () => slice.lookForNews(),
       stop: () => slice.stop("close"),
     };
