@@ -37,9 +37,8 @@ export function command(config: Config, ...words: string[]): string {
 /** Keeps how a loop was last run, so that a command which only answers can say how to go on. */
 export async function rememberCommand(
   runtime: Runtime,
-  task: string,
-  loop: string,
-  own: readonly string[],
+  tasks: readonly string[],
+  words: readonly string[],
   config: Config,
 ): Promise<void> {
   const lasting = LASTING.flatMap((name) =>
@@ -47,11 +46,11 @@ export async function rememberCommand(
       ? [`--${dashed(name)}`, ...(config.given[name] === true ? [] : [String(config.given[name])])]
       : [],
   );
-  const value = ["run", loop, ...own, ...lasting]
-    .map((word) => (/:\/\/.*[@?]/.test(word) ? "URL" : quoted(word)))
-    .join(" ");
-  const known = await runtime.shared.get<string>(keyOf(task));
-  if (known.value !== value) await runtime.shared.commit([{ key: keyOf(task), value, version: known.version }]);
+  const value = [...words, ...lasting].map((word) => (/:\/\/.*[@?]/.test(word) ? "URL" : quoted(word))).join(" ");
+  for (const key of tasks.map(keyOf)) {
+    const known = await runtime.shared.get<string>(key);
+    if (known.value !== value) await runtime.shared.commit([{ key, value, version: known.version }]);
+  }
 }
 
 export async function commandToGoOn(runtime: Runtime, run: string, config: Config): Promise<string> {

@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { FolderSource } from "../sources/folder.js";
+import { familyOf } from "../sources/passes.js";
 import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
@@ -84,8 +85,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
       `--${dashed(name)}`,
       ...(recipe.options?.[name]?.value ? [value] : []),
     ]);
-    for (const { name } of [prepared.task, ...(prepared.task.starts ?? [])])
-      await rememberCommand(runtime, name, loop, own, config);
+    await rememberCommand(runtime, familyOf(prepared.task), ["run", loop, ...own], config);
     if (watch) {
       if (!config.quiet) progress.say(words.watching(inputs.join(", ")));
       await keepWatching(runtime, told, source, progress, config, signal);

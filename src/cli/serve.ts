@@ -4,6 +4,7 @@ import { isLoopback } from "../server/origins.js";
 import { openService, type ServiceOptions } from "../server/service.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { dashed } from "./flags.js";
+import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson } from "./load.js";
 import { loopSettings } from "./served-loops.js";
@@ -58,6 +59,7 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
   try {
     const url = await service.listen({ host, port });
     const loops = settings.loops.map(({ loop }) => loop.name);
+    await rememberCommand(service.runtime, loops, ["serve", ...args], config);
     const signIn = service.token && `${url}#token=${service.token}`;
     if (config.json) printJson({ url, loops, signIn });
     else print([words.serving(loops, url), ...(signIn ? [words.signIn(signIn)] : [])].join("\n"));

@@ -78,7 +78,8 @@ async function answer(parts: Parts, rates: Rates, route: Route, c: Context<Seen>
     (name: string): string => c.req.param(name) ?? "",
   ];
   const reply = await route.answer({ parts, request, param, query, body, holder, lang });
-  return reply instanceof Response ? reply : Response.json(reply);
+  // A host server may have put its own class in the place of Response, so instanceof cannot tell.
+  return typeof (reply as Response).arrayBuffer === "function" ? (reply as Response) : Response.json(reply);
 }
 
 function failed(parts: Parts, error: unknown, c: Context<Seen>): Response {

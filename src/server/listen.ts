@@ -1,5 +1,6 @@
 import type { Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 
@@ -24,6 +25,11 @@ export async function listen(
 ): Promise<Listener> {
   // The adaptor would otherwise replace Request and Response for the whole process, users' tools included.
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false }) as Server;
+  let inHand = 0;
+  server.on("request", (_, response) => {
+    inHand++;
+    response.once("close", () => inHand--);
+  });
   await new Promise<void>((resolve, reject) => server.once("error", reject).listen(port, host, resolve)).catch(
     (cause) => {
       const message = `Cannot listen on ${host}, port ${port}. ${HINTS[codeOf(cause) ?? ""] ?? messageOf(cause)}`;
@@ -34,11 +40,11 @@ export async function listen(
   return {
     url: `http://${shown}:${(server.address() as AddressInfo).port}/`,
     async close() {
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
-      const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS);
-      await new Promise((closed) => server.close(closed));
-      clearInterval(sweep);
-      clearTimeout(cutOff);
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const began = performance.now(); inHand > 0 && performance.now() - began < GRACE_MS; ) await delay(20);
+      // Browsers open connections ahead of need, and Node does not count those as idle.
+      server.closeAllConnections();
+      await closed;
     },
   };
 }

@@ -68,7 +68,9 @@ export async function until(condition) {
   while (!(await condition())) await delay(20);
 }
 
-/** Runs a program in examples/ against the built package. */
-export function runExample(name, cwd, env = {}) {
-  return startNode([inRepo("node_modules/jiti/lib/jiti-cli.mjs"), inRepo(`examples/${name}`)], cwd, env).ended;
+/** Starts a program in examples/ against the built package. */
+export function startExample(name, cwd, env = {}) {
+  return startNode([inRepo("node_modules/jiti/lib/jiti-cli.mjs"), inRepo(`examples/${name}`)], cwd, env);
 }
+
+export const runExample = (name, cwd, env = {}) => startExample(name, cwd, env).ended;

@@ -31,6 +31,7 @@ const list = route({
   reply: shapes.Runs,
   async answer(call) {
     const { order, limit: size, ...filter } = call.query;
+    if (filter.after !== undefined) await runNamed(call, filter.after);
     const found = await call.parts.runtime.runs({ ...filter, newestFirst: order === "newest", limit: size + 1 });
     const [runs, next] = paged(found, size, ({ id }) => id);
     return { runs: runs.map((run) => listedRun(call, run)), next };
