@@ -60,5 +60,5 @@ export {
   type Report,
   recipe,
   type Settings,
-  type Views,
 } from "./sources/recipe.js";
+export type { OutputsOf, RunOutput, ViewField, ViewPanel, Views } from "./sources/views/declared.js";

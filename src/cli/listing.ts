@@ -1,4 +1,3 @@
-import { isObject, type Json } from "../journal/json.js";
 import type { Request, Run } from "../runtime/views.js";
 import { summaryIn } from "../runtime/wording.js";
 import type { Config } from "./config.js";
@@ -36,10 +35,4 @@ export function describeRequest(request: Request, config: Config): string {
   const { words } = config;
   const head = `[${words.priority[request.priority]}] ${request.run} · ${reasonIn(words, request.reason)}`;
   return [head, oneLine(summaryIn(request, config.lang)), oneLine(commandToAnswer(request, config))].join("\n    ");
-}
-
-export function valueAt(value: Json, path: string): Json | undefined {
-  return path
-    .split(".")
-    .reduce<Json | undefined>((inner, key) => (isObject(inner) ? (inner[key] as Json) : undefined), value);
 }

@@ -1,10 +1,12 @@
 import { RUN_STATUSES, type RunStatus } from "../journal/events.js";
 import { SELF_ENDING } from "../runtime/parking.js";
 import type { Request, Run } from "../runtime/views.js";
-import type { Column, Report, Views } from "../sources/recipe.js";
+import type { Report } from "../sources/recipe.js";
+import type { Views } from "../sources/views/declared.js";
+import { cellOf, inLanguage } from "../sources/views/values.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
-import { describeRequest, itemOf, valueAt } from "./listing.js";
+import { describeRequest, itemOf } from "./listing.js";
 import { clip, oneLine, quoted, table } from "./terminal.js";
 import { reasonIn } from "./words.js";
 
@@ -12,15 +14,6 @@ import { reasonIn } from "./words.js";
 const LISTED_RUNS = 40;
 const LISTED_REQUESTS = 10;
 const LISTED_FAILURES = 10;
-
-function cellOf(run: Run, { field, format, words }: Column, config: Config): string {
-  const value = valueAt(run.result, field);
-  if (value === undefined || value === null) return "";
-  if (format === "money")
-    return value === 0 ? "" : (Number(value) / 100).toLocaleString("en", { minimumFractionDigits: 2 });
-  const text = typeof value === "object" ? JSON.stringify(value) : String(value);
-  return clip(words && Object.hasOwn(words, text) ? (words[text]?.[config.lang] ?? text) : text, 28);
-}
 
 /** The closing table of a pass. It keeps counts and a few runs, however many there were. */
 export class Summary {
@@ -67,7 +60,7 @@ export class Summary {
   #runTable(runs: readonly Run[], views: Views | undefined): string {
     const { words, lang } = this.#config;
     const columns = views?.result ?? [];
-    const labels = columns.map(({ label }) => (typeof label === "string" ? label : label[lang]));
+    const labels = columns.map(({ label }) => inLanguage(label, lang));
     const plain = (run: Run): string =>
       run.reason === "dry_run"
         ? clip(run.detail ?? "", 200)
@@ -78,7 +71,7 @@ export class Summary {
       clip(itemOf(run), 40),
       words.status[run.status],
       reasonIn(words, run.reason),
-      ...(columns.length > 0 ? columns.map((column) => cellOf(run, column, this.#config)) : [plain(run)]),
+      ...(columns.length > 0 ? columns.map((column) => clip(cellOf(run.result, column, lang), 28)) : [plain(run)]),
     ]);
     const head = [
       words.column.item,

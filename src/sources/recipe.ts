@@ -4,7 +4,9 @@ import type { Files, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Language, Wording } from "../runtime/wording.js";
+import type { Language } from "../runtime/wording.js";
+import { faultsInViews } from "./views/check.js";
+import type { OutputsOf, RunOutput, Views } from "./views/declared.js";
 
 /** A flag of the recipe's own. `approveAbove` becomes `--approve-above`. */
 export interface RecipeOption {
@@ -85,21 +87,6 @@ export interface Report {
   errors?: string[];
 }
 
-/** One column of a table. `field` is a path into the run's result: `amount_minor`. */
-export interface Column {
-  label: Wording;
-  field: string;
-  /** `money` is an integer in hundredths. */
-  format?: "text" | "money";
-  /** Words for its values. */
-  words?: Record<string, Record<Language, string>>;
-}
-
-/** How doors show the recipe's runs, as data. */
-export interface Views {
-  result?: readonly Column[];
-}
-
 export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Default: the task's name. It is needed when `task` is a function, and the task must then have the same. */
   name?: string;
@@ -125,6 +112,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Called after each pass, to write files and add to the summary. */
   report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;
   views?: Views;
+  /** What can be downloaded from a run, beside `result.json`. It is asked whenever the run is shown, ended or not. */
+  outputs?: (of: OutputsOf, setup: Setup) => readonly RunOutput[] | Promise<readonly RunOutput[]>;
   /** What the doors pass to `open`. */
   secrets?: SecretOptions;
 }
@@ -147,7 +136,7 @@ export function isRecipe(value: unknown): value is AnyRecipe {
 export function recipe<Item, Option extends string = never, Setup = Settings<Option>>(
   options: RecipeOptions<Item, Option, Setup>,
 ): Recipe<Item, Option, Setup> {
-  const hooks = ["setup", "read", "take", "id", "prepare", "report"] as const;
+  const hooks = ["setup", "read", "take", "id", "prepare", "report", "outputs"] as const;
   checkKeys(
     options,
     ["name", "description", "options", "task", "extensions", "keepsFiles", "changes", "views", "secrets", ...hooks],
@@ -160,5 +149,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   checkName(name, "A recipe's name");
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
   if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);
+  const [fault] = faultsInViews(options.views);
+  if (fault) throw misuse(`recipe "${name}": ${fault.path.join(".")} ${fault.message}`);
   return { ...options, kind: "recipe", name };
 }

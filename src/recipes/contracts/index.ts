@@ -6,7 +6,6 @@ import {
   type Recipe,
   recipe,
   type Settings,
-  type Views,
 } from "../../index.js";
 import { loadSkill } from "../../skills.js";
 import type { ContractInput } from "./case.js";
@@ -19,6 +18,7 @@ import { tidy } from "./reading/fold.js";
 import { RULE_IDS, shortHash } from "./rules/check.js";
 import { Standards } from "./standard.js";
 import { type ContractOptions, taskWith } from "./task.js";
+import { outputs, VIEWS } from "./views.js";
 
 export type { ContractInput, ContractResult, Question } from "./case.js";
 export { loadPlaybook, type Playbook, playbookWith } from "./playbook.js";
@@ -49,15 +49,6 @@ interface Setup {
   /** What every draft's input has in common. */
   common: Omit<ContractInput, "name" | "hash">;
 }
-
-const VIEWS: Views = {
-  result: [
-    { field: "counts.changes", label: { en: "Changes", zh: "修改" } },
-    { field: "counts.errors", label: { en: "Errors", zh: "错误" } },
-    { field: "counts.warnings", label: { en: "Warnings", zh: "提示" } },
-    { field: "counts.questions", label: { en: "Questions", zh: "问题" } },
-  ],
-};
 
 const invalid = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
 
@@ -155,6 +146,7 @@ export function contracts(
       };
     },
     views: VIEWS,
+    outputs,
   });
 }
 

@@ -18,19 +18,23 @@ type Told = Pick<Story, "name" | "unused" | "rounds">;
 
 const LISTED = 3;
 
+/** A form shows the title, and a terminal the description. */
+const worded = (text: string) => ({ title: text, description: text });
+
 function schemaOf({ questions, findings }: ContractResult) {
   const answer = z.union([z.string().max(4000), z.number()]);
   const waivable = findings.filter(({ severity }) => severity === "error");
-  const reason = (message: string) => z.string().regex(/\S/, "a waiver needs a reason").optional().describe(message);
+  const reason = (message: string) =>
+    z.string().regex(/\S/, "a waiver needs a reason").optional().meta(worded(message));
   return z.strictObject({
-    ...Object.fromEntries(questions.map(({ id, question }) => [id, answer.optional().describe(question)])),
+    ...Object.fromEntries(questions.map(({ id, question }) => [id, answer.optional().meta(worded(question))])),
     waive: z.strictObject(Object.fromEntries(waivable.map(({ id, message }) => [id, reason(message)]))).optional(),
   });
 }
 
 function summaryOf(
   { name, unused, rounds }: Told,
-  { questions, counts, files }: ContractResult,
+  { questions, counts }: ContractResult,
   impasse: Rounds["impasse"],
 ): { zh: string; en: string } {
   const needed = questions.filter(({ optional }) => !optional);
@@ -46,8 +50,8 @@ function summaryOf(
       .join("");
   if (rounds.at(-1)?.reply === "unusable")
     return {
-      zh: `${name}：${faults("zh")}${NO_REPLY.zh}请用 retry 重试，或换一个 --checker-model。${list}`,
-      en: `${name}: ${faults("en")}${NO_REPLY.en} Retry the run, with another --checker-model if need be. ${list}`.trim(),
+      zh: `${name}：${faults("zh")}${NO_REPLY.zh}请重试，必要时换一个审查模型。${list}`,
+      en: `${name}: ${faults("en")}${NO_REPLY.en} Retry the run, with another reviewing model if need be. ${list}`.trim(),
     };
   const [zh, en] = impasse
     ? [
@@ -59,8 +63,8 @@ function summaryOf(
         `${needed.length} ${needed.length === 1 ? "question needs" : "questions need"} an answer. `,
       ];
   return {
-    zh: `${name}：${faults("zh")}${zh}${list} 也可填写表格 ${files.questions}，再执行 answer --file。`,
-    en: `${name}: ${faults("en")}${en}${list} Or fill in ${files.questions} and give it to answer --file.`,
+    zh: `${name}：${faults("zh")}${zh}${list}`,
+    en: `${name}: ${faults("en")}${en}${list}`.trim(),
   };
 }
 

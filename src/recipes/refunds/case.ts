@@ -64,6 +64,16 @@ export function nextRow(last: Case, changed: Case): Case {
 
 export type Decision = "refund" | "intercept" | "await_return" | "refuse" | "skip" | "escalate";
 
+/** How a decision came about. */
+export interface Calculation {
+  rule: "not_shipped" | "in_transit" | "intercepted" | "not_returned" | "returned" | "too_late" | "by_hand";
+  fee_minor: number;
+  /** What the customer gets, now or once the parcel is back. */
+  refund_minor: number;
+  /** What was put to an approver who changed or rejected it. */
+  proposed_minor?: number;
+}
+
 /** What a run gives, or has reported so far. */
 export interface RefundResult {
   decision: Decision;
@@ -78,6 +88,7 @@ export interface RefundResult {
     product: string;
     customer: string;
     decided_by: "rules" | "model" | "clerk";
+    calculation: Calculation | null;
     payout: "issued" | "paid" | "stop_requested" | "stopped" | null;
     /** Something that staff must see to. */
     flag: "send_goods_back" | "withdrawn_after_payment" | "changed_after_payment" | "closed_after_payout" | null;

@@ -61,6 +61,7 @@ async function refundByHand(lap: CaseLap, step: string, amount: number, paid: nu
       row.order_status === "not_shipped" ? "not_shipped" : row.order_status === "shipped" ? "intercepted" : "returned";
     const due: Due = {
       decision: "refund",
+      rule: "by_hand",
       template: "refund",
       amount,
       promised: amount,
@@ -69,12 +70,14 @@ async function refundByHand(lap: CaseLap, step: string, amount: number, paid: nu
     };
     return { due, notice: writeNotice(shop.policy, row, due) };
   });
+  lap.due = due;
   return refund(lap, step, due, notice);
 }
 
 async function refuseByHand(lap: CaseLap, step: string, trouble: Trouble): Promise<never> {
   const { ctx, memory, row, shop } = lap;
-  const due: Due = { decision: "refuse", template: "refuse_by_hand", amount: 0, promised: 0, fee: 0 };
+  const due: Due = { decision: "refuse", rule: "by_hand", template: "refuse_by_hand", amount: 0, promised: 0, fee: 0 };
+  lap.due = due;
   const notice = await ctx.step(`${step} wording`, () => writeNotice(shop.policy, row, due));
   // An export that said "refunded" stays the last word, and that refund keeps its share of the order.
   if (memory.closed !== "refunded") {

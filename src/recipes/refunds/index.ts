@@ -1,4 +1,4 @@
-import { type Language, LoopwrightError, type Recipe, recipe, type Settings, type Views } from "../../index.js";
+import { type Language, LoopwrightError, type Recipe, recipe, type Settings } from "../../index.js";
 import { nameOfModel } from "../../kit.js";
 import { loadSkill } from "../../skills.js";
 import type { Case, RefundInput } from "./case.js";
@@ -12,6 +12,7 @@ import { readExport } from "./read.js";
 import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
 import { keepTerms } from "./terms.js";
+import { VIEWS } from "./views.js";
 
 export type { Case, RefundInput, RefundResult } from "./case.js";
 export { type Gateway, type GatewayBodies, type GatewayKind, type GatewayReply, httpGateway } from "./gateway.js";
@@ -30,25 +31,6 @@ const OPTIONS = {
 };
 type Option = keyof typeof OPTIONS;
 type Setup = RefundOptions & { policy: Policy; lang: Language };
-
-const VIEWS: Views = {
-  result: [
-    { field: "details.product", label: { en: "Product", zh: "商品" } },
-    {
-      field: "decision",
-      label: { en: "Decision", zh: "处理" },
-      words: {
-        refund: { en: "refund", zh: "退款" },
-        intercept: { en: "intercept", zh: "拦截包裹" },
-        await_return: { en: "await return", zh: "等待退货" },
-        refuse: { en: "refuse", zh: "拒绝" },
-        skip: { en: "skip", zh: "无需处理" },
-        escalate: { en: "ask a clerk", zh: "转人工" },
-      },
-    },
-    { field: "amount_minor", label: { en: "Amount", zh: "金额" }, format: "money" },
-  ],
-};
 
 function withThreshold(policy: Policy, written: string | undefined): Policy {
   if (written === undefined) return policy;

@@ -1,11 +1,11 @@
 import type { Context, Outcome } from "../../index.js";
-import { Case, type Decision, type Memory, nextRow, type RefundResult } from "./case.js";
+import { type Calculation, Case, type Decision, type Memory, nextRow, type RefundResult } from "./case.js";
 import type { Day } from "./dates.js";
 import type { Effects } from "./effects.js";
 import type { Gateway } from "./gateway.js";
 import type { Policy } from "./policy.js";
 import type { Models } from "./proposal.js";
-import type { Ruling } from "./rules.js";
+import type { Due, Ruling } from "./rules.js";
 
 /** The signal that carries a changed row. */
 export const ROW = "row";
@@ -38,6 +38,8 @@ export class CaseLap {
   readonly memory: Memory;
   readonly terms: Terms;
   decidedBy: RefundResult["details"]["decided_by"] = "rules";
+  /** What is being carried out. */
+  due: Due | undefined;
 
   constructor(ctx: Context, shop: Shop, row: Case, memory: Memory, terms: Terms) {
     this.ctx = ctx;
@@ -62,6 +64,16 @@ export class CaseLap {
     return result;
   }
 
+  #calculation(decision: Decision, amount: number): Calculation | null {
+    const { due, memory } = this;
+    // After a payout, a later export changes nothing of how it came about.
+    if (!due) return (memory.payout && memory.result?.details.calculation) ?? null;
+    if (due.decision !== decision) return null;
+    const refund_minor = decision === "refund" ? amount : due.promised;
+    const proposed = refund_minor === due.promised ? {} : { proposed_minor: due.promised };
+    return { rule: due.rule, fee_minor: due.fee, refund_minor, ...proposed };
+  }
+
   result(decision: Decision, more: Parameters<CaseLap["report"]>[1] = {}): RefundResult {
     const { order_id, product, customer } = this.row;
     const { payout, stopped } = this.memory;
@@ -72,7 +84,15 @@ export class CaseLap {
       paid_minor: payout?.state === "paid" ? payout.minor : 0,
       currency: this.terms.currency,
       notice: more.notice ?? null,
-      details: { order_id, product, customer, decided_by: this.decidedBy, payout: state, flag: more.flag ?? null },
+      details: {
+        order_id,
+        product,
+        customer,
+        decided_by: this.decidedBy,
+        calculation: this.#calculation(decision, more.amount ?? 0),
+        payout: state,
+        flag: more.flag ?? null,
+      },
     };
   }
 

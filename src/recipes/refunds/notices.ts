@@ -107,7 +107,7 @@ export function checkTemplates(policy: Policy): void {
   for (const template of TEMPLATES) {
     const decision = template === "refund_less_fee" ? "refund" : template === "refuse_by_hand" ? "refuse" : template;
     const fee = template === "refund_less_fee" || template === "await_return" ? toMinor(policy.fee) : 0;
-    const due: Due = { decision, template, amount: 0, promised: 12_345, fee, days: [11, 13] };
+    const due: Due = { decision, rule: "by_hand", template, amount: 0, promised: 12_345, fee, days: [11, 13] };
     const text = policy.notices[policy.language][template];
     const stranger = [...text.matchAll(PLACEHOLDER)].find(
       ([, name = ""]) => !Object.hasOwn(fillings(policy, row, due), name),

@@ -1,4 +1,4 @@
-import { type Case, type Doubt, type Memory, refundable } from "./case.js";
+import { type Calculation, type Case, type Doubt, type Memory, refundable } from "./case.js";
 import { type Day, daysBetween } from "./dates.js";
 import { formatMoney, toMinor } from "./money.js";
 import type { Policy, Template } from "./policy.js";
@@ -7,6 +7,7 @@ import type { Trouble } from "./troubles.js";
 /** What the policy says must happen, with the facts that the notice must give. */
 export interface Due {
   decision: "refund" | "intercept" | "await_return" | "refuse";
+  rule: Calculation["rule"];
   template: Template;
   /** What is paid now. */
   amount: number;
@@ -118,21 +119,33 @@ function dueFor(facts: Facts): Ruling {
   const all = refundable(row) as number;
   const nothing = { amount: 0, promised: 0, fee: 0 };
   const whole = { decision: "refund", template: "refund", amount: all, promised: all, fee: 0 } as const;
-  if (row.order_status === "not_shipped") return { due: { ...whole, days: policy.working_days.not_shipped } };
+  if (row.order_status === "not_shipped")
+    return { due: { ...whole, rule: "not_shipped", days: policy.working_days.not_shipped } };
   if (row.order_status === "shipped") {
-    if (isIntercepted(row, memory)) return { due: { ...whole, days: policy.working_days.intercepted } };
+    if (isIntercepted(row, memory))
+      return { due: { ...whole, rule: "intercepted", days: policy.working_days.intercepted } };
     const mangled = doubtAbout(row, "logistics_no");
     return mangled
       ? { trouble: mangled }
-      : { due: { decision: "intercept", template: "intercept", ...nothing, promised: all } };
+      : { due: { decision: "intercept", rule: "in_transit", template: "intercept", ...nothing, promised: all } };
   }
-  if (!windowOf(facts)?.inWindow) return { due: { decision: "refuse", template: "refuse", ...nothing } };
+  if (!windowOf(facts)?.inWindow)
+    return { due: { decision: "refuse", rule: "too_late", template: "refuse", ...nothing } };
   const fee = toMinor(policy.fee);
   const less = { promised: all - fee, fee };
   if (row.returned !== "yes")
-    return { due: { decision: "await_return", template: "await_return", amount: 0, ...less } };
+    return { due: { decision: "await_return", rule: "not_returned", template: "await_return", amount: 0, ...less } };
   const template = fee > 0 ? "refund_less_fee" : "refund";
-  return { due: { decision: "refund", template, amount: all - fee, ...less, days: policy.working_days.returned } };
+  return {
+    due: {
+      decision: "refund",
+      rule: "returned",
+      template,
+      amount: all - fee,
+      ...less,
+      days: policy.working_days.returned,
+    },
+  };
 }
 
 /** The policy, as a pure function: `skip` first, then what a person must decide, then the table. */

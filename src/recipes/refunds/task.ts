@@ -86,6 +86,7 @@ async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
   if ("impasse" in outcome.output) return { code: "no_proposal", value: outcome.output.impasse };
   const { notice } = outcome.output;
   lap.decidedBy = terms.maker;
+  lap.due = due;
 
   if (due.decision === "refund") return refund(lap, "refund", due, notice);
   if (due.decision === "refuse") {

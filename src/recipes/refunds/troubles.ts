@@ -40,7 +40,7 @@ const TROUBLES = {
     en: "it asks for an exchange, a replacement or a repair, and not for money",
   },
   no_amount: {
-    zh: "申请金额无法使用，请填写 amount",
+    zh: "申请金额无法使用，请填写退款金额（amount）",
     en: "the requested amount cannot be used, so the answer needs an amount",
   },
   not_positive: { zh: "金额 {value} 不大于零", en: "the amount {value} is not above zero" },

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { messageOf } from "../../journal/errors.js";
 import type { Request, Run } from "../../runtime/views.js";
 import { type Language, summaryIn } from "../../runtime/wording.js";
 import { unknownRun } from "../../runtime/worker.js";
@@ -15,15 +16,18 @@ export async function runNamed({ parts }: Call, id: string): Promise<Run> {
 export async function subjectOf(call: Call, id: string, request?: Request): Promise<Subject> {
   const { runtime, loops } = call.parts;
   const run = await runNamed(call, id);
-  const { prepared, folder } = loops.get(run.task) ?? {};
-  return { runtime, prepared, folder, run, input: await runtime.input(id), request, lang: call.lang };
+  const prepared = loops.get(run.task)?.prepared;
+  const onFault = (error: unknown): void =>
+    call.parts.telemetry.log.warn({ run: id, error: messageOf(error) }, "view failed");
+  return { runtime, prepared, run, input: await runtime.input(id), request, lang: call.lang, onFault };
 }
 
 /** What the recipe shows beside a run or a request, and what can be downloaded. */
 export async function shownWith(
   subject: Subject,
 ): Promise<Pick<z.output<typeof shapes.RunDetail>, "panels" | "outputs">> {
-  const [panels, outputs] = await Promise.all([panelsOf(subject), outputsOf(subject)]);
+  const outputs = await outputsOf(subject);
+  const panels = await panelsOf(subject, outputs);
   return { panels, outputs: outputs.map(({ name, label }) => ({ name, label })) };
 }
 

@@ -16,13 +16,18 @@ const TOTALS = {
 } as const;
 
 /** A check has no redline to open, so its errors are printed. So is anything that the other side slipped in. */
-function linesOf({ files, findings }: ContractResult, dryRun: boolean): string[] {
+function linesOf({ files, findings }: ContractResult, dryRun: boolean, language: Language): string[] {
   const shown = findings.filter(
     ({ severity, rule }) => rule === "changes.untracked" || (severity === "error" && !files.clean),
   );
   const listed = shown
     .slice(0, LISTED_FINDINGS)
     .map(({ rule, quote, message }) => `    ${rule}: ${message}${quote && `  «${clip(quote, 60)}»`}`);
+  const sheet = say(
+    `    也可填写表格 ${files.questions}，再执行 answer --file。`,
+    `    To answer by sheet, fill in ${files.questions} and give it to answer --file.`,
+  );
+  if (files.questions && !dryRun) listed.push(sheet[language]);
   return [`  ${dryRun || !files.report ? "" : dirname(files.report)}`, ...listed]
     .map(tidy)
     .filter((line) => line.trim() !== "");
@@ -58,7 +63,7 @@ export async function totalsOf(
     "未使用模型：仅按规则审查。报告列出了未作判断的部分。",
     "No model was used: rules only. Each report says what was not judged.",
   );
-  const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun)) : [];
+  const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun, language)) : [];
   return {
     totals,
     notes: [...(dryRun ? [] : [where]), ...listed, ...ended, ...(usedNone ? [rulesOnly[language]] : [])],
