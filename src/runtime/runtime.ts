@@ -13,7 +13,7 @@ import { type Activity, deliver, type Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
-import { DOOR_VALUES, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import { DOOR_VALUES, type DoorValues, doorValuesOf, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { checkUndoable } from "./undo.js";
 import {
   type Request,
@@ -55,7 +55,7 @@ export class Runtime {
   readonly shared: SharedValues;
   /** Files kept in the store. */
   readonly files: Files;
-  readonly [DOOR_VALUES]: SharedValues;
+  readonly [DOOR_VALUES]: DoorValues;
 
   constructor(parts: RuntimeParts, tasks: readonly AnyTask[], paused: boolean) {
     this.#parts = parts;
@@ -69,7 +69,7 @@ export class Runtime {
     };
     this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
     this.shared = sharedValuesOf(() => this.#open, "shared");
-    this[DOOR_VALUES] = sharedValuesOf(() => this.#open, "doors");
+    this[DOOR_VALUES] = doorValuesOf(() => this.#open);
     this.files = filesOf(() => this.#open);
     this.#worker.declare(tasks);
     if (!paused) this.#worker.start();

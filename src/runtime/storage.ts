@@ -42,6 +42,22 @@ export function sharedValuesOf(env: () => Environment, space: "shared" | "doors"
   };
 }
 
+export interface DoorValues extends SharedValues {
+  /** A value as the journal would hold it, with references in place of secrets. */
+  masked(value: unknown, what: string): Promise<Json | undefined>;
+}
+
+export function doorValuesOf(env: () => Environment): DoorValues {
+  return {
+    ...sharedValuesOf(env, "doors"),
+    async masked(value, what) {
+      const encoded = env().vault.encode(value, what);
+      await env().vault.save();
+      return encoded;
+    },
+  };
+}
+
 export function filesOf(env: () => Environment): Files {
   return { put: async (bytes) => env().store.putBlob(bytes), get: async (hash) => env().store.blob(hash) };
 }

@@ -3,6 +3,7 @@ import type { Language } from "../runtime/wording.js";
 import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Limits } from "./limits.js";
 import type { Origins } from "./origins.js";
+import type { Recent } from "./recent.js";
 import { refusal } from "./refusal.js";
 import type { ServedLoop } from "./served-loop.js";
 import type { Holder } from "./tokens.js";
@@ -19,6 +20,7 @@ export interface Parts {
   lang: Language;
   /** Aborts when the service begins to close. */
   closing: AbortSignal;
+  recent: Recent;
   /** How many runs are being followed. */
   streams: number;
 }

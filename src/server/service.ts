@@ -11,6 +11,7 @@ import { type Listener, listen } from "./listen.js";
 import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
 import { isLoopback, Origins } from "./origins.js";
 import type { Parts } from "./parts.js";
+import { Recent } from "./recent.js";
 import { ServedLoop } from "./served-loop.js";
 import { givenHolders, newToken, OWNER, storedHolders, type Token } from "./tokens.js";
 
@@ -142,6 +143,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
       limits,
       lang,
       closing: closing.signal,
+      recent: new Recent(),
       streams: 0,
     };
     return serviceOf(parts, { begin: () => closing.abort(), work: begin(parts, intervalMs, worker) }, tokens, token);

@@ -37,8 +37,10 @@ export function readRun(rows: Rows, id: string): StoredRun | undefined {
 
 export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
   const { search, newestFirst } = filter;
-  // A search walks the narrow table of texts, and looks at a run only when its text fits.
-  const [from, no] = search === undefined ? ["runs", "no"] : ["search CROSS JOIN runs ON no = run", "run"];
+  // A search walks the narrow table of texts, unless a status narrows the runs more.
+  const byText = search !== undefined && (filter.status ?? "done") === "done";
+  const joined = search === undefined ? "runs" : "runs CROSS JOIN search ON run = no";
+  const [from, no] = byText ? ["search CROSS JOIN runs ON no = run", "run"] : [joined, "no"];
   const [sql, values] = where([
     ["instr(text, ?) > 0", search],
     ["task = ?", filter.task],

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Duration, positiveMs } from "../../runtime/definition.js";
 import type { Trend } from "../../runtime/views.js";
+import type { Parts } from "../parts.js";
 import { limit, route } from "./route.js";
 import * as shapes from "./shapes.js";
 
@@ -17,6 +18,31 @@ const NOTHING = {
 
 const figuresOf = (rows: readonly Trend[], name: string): Omit<Trend, "task">[] =>
   rows.flatMap(({ task, ...figures }) => (task === name ? [figures] : []));
+
+async function overviewOf(
+  { runtime, loops }: Parts,
+  query: { step: string; intervals: number; offset: number },
+): Promise<z.output<typeof shapes.Overview>> {
+  const [stepMs, offsetMs] = [positiveMs(query.step, "step"), query.offset * 60_000];
+  const until = (Math.floor((Date.now() + offsetMs) / stepMs) + 1) * stepMs - offsetMs;
+  const since = until - query.intervals * stepMs;
+  const [intervals, totals, stats, requests] = await Promise.all([
+    runtime.trend({ since, until, step: query.step as Duration }),
+    runtime.trend({ since, until, step: `${until - since}ms` }),
+    runtime.stats(),
+    runtime.requestCounts(),
+  ]);
+  const describe = async (task: string): Promise<z.output<typeof shapes.Overview>["tasks"][number]> => {
+    const statuses: Record<string, number> = {};
+    for (const { status, runs } of stats.filter((row) => row.task === task))
+      statuses[status] = (statuses[status] ?? 0) + runs;
+    const { from: _, ...total } = figuresOf(totals, task)[0] ?? { from: since, ...NOTHING };
+    const [open, backlog] = [requests.find((row) => row.task === task)?.requests ?? 0, await runtime.backlog(task)];
+    return { task, statuses, requests: open, backlog, total, intervals: figuresOf(intervals, task) };
+  };
+  const names = new Set([...loops.keys(), ...stats.map(({ task }) => task)]);
+  return { since, until, stepMs, tasks: await Promise.all([...names].map(describe)) };
+}
 
 const overview = route({
   name: "getOverview",
@@ -36,27 +62,7 @@ const overview = route({
       .describe("Minutes east of UTC, so that a day begins at midnight."),
   }),
   reply: shapes.Overview,
-  async answer({ parts: { runtime, loops }, query }) {
-    const [stepMs, offsetMs] = [positiveMs(query.step, "step"), query.offset * 60_000];
-    const until = (Math.floor((Date.now() + offsetMs) / stepMs) + 1) * stepMs - offsetMs;
-    const since = until - query.intervals * stepMs;
-    const [intervals, totals, stats, requests] = await Promise.all([
-      runtime.trend({ since, until, step: query.step as Duration }),
-      runtime.trend({ since, until, step: `${until - since}ms` }),
-      runtime.stats(),
-      runtime.requestCounts(),
-    ]);
-    const describe = async (task: string): Promise<z.output<typeof shapes.Overview>["tasks"][number]> => {
-      const statuses: Record<string, number> = {};
-      for (const { status, runs } of stats.filter((row) => row.task === task))
-        statuses[status] = (statuses[status] ?? 0) + runs;
-      const { from: _, ...total } = figuresOf(totals, task)[0] ?? { from: since, ...NOTHING };
-      const [open, backlog] = [requests.find((row) => row.task === task)?.requests ?? 0, await runtime.backlog(task)];
-      return { task, statuses, requests: open, backlog, total, intervals: figuresOf(intervals, task) };
-    };
-    const names = new Set([...loops.keys(), ...stats.map(({ task }) => task)]);
-    return { since, until, stepMs, tasks: await Promise.all([...names].map(describe)) };
-  },
+  answer: ({ parts, query }) => parts.recent.of(`overview ${JSON.stringify(query)}`, () => overviewOf(parts, query)),
 });
 
 export const OVERVIEW_ROUTES = [overview];
