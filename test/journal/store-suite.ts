@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openSqliteStore } from "../../src/journal/sqlite/store.js";
 import type { Store } from "../../src/journal/store.js";
+import { scratch } from "../support/rig.js";
 
 const at = 1000;
 const created = (payload = null, task = "job") => ({ type: "run.created", task, path: "", at, payload }) as const;
@@ -24,10 +27,12 @@ const opened = (request, extra = {}) =>
     ...extra,
   }) as const;
 
+type Place = () => Promise<Store>;
+
 /** What every store must do. `newPlace` makes empty storage, and gives a function that connects to it. */
-export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
+export function storeSuite(name: string, newPlace: () => Place | Promise<Place>) {
   async function setUp() {
-    const place = newPlace();
+    const place = await newPlace();
     const connect = async () => {
       const store = await place();
       onTestFinished(() => store.close());
@@ -305,6 +310,97 @@ export function storeSuite(name: string, newPlace: () => () => Promise<Store>) {
       expect(await store.putBlob(bytes)).toBe(hash);
       expect(Buffer.from(await store.blob(hash))).toEqual(bytes);
       expect(await store.blob("none")).toBeUndefined();
+    });
+
+    test("keeps any text in a run's detail, a step's path and a cell, and finds nothing under a name that none can have", async () => {
+      const { store, begin } = await setUp();
+      const text = "a\u0000b\u0001\u0001c\\'{,}\"退";
+      await (await begin()).append(ended(text), suspended({ reason: text, detail: text }));
+      expect(await store.runs({ reason: text, limit: 1 })).toMatchObject([{ reason: text, detail: text }]);
+      expect((await store.events("a", 2, 1))[0].path).toBe(text);
+      await store.setCells("shared", [{ key: "k", version: 0, value: `${text}\ud800` }]);
+      expect((await store.cell("shared", "k")).value).toBe(`${text}\ud800`);
+      expect([await store.run("\u0000"), await store.request("\u0000")]).toEqual([undefined, undefined]);
+      const key = fc.sample(fc.string({ unit: "grapheme", minLength: 2000, maxLength: 2000 }), {
+        seed: 1,
+        numRuns: 1,
+      })[0];
+      await store.deliver("a", signal("s"), key);
+      expect((await store.deliver("a", signal("s"), key)).as).toBe("duplicate");
+    });
+
+    test("sorts keys by their bytes, whatever the language", async () => {
+      const { store } = await setUp();
+      const keys = ["B", "_", "a", "a b", "a-c", "ab", "é", "～", "😀"];
+      await store.setCells(
+        "shared",
+        keys.toReversed().map((key) => ({ key, version: 0, value: 1 })),
+      );
+      expect((await store.cells("shared", "", { limit: 20 })).map(({ key }) => key)).toEqual(keys);
+    });
+
+    test("gives each version of a cell to one of several connections", async () => {
+      const { store, connect } = await setUp();
+      const stores = [store, await connect(), await connect()];
+      for (const version of [0, 1]) {
+        const setting = stores.map((each, value) =>
+          each.setCells(
+            "shared",
+            (value % 2 ? ["x", "y"] : ["y", "x"]).map((key) => ({ key, version, value })),
+          ),
+        );
+        const won = await Promise.all(setting);
+        expect(won.filter(Boolean)).toHaveLength(1);
+        expect((await store.cells("shared", "", { limit: 5 })).map(({ value }) => stores[value as number])).toEqual(
+          Array(2).fill(stores[won.indexOf(true)]),
+        );
+      }
+      expect(await store.setCells("shared", [{ key: "never", version: 3, value: 1 }])).toBe(false);
+    });
+
+    test("prunes runs that ended, keeping their input, effects and result, and the files that something names", async () => {
+      const { store, begin } = await setUp();
+      const [named, loose] = [await store.putBlob(Buffer.from("named")), await store.putBlob(Buffer.from("loose"))];
+      const inner = await store.putBlob(Buffer.from("inner"));
+      const outer = await store.putBlob(Buffer.from(inner));
+      await store.setCells("shared", [{ key: "k", version: 0, value: outer }]);
+      const intent = (extra) => ({ type: "attempt.started", source: "\u0000", path: "p", at, ...extra });
+      const done = (time) => ({ type: "run.ended", status: "done", path: "", at: time, payload: named });
+      await (await begin("old")).append(opened("r1"), ended("x", loose), intent({}), intent({ key: "k" }), done(at));
+      await (await begin("recent")).append(ended("x"), done(at + 10));
+      await (await begin("waits")).append(suspended());
+      await (await begin("foreign", "other")).append(done(at));
+      expect(await store.prune(at + 10, at + 20, "job")).toEqual({ runs: 1, events: 4, files: 0 });
+      expect((await store.events("old", 0, 10)).map(({ seq }) => seq)).toEqual([1, 6, 7, 8]);
+      expect(await store.run("old")).toMatchObject({ pruned: true, result: named, updatedAt: at });
+      expect(await store.request("r1")).toBeUndefined();
+      const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 7_200_000);
+      onTestFinished(() => later.mockRestore());
+      expect(await store.prune(at + 10, at + 20, "job")).toEqual({ runs: 0, events: 0, files: 1 });
+      const kept = await Promise.all([named, inner, outer, loose].map((hash) => store.blob(hash)));
+      expect(kept.map(Boolean)).toEqual([true, true, true, false]);
+    });
+
+    test("backs up into a folder that opens as an embedded store", async () => {
+      const { store, begin } = await setUp();
+      await store.create("first", created("x".repeat(40_000)), "key");
+      await (await begin()).append(opened("r1"), suspended({ detail: "退\u0000" }));
+      await store.setCells("effects", [{ key: "k", version: 0, value: 1 }]);
+      const folder = join(scratch(), "copy");
+      await store.backup(folder);
+      const copy = await openSqliteStore(folder);
+      onTestFinished(() => copy.close());
+      const contents = async (each: Store) => [
+        each.id,
+        await each.runs({ limit: 10 }),
+        await each.runs({ search: "xx", limit: 10 }),
+        await each.events("first", 0, 10),
+        await each.requests({ limit: 10 }),
+        await each.cell("effects", "k"),
+        (await each.deliver("first", signal("s"), "key")).as,
+        await each.check(),
+      ];
+      expect(await contents(copy)).toEqual(await contents(store));
     });
 
     test("fails one bad write without its neighbours", async () => {

@@ -55,7 +55,7 @@ export function checkVacant(folder: string): void {
 }
 
 /** Makes a new folder that is a store of its own. It appears whole, checked and on disk, or not at all. */
-export function backUp(from: string, to: string): void {
+export async function backUp(to: string, copyInto: (folder: string) => void | Promise<void>): Promise<void> {
   checkVacant(to);
   const folder = resolve(to);
   let draft: string | undefined;
@@ -63,7 +63,7 @@ export function backUp(from: string, to: string): void {
     mkdirSync(dirname(folder), { recursive: true });
     draft = mkdtempSync(join(dirname(folder), `.${basename(folder)}.part-`));
     writeFileSync(join(draft, ".gitignore"), "*\n");
-    copyJournal(from, draft);
+    await copyInto(draft);
     verify(join(draft, JOURNAL_FILE));
     // Windows syncs neither a folder nor a file that is open for reading.
     if (process.platform !== "win32") for (const path of [join(draft, JOURNAL_FILE), draft]) sync(path);

@@ -1,6 +1,15 @@
+import {
+  type EventRow,
+  type NumberedRun,
+  type PayloadColumns,
+  RUN_COLUMNS,
+  toEvent,
+  toRequest,
+  toRun,
+} from "../columns.js";
 import type { EventOf, JournalEvent } from "../events.js";
 import type { Cell, RequestFilter, RunFilter, Space, StoredRequest, StoredRun } from "../store.js";
-import { type EventRow, LIMIT, type NumberedRun, type PayloadColumns, type Rows, RUN_COLUMNS, toRun } from "./rows.js";
+import { LIMIT, type Rows } from "./rows.js";
 
 interface RequestRow {
   id: string;
@@ -60,25 +69,18 @@ export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
 export function readEvents(rows: Rows, run: number, after: number, limit = -1): JournalEvent[] {
   const query = `SELECT seq, format, type, path, at, data, payload, blob FROM events
     WHERE run = ? AND seq > ? ORDER BY seq ${LIMIT}`;
-  return rows.all<EventRow>(query, run, after, limit).map((row) => rows.toEvent(row));
+  return rows.all<EventRow>(query, run, after, limit).map((row) => toEvent(row, rows.unpack(row)));
 }
 
-function toRequest(rows: Rows, row: RequestRow): StoredRequest {
+function requestOf(rows: Rows, row: RequestRow): StoredRequest {
   const eventAt = (seq: number): JournalEvent | undefined => readEvents(rows, row.no, seq - 1, 1)[0];
   const opened = eventAt(row.opened) as EventOf<"request.opened">;
-  const { kind, reason, priority, summary, translations, schema, tool, editable, unless, retry, needs } = opened;
-  const asked = { kind, reason, priority, summary, translations, schema, tool, editable, unless, retry, needs };
-  const request = { id: row.id, run: row.run, step: opened.path, ...asked, data: opened.payload, openedAt: opened.at };
-  const closed = row.closed === null ? undefined : eventAt(row.closed);
-  if (closed?.type === "request.withdrawn") return { ...request, status: "withdrawn", why: closed.why };
-  if (closed?.type !== "request.answered") return { ...request, status: "open" };
-  const { decision, by, note, grant, stop, at, payload } = closed;
-  return { ...request, status: "answered", answer: { decision, by, note, grant, stop, at, value: payload } };
+  return toRequest(row.run, opened, row.closed === null ? undefined : eventAt(row.closed));
 }
 
 export function readRequest(rows: Rows, id: string): StoredRequest | undefined {
   const row = rows.get<RequestRow>(`${SELECT_REQUESTS} WHERE requests.id = ?`, id);
-  return row && toRequest(rows, row);
+  return row && requestOf(rows, row);
 }
 
 export function readOpenRequests(rows: Rows, filter: RequestFilter): StoredRequest[] {
@@ -90,7 +92,7 @@ export function readOpenRequests(rows: Rows, filter: RequestFilter): StoredReque
     ["(priority, requests.no) > (SELECT priority, no FROM requests WHERE id = ?)", filter.after],
   ]);
   const query = `${SELECT_REQUESTS} WHERE closed_seq IS NULL AND ${sql} ORDER BY priority, requests.no ${LIMIT}`;
-  return rows.all<RequestRow>(query, ...values, filter.limit).map((row) => toRequest(rows, row));
+  return rows.all<RequestRow>(query, ...values, filter.limit).map((row) => requestOf(rows, row));
 }
 
 type CellRow = PayloadColumns & { key: string; version: number };

@@ -1,68 +1,10 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Database, Statement } from "better-sqlite3";
-import { LoopwrightError } from "../errors.js";
-import { EVENT_FORMAT, type JournalEvent } from "../events.js";
+import { BLOB_THRESHOLD, FRESH_MS, type PayloadColumns, toValue } from "../columns.js";
 import { type Json, sha256 } from "../json.js";
-import type { RunSummary } from "../summary.js";
-
-/** A payload over this many bytes is compressed and stored once, by its hash. */
-export const BLOB_THRESHOLD = 32 * 1024;
-
-const FRESH_MS = 600_000;
-
-export interface PayloadColumns {
-  payload: string | null;
-  blob: string | null;
-}
-
-export interface EventRow extends PayloadColumns {
-  seq: number;
-  format: number;
-  type: string;
-  path: string;
-  at: number;
-  data: string;
-}
-
-export type NumberedRun = RunSummary & { no: number };
 
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time it runs. */
 export const LIMIT = "LIMIT ? + 0";
-
-export const RUN_COLUMNS = `runs.no, runs.id, task, status, reason, detail, error, epoch, runs.seq, lap_seq, result_seq,
-  wake_at, reopen_on, rounds, turns, tokens, micro_usd, created_at, updated_at, undone, wake_for, pruned,
-  escalations`;
-
-/** Reads `RUN_COLUMNS` by position. Every append reads a run, and a row as an object costs several times as much. */
-export function toRun(values: readonly unknown[]): NumberedRun {
-  const [no, id, task, status, reason, detail, error, epoch, seq, lapSeq, resultSeq, wakeAt, reopenOn] = values;
-  const [rounds, turns, tokens, microUsd, createdAt, updatedAt, undone, wakeFor, pruned, escalations] =
-    values.slice(13);
-  const [parsed, usage] = [error === null ? null : JSON.parse(error as string), { turns, tokens, microUsd }];
-  return {
-    no,
-    id,
-    task,
-    status,
-    reason,
-    detail,
-    error: parsed,
-    epoch,
-    seq,
-    lapSeq,
-    resultSeq,
-    wakeAt,
-    wakeFor,
-    pruned: pruned === 1,
-    reopenOn,
-    undone: undone === null ? null : JSON.parse(undone as string),
-    rounds,
-    escalations,
-    usage,
-    createdAt,
-    updatedAt,
-  } as NumberedRun;
-}
 
 /** Prepared statements, and the translation between values and columns. */
 export class Rows {
@@ -123,21 +65,7 @@ export class Rows {
     return { payload: null, blob: this.putBlob(Buffer.from(text)) };
   }
 
-  unpack({ payload, blob }: PayloadColumns): Json | undefined {
-    if (blob === null) return payload === null ? undefined : (JSON.parse(payload) as Json);
-    const bytes = this.blob(blob);
-    if (!bytes)
-      throw new LoopwrightError("STORE_DAMAGED", `The blob ${blob} is missing. Restore the store from a backup.`);
-    return JSON.parse(bytes.toString()) as Json;
-  }
-
-  toEvent(row: EventRow): JournalEvent {
-    if (row.format > EVENT_FORMAT) {
-      throw new LoopwrightError("STORE_TOO_NEW", `An event has format ${row.format}. Upgrade Loopwright to read it.`);
-    }
-    const event = { seq: row.seq, at: row.at, type: row.type, path: row.path, ...JSON.parse(row.data) } as JournalEvent;
-    const payload = this.unpack(row);
-    if (payload !== undefined) event.payload = payload;
-    return event;
+  unpack(row: PayloadColumns): Json | undefined {
+    return toValue(row, row.blob === null ? undefined : this.blob(row.blob));
   }
 }

@@ -5,7 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import Sqlite, { type Database } from "better-sqlite3";
 import { codeOf, LoopwrightError, messageOf } from "../errors.js";
 import type { Store } from "../store.js";
-import { backUp, JOURNAL_FILE } from "./backup.js";
+import { backUp, copyJournal, JOURNAL_FILE } from "./backup.js";
 import * as counts from "./counts.js";
 import { GroupCommit } from "./group-commit.js";
 import { migrate } from "./migrations.js";
@@ -101,7 +101,7 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     prune: (before, now, task) => prune(rows, group, before, now, task),
     async backup(to) {
       await group.idle();
-      backUp(folder, to);
+      await backUp(to, (draft) => copyJournal(folder, draft));
     },
     async check() {
       const findings = rows.lists("PRAGMA quick_check(5)").map(([finding]) => String(finding));

@@ -1,23 +1,20 @@
+import { dataOf, type NumberedRun } from "../columns.js";
 import { consequences } from "../deliveries.js";
-import { EVENT_FORMAT, type EventOf, hasEnded, type JournalEvent, type NewEvent, PRIORITIES } from "../events.js";
+import { EVENT_FORMAT, type EventOf, type JournalEvent, type NewEvent, PRIORITIES } from "../events.js";
 import { ROOT } from "../paths.js";
+import { isPrunable, keptFrom } from "../pruning.js";
 import { searchText } from "../search-text.js";
 import type { Appended, CellChange, Claim, Delivered, Fence, OutsideEvent, Space, Write } from "../store.js";
 import { accepts, newSummary, summarise } from "../summary.js";
 import { readEvents, readOpenRequests, readSummary } from "./reads.js";
-import type { NumberedRun, Rows } from "./rows.js";
+import type { Rows } from "./rows.js";
 
 // Everything here runs inside a write transaction.
 
-/** The fields of an event that have columns of their own, and so are left out of `data`. */
-const OWN_COLUMNS = new Set(["type", "path", "at", "payload"]);
-
 function insertEvent(rows: Rows, run: NumberedRun, event: NewEvent): number {
   const seq = run.seq + 1;
-  const data: Record<string, unknown> = {};
-  for (const field in event) if (!OWN_COLUMNS.has(field)) data[field] = event[field as keyof NewEvent];
   const { payload, blob } = rows.pack(event.payload);
-  const values = [run.no, seq, EVENT_FORMAT, event.type, event.path, event.at, JSON.stringify(data), payload, blob];
+  const values = [run.no, seq, EVENT_FORMAT, event.type, event.path, event.at, dataOf(event), payload, blob];
   rows.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
   if (event.type === "request.opened") {
     const priority = PRIORITIES.indexOf(event.priority);
@@ -129,12 +126,10 @@ export function deliver(rows: Rows, id: string, event: OutsideEvent, dedupe: str
 /** Gives how many events went, or nothing if the run has not ended or has moved since. */
 export function pruneRun(rows: Rows, id: string, before: number, now: number): number | undefined {
   const run = readSummary(rows, id);
-  if (!run || run.pruned || !hasEnded(run.status) || run.updatedAt >= before) return undefined;
-  const last = run.seq;
+  if (!run || !isPrunable(run, before)) return undefined;
+  const from = keptFrom(run);
   insertAll(rows, run, [{ type: "run.pruned", path: ROOT, at: now }]);
   rows.run("DELETE FROM requests WHERE run = ?", run.no);
-  // A run that a signal can reopen goes on from its last lap, so that stays whole.
-  const from = run.reopenOn === null ? last : run.lapSeq;
   return rows.run(
     `DELETE FROM events WHERE run = ? AND seq < ? AND seq NOT IN (1, ?, ?)
      AND NOT (type = 'attempt.started' AND data ->> 'key' IS NOT NULL)`,
