@@ -68,6 +68,7 @@ function addServing(program: Command): void {
     .option("--host <address>", "where to listen (default: 127.0.0.1)")
     .option("--port <n>", "the port, or 0 for any that is free (default: 4680)")
     .option("--allow-host <name>", "a name by which the server is reached", collect)
+    .option("--inbox <folder>", "watch <folder>/<loop> for each loop's files")
     .option("--no-worker", "take work in, and leave executing it to other processes")
     .addHelpText(
       "after",
@@ -175,6 +176,23 @@ function addSteering(program: Command): void {
   );
 }
 
+function addDeadLetters(program: Command): void {
+  const code = (): Promise<typeof import("./dead-letters.js")> => import("./dead-letters.js");
+  const letters = program.command("dead-letters").description("list, retry and discard what sources could not take in");
+  const list = letters
+    .command("list", { isDefault: true })
+    .description("list them, oldest first")
+    .option("--task <name>", "only this loop");
+  actOnStore(list, async (runtime, config, _, options) => (await code()).list(runtime, config, options));
+  const retry = letters
+    .command("retry <loop> [id...]")
+    .description("take these in again, or all of the loop's; its own flags go last")
+    .allowUnknownOption();
+  act(retry, async (config) => (await code()).retry(retry.args, config));
+  const discard = letters.command("discard <id...>").description("give these up");
+  actOnStore(discard, async (runtime, config, ids) => (await code()).discard(runtime, config, ids));
+}
+
 function addUpkeep(program: Command): void {
   const backup = program
     .command("backup <folder>")
@@ -205,6 +223,7 @@ export function buildProgram(): Command {
   addTalking(program);
   addInspection(program);
   addSteering(program);
+  addDeadLetters(program);
   addUpkeep(program);
   return program;
 }

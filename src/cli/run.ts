@@ -1,7 +1,7 @@
-import { codeOf, messageOf } from "../journal/errors.js";
-import type { Runtime } from "../runtime/runtime.js";
-import { FolderSource } from "../sources/folder.js";
+import { watchedBy } from "../sources/folder.js";
 import { familyOf } from "../sources/passes.js";
+import { Scanner } from "../sources/scanner.js";
+import { secretsOf, sourcesOf } from "../sources/setup.js";
 import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
@@ -9,54 +9,11 @@ import { interruption } from "./interrupt.js";
 import { keepOutputForJson, loadLoop, prepare } from "./load.js";
 import { parseOwn } from "./own-flags.js";
 import { Progress } from "./progress.js";
+import { configuredSources } from "./sources.js";
 import { openFor } from "./store.js";
 import { ToldPasses } from "./told-passes.js";
 import { EXIT, usageError } from "./usage.js";
-
-/** Scans when a folder changes and at each interval, and closes a pass whenever the work has come to rest. */
-async function keepWatching(
-  runtime: Runtime,
-  told: ToldPasses,
-  source: FolderSource,
-  progress: Progress,
-  config: Config,
-  signal: AbortSignal,
-): Promise<void> {
-  let wake = (): void => {};
-  let woken = false;
-  const alarm = (): void => {
-    woken = true;
-    wake();
-  };
-  const stopWatching = await source.watch(alarm);
-  signal.addEventListener("abort", alarm);
-  runtime.watch(({ type }) => (type === "run.ended" || type === "run.suspended") && alarm());
-  for (let first = true, scans = 0; !signal.aborted; scans++) {
-    woken = false;
-    try {
-      await told.passes.prepare();
-      await told.takeIn(await source.scan(true));
-      // Files that were there at the start may hold news about waiting runs, so they go in before anything executes.
-      if (!first || !source.settling || scans > 60) {
-        await runtime.drain({ signal: AbortSignal.timeout(Math.ceil(config.intervalMs)) });
-        if (!signal.aborted && (first || told.passes.eventful)) await told.close();
-        first = false;
-      }
-    } catch (error) {
-      if (codeOf(error) !== "STORE_UNAVAILABLE") throw error;
-      progress.say(messageOf(error));
-      source.forget();
-    }
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, woken ? 100 : source.settling ? 250 : config.intervalMs);
-      wake = () => {
-        clearTimeout(timer);
-        resolve();
-      };
-    });
-  }
-  await stopWatching();
-}
+import { keepWatching } from "./watching.js";
 
 /** Takes in the inputs, resumes the loop's unfinished runs, works until nothing can move, and prints a summary. */
 export async function run(loop: string, rest: readonly string[], watch: boolean, config: Config): Promise<number> {
@@ -70,16 +27,18 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     );
   const prepared = await prepare(recipe, flags, config);
   const { words } = config;
-  const runtime = await openFor(config, [prepared.task], recipe.secrets);
+  const sources = watch ? sourcesOf(prepared, configuredSources(recipe.name, config)) : [];
+  const watched = watch ? [...inputs, ...watchedBy(sources)] : [];
+  const runtime = await openFor(config, [prepared.task], secretsOf(prepared, sources));
   const progress = new Progress(config);
   try {
     const signal = interruption();
     signal.addEventListener("abort", () => {
       progress.say(words.stopping);
-      void runtime.stop();
+      // A watch stops its sources first.
+      if (!watch) void runtime.stop();
     });
-    const told = new ToldPasses(runtime, prepared, config, progress, { inputs, watched: watch ? inputs : [] });
-    const source = new FolderSource(inputs, recipe);
+    const told = new ToldPasses(runtime, prepared, config, progress, { inputs: watch ? watched : inputs, watched });
     await told.passes.prepare();
     const own = Object.entries(flags).flatMap(([name, value]) => [
       `--${dashed(name)}`,
@@ -87,10 +46,12 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     ]);
     await rememberCommand(runtime, familyOf(prepared.task), ["run", loop, ...own], config);
     if (watch) {
-      if (!config.quiet) progress.say(words.watching(inputs.join(", ")));
-      await keepWatching(runtime, told, source, progress, config, signal);
+      if (!config.quiet) progress.say(words.watching(watched.join(", ")));
+      await keepWatching({ runtime, prepared, told, progress, config, signal }, inputs, sources);
     } else {
-      await told.takeIn(recipe.take ? { files: inputs, problems: [], ignored: [] } : await source.scan(false));
+      const scan = recipe.take ? undefined : await new Scanner(inputs, recipe).scan(false);
+      if (scan) told.tell(scan);
+      await told.takeIn(scan?.files ?? inputs);
       await runtime.drain();
     }
     await runtime.stop();

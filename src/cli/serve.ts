@@ -8,6 +8,7 @@ import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson } from "./load.js";
 import { loopSettings } from "./served-loops.js";
+import { withSources } from "./sources.js";
 import { print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
@@ -15,12 +16,13 @@ export interface ServeFlags {
   host?: string;
   port?: string;
   allowHost?: string[];
+  inbox?: string;
   worker: boolean;
 }
 
-type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits"> & { host?: string; port?: number };
+type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits"> & { host?: string; port?: number; inbox?: string };
 
-const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits"];
+const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits", "inbox"];
 const camel = (key: string): string => key.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
 
 function sectionOf({ sections: { serve = {} } }: Config): Section {
@@ -46,12 +48,14 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
   if (config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with serve. Use run.");
   keepOutputForJson(config);
   const { store, concurrency, policy, intervalMs, words } = config;
-  const { host: usualHost = "127.0.0.1", port: usualPort, hosts = [], ...section } = sectionOf(config);
+  const { host: usualHost = "127.0.0.1", port: usualPort, hosts = [], inbox, ...section } = sectionOf(config);
   const [host, port] = [flags.host ?? usualHost, portOf(flags.port ?? usualPort)];
   const settings = await loopSettings("serve", args, config);
+  const loopsWithSources = withSources(settings.loops, flags.inbox ?? inbox, config);
   const stopped = once(interruption(), "abort");
   const service = await openService({
     ...{ store, concurrency, ...policy, ...settings, ...section },
+    loops: loopsWithSources,
     hosts: [hosts, flags.allowHost ?? []].flat(),
     interval: `${Math.ceil(intervalMs)}ms`,
     worker: flags.worker,

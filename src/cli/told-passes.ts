@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { hasEnded, PRIORITIES } from "../journal/events.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Run } from "../runtime/views.js";
-import type { Scan } from "../sources/folder.js";
-import type { FileProblem, Prepared } from "../sources/intake.js";
+import type { FileProblem, Offered, Prepared, Taken } from "../sources/intake.js";
 import { familyOf, Passes } from "../sources/passes.js";
 import type { Pass } from "../sources/recipe.js";
+import type { Scan } from "../sources/scanner.js";
 import type { Config } from "./config.js";
 import { runLine } from "./listing.js";
 import type { Progress } from "./progress.js";
@@ -53,14 +53,20 @@ export class ToldPasses {
     this.#problems += problems.length;
   }
 
-  async takeIn({ files, problems, ignored }: Scan): Promise<void> {
+  /** Names what a scan left out. */
+  tell({ problems, ignored }: Scan): void {
     const { words, quiet } = this.#config;
     this.#complain(problems);
     for (const file of quiet ? [] : ignored) this.#progress.say(oneLine(words.ignored(file)));
-    for (const taken of await this.passes.takeIn(files)) {
+  }
+
+  async takeIn(files: readonly Offered[]): Promise<Taken[]> {
+    const all = await this.passes.takeIn(files);
+    for (const taken of all) {
       this.#complain(taken.problems);
-      for (const { id, as } of taken.runs) if (as === "closed") this.#progress.say(words.closed(id));
+      for (const { id, as } of taken.runs) if (as === "closed") this.#progress.say(this.#config.words.closed(id));
     }
+    return all;
   }
 
   /** Writes the recipe's files, prints the summary, and gives the exit code. */

@@ -6,7 +6,8 @@ import { checkKeys, count, misuse } from "../runtime/definition.js";
 import type { Language } from "../runtime/wording.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
-import { setUp } from "../sources/setup.js";
+import { setUp, sourcesOf } from "../sources/setup.js";
+import type { Source } from "../sources/source.js";
 
 type Loop = AnyTask | { readonly kind: "recipe"; readonly name: string };
 
@@ -15,6 +16,8 @@ export interface ServedLoopOptions {
   loop: Loop;
   /** The recipe's own options, as its flags would give them: `{ approveAbove: "500" }`. */
   options?: Record<string, string>;
+  /** Beside those of the recipe. */
+  sources?: readonly Source[];
 }
 
 /** What the loops of a service are set up with. */
@@ -41,11 +44,12 @@ export const LOOP_KEYS = ["loops", "out", "model", "checkerModel", "maxRounds", 
 export interface SetUpLoop extends Omit<ServedLoopOptions, "loop"> {
   prepared: Prepared;
   folder: string;
+  sources: Source[];
 }
 
 function entryOf(given: Loop | ServedLoopOptions): ServedLoopOptions & { loop: AnyRecipe } {
   const entry = isTask(given) || isRecipe(given) ? { loop: given as Loop } : (given as ServedLoopOptions);
-  checkKeys(entry, ["loop", "options"], "Each of loops");
+  checkKeys(entry, ["loop", "options", "sources"], "Each of loops");
   const loop = isTask(entry.loop) ? recipe<unknown, string, unknown>({ task: entry.loop as Task }) : entry.loop;
   if (!isRecipe(loop)) throw misuse("Each of loops must be a task or a recipe.");
   checkKeys(entry.options ?? {}, Object.keys(loop.options ?? {}), `The loop ${loop.name}`);
@@ -64,7 +68,7 @@ export async function setUpLoops(settings: LoopSettings): Promise<SetUpLoop[]> {
     if (named(loop.name).length > 1) throw misuse(`Two of the loops are named "${loop.name}".`);
     const [folder, options] = [join(out, loop.name), own.options ?? {}];
     const prepared = await setUp(loop, { options, folder, model, checkerModel, maxRounds, lang, optionsOf }, role);
-    all.push({ ...own, prepared, folder });
+    all.push({ ...own, prepared, folder, sources: sourcesOf(prepared, own.sources) });
   }
   return all;
 }

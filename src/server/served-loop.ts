@@ -1,10 +1,15 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../journal/errors.js";
+import { type Clock, systemClock } from "../runtime/clock.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { watchedBy } from "../sources/folder.js";
 import type { Offered, Prepared, Taken } from "../sources/intake.js";
+import { LoopSources } from "../sources/loop-sources.js";
 import { familyOf, Passes } from "../sources/passes.js";
+import type { Host } from "../sources/reception.js";
 import type { Report } from "../sources/recipe.js";
 import type { Log } from "../telemetry/log.js";
+import type { SetUpLoop } from "./loop-options.js";
 
 const TICK_MS = 100;
 /** Work has come to rest once nothing has moved for this long. */
@@ -12,25 +17,36 @@ const REST_MS = 300;
 /** A report may read every run, so the rest after one is this many times as long as it took. */
 const REST_PER_REPORT = 9;
 
-/** One recipe in a service: it takes files in, and has the recipe write its own whenever the work comes to rest. */
+/** One recipe in a service: it has its sources, takes files in, and has the recipe write its own whenever the work comes to rest. */
 export class ServedLoop {
   readonly prepared: Prepared;
   /** This recipe's own folder under `out`. */
   readonly folder: string;
+  readonly sources: LoopSources;
   report: (Report & { at: number }) | undefined;
-  readonly #runtime: Runtime;
   readonly #passes: Passes;
   readonly #log: Log;
-  #queue: Promise<unknown> = Promise.resolve();
   #movedAt = 0;
-  #backlog: { at: number; runs: Promise<number> } | undefined;
 
-  constructor(runtime: Runtime, prepared: Prepared, folder: string, log: Log) {
+  constructor(
+    runtime: Runtime,
+    { prepared, folder, sources }: SetUpLoop,
+    { log, clock = systemClock, backlog }: { log: Log; clock?: Clock; backlog: number },
+  ) {
     this.prepared = prepared;
     this.folder = folder;
-    this.#runtime = runtime;
     this.#log = log;
-    this.#passes = new Passes(runtime, prepared, { folder, dryRun: false, inputs: [], watched: [] });
+    const watched = watchedBy(sources);
+    this.#passes = new Passes(runtime, prepared, { folder, dryRun: false, inputs: watched, watched });
+    const host: Host = {
+      runtime,
+      prepared,
+      passes: this.#passes,
+      now: () => clock.now(),
+      takeFiles: (files) => this.takeIn(files),
+      log: (level, fields, message) => log[level]({ task: this.name, ...fields }, message),
+    };
+    this.sources = new LoopSources(host, sources, clock, backlog);
     const family = familyOf(prepared.task);
     runtime.watch(({ run, task }) => {
       if (!family.includes(task)) return;
@@ -43,20 +59,13 @@ export class ServedLoop {
     return this.prepared.task.name;
   }
 
-  /** A recipe's hooks never overlap. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
-  }
-
   /** Throws if the recipe refuses to go on. */
   prepare(): Promise<void> {
-    return this.#inTurn(() => this.#passes.prepare());
+    return this.#passes.inTurn(() => this.#passes.prepare());
   }
 
   takeIn(files: readonly Offered[]): Promise<Taken[]> {
-    return this.#inTurn(async () => {
+    return this.#passes.inTurn(async () => {
       await this.#passes.prepare();
       return this.#passes.takeIn(files);
     });
@@ -64,15 +73,12 @@ export class ServedLoop {
 
   /** How many of its runs wait for a worker, as of a moment ago. */
   backlog(): Promise<number> {
-    const at = performance.now();
-    if (!this.#backlog || at - this.#backlog.at > 2 * TICK_MS)
-      this.#backlog = { at, runs: this.#runtime.backlog(this.name).then(({ runs }) => runs) };
-    return this.#backlog.runs;
+    return this.sources.backlog();
   }
 
   /** Ends a pass. With `always`, the recipe reports even if nothing has moved. */
   closePass(always = false): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#passes.inTurn(async () => {
       let report: Report | undefined;
       try {
         await this.#passes.prepare();

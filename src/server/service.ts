@@ -4,6 +4,7 @@ import { allSecrets } from "../journal/secrets.js";
 import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../runtime/definition.js";
 import { OPEN_KEYS, type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { secretsOf } from "../sources/setup.js";
 import { type TelemetryOptions, telemetry } from "../telemetry/telemetry.js";
 import { appOf } from "./app.js";
 import { type Limits, limitsOf } from "./limits.js";
@@ -63,8 +64,10 @@ function checkAddress(host: string, port: number, tokens: readonly Token[]): voi
 /** Sets a service's loops to work, and gives the function that stops them. */
 function begin({ runtime, loops, closing }: Parts, intervalMs: number, worker: boolean): () => Promise<void> {
   const working = [...loops.values()].map((loop) => loop.keepReporting(intervalMs, closing));
-  if (worker) working.push(runtime.work());
+  const taken = Promise.all([...loops.values()].map(({ sources }) => sources.start()));
+  if (worker) working.push(taken.then(() => (closing.aborted ? undefined : runtime.work())));
   return async () => {
+    await Promise.all([...loops.values()].map(({ sources }) => sources.close()));
     await runtime.stop();
     await Promise.all(working);
     await Promise.all([...loops.values()].map((loop) => loop.closePass()));
@@ -118,21 +121,22 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   const entries = await setUpLoops(options);
   const runtime = await open({
     ...Object.fromEntries(Object.entries(options).filter(([key]) => PASSED_ON.includes(key))),
-    secrets: allSecrets([options.secrets, ...entries.map(({ prepared }) => prepared.recipe.secrets)]),
+    secrets: allSecrets([options.secrets, ...entries.map(({ prepared, sources }) => secretsOf(prepared, sources))]),
     tasks: entries.map(({ prepared }) => prepared.task),
     paused: true,
   });
   let watching: Parts["telemetry"] | undefined;
+  const loops = new Map<string, ServedLoop>();
   try {
     watching = await telemetry(runtime, { detail: options.detail, log: options.log });
     const hasAdmin = [...tokens, ...(await storedHolders(runtime))].some(({ role }) => role === "admin");
     const token = hasAdmin || options.tokens?.length ? undefined : newToken();
     if (token) tokens.push({ ...OWNER, token });
-    const [loops, closing] = [new Map<string, ServedLoop>(), new AbortController()];
+    const closing = new AbortController();
     setMaxListeners(0, closing.signal);
-    for (const { prepared, folder } of entries)
-      loops.set(prepared.task.name, new ServedLoop(runtime, prepared, folder, watching.log));
-    for (const loop of loops.values()) await loop.prepare();
+    const around = { log: watching.log, clock: options.clock, backlog: limits.backlog };
+    for (const entry of entries) loops.set(entry.prepared.task.name, new ServedLoop(runtime, entry, around));
+    for (const loop of loops.values()) await loop.prepare().then(() => loop.sources.open());
     const holders = givenHolders(tokens);
     const parts: Parts = {
       runtime,
@@ -148,6 +152,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
     };
     return serviceOf(parts, { begin: () => closing.abort(), work: begin(parts, intervalMs, worker) }, tokens, token);
   } catch (error) {
+    await Promise.all([...loops.values()].map(({ sources }) => sources.close()));
     await watching?.close();
     await runtime.close();
     throw error;

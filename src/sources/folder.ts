@@ -1,121 +1,91 @@
-import { readdir, stat } from "node:fs/promises";
-import { extname, join } from "node:path";
-import { type FileProblem, fileProblem } from "./intake.js";
-import { JSON_EXTENSIONS } from "./json-items.js";
-import { openForWriting } from "./open-files.js";
-import type { AnyRecipe } from "./recipe.js";
+import { mkdir } from "node:fs/promises";
+import { codeOf } from "../journal/errors.js";
+import { checkKeys, type Duration, misuse, positiveMs } from "../runtime/definition.js";
+import type { OwnFeed, OwnInlet } from "./feeding.js";
+import { type Scan, Scanner } from "./scanner.js";
+import { baseOf, type Source, type SourceOptions } from "./source.js";
 
-interface Found {
+export interface FolderOptions extends Omit<SourceOptions, "map"> {
+  /** It is made if it is missing. */
   path: string;
-  size: number;
-  modifiedAt: number;
+  /** The longest time between two scans, for shares that send no events. Default: `"10s"`. */
+  every?: Duration;
 }
 
-interface Seen {
-  signature: string;
-  since: number;
-  given: boolean;
+type Watching = Source & { watched: readonly string[] };
+
+const SETTLING_MS = 250;
+/** A file that never stops changing keeps execution waiting for only so many scans. */
+const STARTING_SCANS = 60;
+
+/** The folders that these sources watch, which a recipe may clear. */
+export const watchedBy = (sources: readonly Source[]): string[] =>
+  sources.flatMap((source) => (source as Partial<Watching>).watched ?? []);
+
+/** Watches files and folders. `tell` hears of each scan once its files are in, and may throw to show as failing. */
+export async function watchFiles(
+  inlet: OwnInlet,
+  paths: readonly string[],
+  everyMs: number,
+  tell: (scan: Scan, scanner: Scanner) => void,
+): Promise<OwnFeed> {
+  const scanner = new Scanner(paths, inlet.recipe);
+  let timer: NodeJS.Timeout | undefined;
+  let dueAt = Number.POSITIVE_INFINITY;
+  // Files settle in real time, whatever the runtime's clock says.
+  const wakeWithin = (ms: number): void => {
+    if (performance.now() + ms >= dueAt || inlet.signal.aborted) return;
+    clearTimeout(timer);
+    [timer, dueAt] = [setTimeout(inlet.wake, ms), performance.now() + ms];
+  };
+  const stopWatching = await scanner.watch(() => wakeWithin(100));
+  let [scans, isStarting] = [0, true];
+  return {
+    nextAt: null,
+    get isStarting() {
+      return isStarting;
+    },
+    async look() {
+      dueAt = Number.POSITIVE_INFINITY;
+      const scan = await scanner.scan(true);
+      await inlet.takePaths(scan.files).catch((error) => {
+        scanner.forget();
+        throw error;
+      });
+      isStarting &&= scanner.settling && scans++ < STARTING_SCANS;
+      tell(scan, scanner);
+      wakeWithin(scanner.settling ? SETTLING_MS : everyMs);
+      return inlet.now() + everyMs;
+    },
+    close() {
+      clearTimeout(timer);
+      return stopWatching();
+    },
+  };
 }
 
-export interface Scan {
-  files: string[];
-  problems: FileProblem[];
-  /** Files in a folder that the recipe does not read. */
-  ignored: string[];
-}
-
-/** Hidden files, Office's lock files, and downloads that are not finished. */
-const NOT_AN_INPUT = /^[.~]|(~|\.(tmp|part|partial|crdownload|download|swp))$/i;
-/** A watched file is taken once it has stayed the same for this long. */
-const SETTLE_MS = 1000;
-const byName = new Intl.Collator("en", { numeric: true }).compare;
-
-/** Files and folders as a source of work. Folders are read one level deep, oldest file first. */
-export class FolderSource {
-  readonly #inputs: readonly string[];
-  readonly #extensions: readonly string[] | undefined;
-  readonly #seen = new Map<string, Seen>();
-  readonly #reported = new Set<string>();
-
-  constructor(inputs: readonly string[], recipe: Pick<AnyRecipe, "extensions" | "read">) {
-    this.#inputs = inputs;
-    this.#extensions = recipe.extensions ?? (recipe.read ? undefined : JSON_EXTENSIONS);
-  }
-
-  /** Whether a file was seen that may still be being written. */
-  get settling(): boolean {
-    return [...this.#seen.values()].some(({ given }) => !given);
-  }
-
-  /** What is new or changed since the last scan. With `settled`, only files that have stopped changing. */
-  async scan(settled: boolean): Promise<Scan> {
-    const scan: Scan = { files: [], problems: [], ignored: [] };
-    const present = new Set<string>();
-    for (const input of this.#inputs) {
-      try {
-        for (const file of await this.#list(input, scan)) {
-          present.add(file.path);
-          this.#note(file);
-        }
-        this.#reported.delete(input);
-      } catch (error) {
-        if (this.#isNews(input)) scan.problems.push(fileProblem(input, error));
-      }
-    }
-    for (const path of this.#seen.keys()) if (!present.has(path)) this.#seen.delete(path);
-    const waiting = [...present]
-      .map((path) => ({ path, seen: this.#seen.get(path) as Seen }))
-      .filter(({ seen }) => !seen.given);
-    const ages = waiting.map(({ seen }) => (settled ? performance.now() - seen.since : Number.POSITIVE_INFINITY));
-    // Files that arrive together go in together, though one that never stops changing holds the others only so long.
-    if (ages.some((age) => age < SETTLE_MS) && ages.every((age) => age < 10 * SETTLE_MS)) return scan;
-    const still = waiting.filter((_, index) => (ages[index] as number) >= SETTLE_MS);
-    const open = settled ? await openForWriting(still.map(({ path }) => path)) : [];
-    for (const { path, seen } of still.filter((each) => !open.includes(each.path))) {
-      seen.given = true;
-      scan.files.push(path);
-    }
-    return scan;
-  }
-
-  /** Has the next scan give every file again. Taking one in twice changes nothing. */
-  forget(): void {
-    this.#seen.clear();
-  }
-
-  #isNews(path: string): boolean {
-    return this.#reported.size < this.#reported.add(path).size;
-  }
-
-  async #list(input: string, scan: Scan): Promise<Found[]> {
-    const info = await stat(input);
-    if (!info.isDirectory()) return [{ path: input, size: info.size, modifiedAt: info.mtimeMs }];
-    const found: Found[] = [];
-    for (const name of (await readdir(input)).filter((entry) => !NOT_AN_INPUT.test(entry))) {
-      const path = join(input, name);
-      // It may have been moved away since the listing.
-      const entry = await stat(path).catch(() => undefined);
-      if (!entry && name.includes("\uFFFD") && this.#isNews(path))
-        scan.problems.push({ file: path, message: "Its name is not in UTF-8. Rename it." });
-      if (!entry?.isFile()) continue;
-      if (!this.#extensions || this.#extensions.includes(extname(name).toLowerCase())) {
-        found.push({ path, size: entry.size, modifiedAt: entry.mtimeMs });
-      } else if (this.#isNews(path)) scan.ignored.push(path);
-    }
-    return found.sort((a, b) => a.modifiedAt - b.modifiedAt || byName(a.path, b.path));
-  }
-
-  #note({ path, size, modifiedAt }: Found): void {
-    const signature = `${size} ${modifiedAt}`;
-    if (this.#seen.get(path)?.signature !== signature)
-      this.#seen.set(path, { signature, since: performance.now(), given: false });
-  }
-
-  /** Calls back when something changes, and gives the function that stops it. Scan on a timer too: shares send no events. */
-  async watch(onChange: () => void): Promise<() => Promise<void>> {
-    const { watch } = await import("chokidar");
-    const watcher = watch([...this.#inputs], { depth: 0, ignoreInitial: true });
-    watcher.on("all", onChange).on("error", onChange);
-    return () => watcher.close();
-  }
+/** Takes in each file that appears or changes in a folder, once it has stopped changing. */
+export function folder(options: FolderOptions): Source {
+  checkKeys(options, ["name", "backlog", "path", "every"], "folder");
+  const { path, backlog = 100_000 } = options;
+  if (typeof path !== "string" || path === "") throw misuse("folder needs a path.");
+  const everyMs = positiveMs(options.every ?? "10s", "folder: every");
+  const source: Watching = {
+    ...baseOf("folder", { ...options, backlog }),
+    watched: [path],
+    async open(given) {
+      const inlet = given as OwnInlet;
+      if (inlet.recipe.take) throw misuse(`${inlet.task} does not read files, so it cannot watch ${path}.`);
+      // Any other trouble, such as a share that is away, shows in the scan and may pass.
+      await mkdir(path, { recursive: true }).catch((error) => {
+        if (codeOf(error) === "EEXIST") throw misuse(`${path} is a file. Give a folder to watch.`);
+      });
+      return watchFiles(inlet, [path], everyMs, ({ problems, ignored }, { trouble }) => {
+        if (trouble) throw new Error(`${trouble.file}: ${trouble.message}`);
+        for (const { file, message } of problems) inlet.warn(`${file}: ${message}`);
+        for (const file of ignored) inlet.warn(`Skipped ${file}: this loop does not read that kind of file.`);
+      });
+    },
+  };
+  return source;
 }

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { codeOf, isStoreFault, messageOf } from "../journal/errors.js";
-import { hasEnded } from "../journal/events.js";
+import { hasEnded, type Origin } from "../journal/events.js";
 import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -74,11 +74,48 @@ async function contentOf(file: Offered): Promise<InputFile> {
   return { name, bytes, hash: sha256(bytes) };
 }
 
+/** Whether the store is at fault, and not the input, which must then be offered again. */
+export const isOutage = (error: unknown): boolean => isStoreFault(error) || codeOf(error) === "CLOSED";
+
+/** Whether a file is kept in the store. A JSON item is its own record, with its secrets masked, which a copy would undo. */
+export const keepsFiles = ({ recipe }: Prepared): boolean => recipe.read !== undefined && recipe.keepsFiles !== false;
+
+/** Starts the runs of what was read, and gives its changes to the runs that are under way. */
+export async function takeReading(
+  runtime: Runtime,
+  prepared: Prepared,
+  reading: Reading<unknown>,
+  { file, blob }: Pick<Origin, "file" | "blob">,
+  idOf: (item: unknown, place: number) => string = (item) => runIdOf(prepared, item),
+): Promise<Taken> {
+  const name = basename(file);
+  const taken: Taken = { runs: [], problems: (reading.problems ?? []).map((problem) => ({ file, ...problem })) };
+  for (let from = 0; from < reading.items.length; from += CHUNK) {
+    const chunk = reading.items.slice(from, from + CHUNK);
+    const results = await Promise.allSettled(
+      chunk.map(async ({ item, row }, index) =>
+        startItem(runtime, prepared, item, { id: idOf(item, from + index), origin: { file: name, row, blob } }),
+      ),
+    );
+    for (const [index, result] of results.entries()) {
+      if (result.status === "fulfilled") taken.runs.push(result.value);
+      else if (isOutage(result.reason)) throw result.reason;
+      else taken.problems.push({ file, row: chunk[index]?.row, message: messageOf(result.reason) });
+    }
+  }
+  for (const item of prepared.recipe.changes ? (reading.changes ?? []) : []) {
+    const run = await runtime.get(runIdOf(prepared, item));
+    if (run && !hasEnded(run.status))
+      taken.runs.push(await startItem(runtime, prepared, item, { origin: { file: name } }));
+  }
+  taken.problems.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
+  return taken;
+}
+
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
 export async function takeFile(runtime: Runtime, prepared: Prepared, offered: Offered): Promise<Taken> {
   const { read = readJsonItems, take } = prepared.recipe;
   const file = typeof offered === "string" ? offered : offered.name;
-  const name = basename(file);
   let input: InputFile | undefined;
   let reading: Reading<unknown>;
   try {
@@ -91,32 +128,7 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, offered: Of
   } catch (error) {
     return { runs: [], problems: [fileProblem(file, error)] };
   }
-  const taken: Taken = {
-    hash: input?.hash,
-    runs: [],
-    problems: (reading.problems ?? []).map((problem) => ({ file, ...problem })),
-  };
-  // A JSON item is its own record, with its secrets masked, which a copy of the file would undo.
   const blob =
-    input && prepared.recipe.read && prepared.recipe.keepsFiles !== false && reading.items.length > 0
-      ? await runtime.files.put(input.bytes)
-      : undefined;
-  for (let from = 0; from < reading.items.length; from += CHUNK) {
-    const chunk = reading.items.slice(from, from + CHUNK);
-    const results = await Promise.allSettled(
-      chunk.map(async ({ item, row }) => startItem(runtime, prepared, item, { origin: { file: name, row, blob } })),
-    );
-    for (const [index, result] of results.entries()) {
-      if (result.status === "fulfilled") taken.runs.push(result.value);
-      else if (isStoreFault(result.reason) || codeOf(result.reason) === "CLOSED") throw result.reason;
-      else taken.problems.push({ file, row: chunk[index]?.row, message: messageOf(result.reason) });
-    }
-  }
-  for (const item of prepared.recipe.changes ? (reading.changes ?? []) : []) {
-    const run = await runtime.get(runIdOf(prepared, item));
-    if (run && !hasEnded(run.status))
-      taken.runs.push(await startItem(runtime, prepared, item, { origin: { file: name } }));
-  }
-  taken.problems.sort((a, b) => (a.row ?? 0) - (b.row ?? 0));
-  return taken;
+    input && keepsFiles(prepared) && reading.items.length > 0 ? await runtime.files.put(input.bytes) : undefined;
+  return { hash: input?.hash, ...(await takeReading(runtime, prepared, reading, { file, blob })) };
 }

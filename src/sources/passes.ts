@@ -19,6 +19,7 @@ export class Passes {
   readonly #place: Place;
   #runs = new Set<string>();
   #taken: Intake[] = [];
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(runtime: Runtime, prepared: Prepared, place: Place) {
     this.#runtime = runtime;
@@ -39,6 +40,13 @@ export class Passes {
   /** Counts a run as one that this pass moved. */
   note(run: string): void {
     this.#runs.add(run);
+  }
+
+  /** A recipe's hooks never overlap, so whoever calls one beside others does it through this. */
+  inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => {});
+    return result;
   }
 
   async prepare(): Promise<void> {

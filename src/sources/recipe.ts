@@ -5,6 +5,7 @@ import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
+import type { Source } from "./source.js";
 import { faultsInViews } from "./views/check.js";
 import type { OutputsOf, RunOutput, Views } from "./views/declared.js";
 
@@ -112,6 +113,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Called after each pass, to write files and add to the summary. */
   report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;
   views?: Views;
+  /** Where its work comes from under `serve` and `run --watch`. */
+  sources?: readonly Source[] | ((setup: Setup) => readonly Source[]);
   /** What can be downloaded from a run, beside `result.json`. It is asked whenever the run is shown, ended or not. */
   outputs?: (of: OutputsOf, setup: Setup) => readonly RunOutput[] | Promise<readonly RunOutput[]>;
   /** What the doors pass to `open`. */
@@ -139,7 +142,19 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   const hooks = ["setup", "read", "take", "id", "prepare", "report", "outputs"] as const;
   checkKeys(
     options,
-    ["name", "description", "options", "task", "extensions", "keepsFiles", "changes", "views", "secrets", ...hooks],
+    [
+      "name",
+      "description",
+      "options",
+      "task",
+      "extensions",
+      "keepsFiles",
+      "changes",
+      "views",
+      "secrets",
+      "sources",
+      ...hooks,
+    ],
     "A recipe",
   );
   const { task } = options;

@@ -1,7 +1,9 @@
+import { allSecrets, type SecretOptions } from "../journal/secrets.js";
 import { isTask } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import type { Prepared } from "./intake.js";
 import type { AnyRecipe, Settings } from "./recipe.js";
+import { checkSources, type Source } from "./source.js";
 
 /** Checks a recipe's settings, and has it make its task. */
 export async function setUp(recipe: AnyRecipe, settings: Settings, role: string | undefined): Promise<Prepared> {
@@ -10,4 +12,18 @@ export async function setUp(recipe: AnyRecipe, settings: Settings, role: string 
   if (!isTask(task) || task.name !== recipe.name)
     throw misuse(`The recipe "${recipe.name}" must give a task of the same name.`);
   return { recipe, setup, task, role };
+}
+
+/** A recipe's own sources, and those that a door gives it. */
+export function sourcesOf({ recipe, setup }: Prepared, given: readonly Source[] = []): Source[] {
+  const own = typeof recipe.sources === "function" ? recipe.sources(setup) : (recipe.sources ?? []);
+  for (const sources of [own, given]) checkSources(sources, recipe.name);
+  const all = [...own, ...given];
+  checkSources(all, recipe.name);
+  return all;
+}
+
+/** What a loop and its sources need masked. */
+export function secretsOf({ recipe }: Prepared, sources: readonly Source[]): SecretOptions {
+  return allSecrets([recipe.secrets, ...sources.map(({ secrets }) => ({ env: secrets }))]);
 }

@@ -16,7 +16,7 @@ import * as shapes from "./shapes.js";
 
 const LISTED_FILES = 500;
 
-function described({ name, prepared, report }: ServedLoop, lang: Language): z.output<typeof shapes.Loop> {
+function described({ name, prepared, report, sources }: ServedLoop, lang: Language): z.output<typeof shapes.Loop> {
   const { description = prepared.task.description, read, take, extensions } = prepared.recipe;
   const { at = 0, totals = [], notes = [], errors = [] } = report ?? {};
   return {
@@ -26,7 +26,7 @@ function described({ name, prepared, report }: ServedLoop, lang: Language): z.ou
     extensions: extensions ? [...extensions] : read ? undefined : JSON_EXTENSIONS,
     input: jsonSchemaOf(prepared.task.input),
     columns: headingsOf(prepared, lang),
-    sources: [],
+    sources: sources.states().map(({ taken: _taken, ...state }) => state),
     report: report && { at, totals, notes, errors },
   };
 }

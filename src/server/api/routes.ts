@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { refusal } from "../refusal.js";
 import type { Holder } from "../tokens.js";
+import { DEAD_LETTER_ROUTES } from "./dead-letters.js";
 import { FOLLOW_ROUTES } from "./follow.js";
+import { HOOK_ROUTES } from "./hooks.js";
 import { LOOP_ROUTES } from "./loops.js";
 import { openApiOf } from "./openapi.js";
 import { OVERVIEW_ROUTES } from "./overview.js";
@@ -64,5 +66,7 @@ export const ROUTES: readonly Route[] = [
   ...FOLLOW_ROUTES,
   ...RUN_ROUTES,
   ...REQUEST_ROUTES,
+  ...DEAD_LETTER_ROUTES,
+  ...HOOK_ROUTES,
   ...OVERVIEW_ROUTES,
 ];

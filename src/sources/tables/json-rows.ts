@@ -31,6 +31,14 @@ export function parseExactly(text: string): unknown {
   return value;
 }
 
+/** Parses JSON as it is, but gives a whole number that a float would change as text. */
+export function parseKeepingLongIds(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  const isLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+  if (!/\d{16}/.test(text)) return value;
+  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token)));
+}
+
 /** Says where a syntax error is by line, which is what an editor shows. */
 export function syntaxProblem(error: unknown, text: string): string {
   const message = messageOf(error);

@@ -1,0 +1,25 @@
+import { isObject } from "../journal/json.js";
+import type { Message } from "./source.js";
+import { parseKeepingLongIds, syntaxProblem } from "./tables/json-rows.js";
+
+/** JSON from outside as a message, which is an unreadable one if the bytes are not JSON. */
+export function jsonMessage(bytes: Uint8Array): Message {
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return { unreadable: "It is not UTF-8.", text: new TextDecoder().decode(bytes) };
+  }
+  try {
+    return { data: parseKeepingLongIds(text) };
+  } catch (error) {
+    return { unreadable: text.trim() === "" ? "It is empty." : syntaxProblem(error, text), text };
+  }
+}
+
+/** The value at a dotted path: `data.order.id`. */
+export function valueAt(value: unknown, path: string): unknown {
+  const step = (outer: unknown, key: string): unknown =>
+    (isObject(outer) || Array.isArray(outer)) && Object.hasOwn(outer, key) ? outer[key as never] : undefined;
+  return path.split(".").reduce(step, value);
+}
