@@ -34,6 +34,13 @@ module.exports = {
       to: { path: "^src/", pathNot: [entries, "^src/recipes/$1/", "^src/recipes/[^/]+/index\\.ts$"] },
     },
     {
+      name: "console-takes-only-types-from-src",
+      severity: "error",
+      from: { path: "^console/" },
+      to: { path: "^src/", dependencyTypesNot: ["type-only"] },
+    },
+    { name: "src-does-not-import-the-console", severity: "error", from: { path: "^src/" }, to: { path: "^console/" } },
+    {
       name: "layers-do-not-import-entries",
       severity: "error",
       from: { path: `^src/(${layers.slice(3).join("|")})/` },

@@ -45,7 +45,12 @@ test("the check of imports fails on a planted cycle, an upward import and a reci
     expect(stdout).toContain(rule);
 });
 
-const pages = ["README.md", ...readdirSync(inRepo("docs")).map((name) => `docs/${name}`)];
+const pages = [
+  "README.md",
+  ...readdirSync(inRepo("docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 
 test.each(pages)("in %s, every link leads somewhere and every snippet comes from an example", (page) => {
   const text = readFileSync(inRepo(page), "utf8");

@@ -6,6 +6,7 @@ const TYPES: Readonly<Record<string, string>> = {
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
   ".svg": "image/svg+xml",
+  ".txt": "text/plain; charset=utf-8",
 };
 /** The page runs its own scripts only, and talks to its own server only. */
 const POLICY = `default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
@@ -27,8 +28,8 @@ export function consoleFiles(): Map<string, () => Response> {
     const type = TYPES[extname(name)];
     if (!type) continue;
     const bytes = readFileSync(new URL(name, FOLDER));
-    // Every name but the page's has a hash of its content in it.
-    const cache = name === "index.html" ? "no-cache" : "public, max-age=31536000, immutable";
+    // The name of an asset has a hash of its content in it.
+    const cache = name.startsWith("assets/") ? "public, max-age=31536000, immutable" : "no-cache";
     const headers = { "content-type": type, "cache-control": cache, "content-security-policy": POLICY };
     files.set(name === "index.html" ? "/" : `/${name}`, () => new Response(bytes, { headers: { ...headers } }));
   }

@@ -1,0 +1,102 @@
+import { ArrowLeft, ArrowRight, CircleCheck, CircleSlash } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { linkTo } from "../address.js";
+import { ApiError, get, path, post } from "../api/client.js";
+import { queries, useAction } from "../api/queries.js";
+import { own, type RequestDetail, type RunDetail } from "../api/shapes.js";
+import { DataCard } from "../parts/data.js";
+import { Outputs } from "../parts/downloads.js";
+import { Ago, Badge, partsOf, reasonIn } from "../parts/labels.js";
+import { Panels } from "../parts/panels.js";
+import { useWords } from "../words/language.js";
+import { type Decided, Decision } from "./decision.js";
+import { useDraft } from "./draft.js";
+
+/** A retry goes to the whole run, so it is sent only while this request is the one that it would reach. */
+async function retry({ id, run }: RequestDetail, body: unknown, refusal: string): Promise<void> {
+  const open = (await get<RunDetail>(path(["runs", run]))).requests.filter((each) => each.retry);
+  if (!open.some((each) => each.id === id)) throw new ApiError("ALREADY_ANSWERED");
+  if (open.length > 1) throw new ApiError("NOT_RETRIABLE", refusal);
+  await post(path(["runs", run, "retry"]), body);
+}
+
+/** The page stays on a request that is settled. Going on to the next is a step of its own, so none is decided unseen. */
+function Outcome({ request, mine, next }: { request: RequestDetail; mine: boolean; next: string | undefined }) {
+  const words = useWords();
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    if (mine) heading.current?.focus();
+  }, [mine]);
+  const { answer, why } = request;
+  const Icon = answer && answer.decision !== "reject" ? CircleCheck : CircleSlash;
+  return (
+    <section className="card outcome" role="status">
+      <Icon className={Icon === CircleCheck ? "good" : undefined} />
+      <h2 ref={heading} tabIndex={-1}>
+        {answer ? (own(words.inbox.decided, answer.decision)?.(answer.by) ?? answer.by) : words.inbox.withdrawn}
+      </h2>
+      <p className="muted">{answer ? words.show.exact(answer.at) : why}</p>
+      {answer?.note && <p className="lines">{answer.note}</p>}
+      {next && (
+        <a className="button primary" href={next}>
+          {words.inbox.next} <ArrowRight />
+        </a>
+      )}
+    </section>
+  );
+}
+
+export function RequestView(props: { request: RequestDetail; next: string | undefined; list: string }) {
+  const { request, next, list } = props;
+  const { id, run, panels, data } = request;
+  const words = useWords();
+  const [draft, change] = useDraft(id);
+  const heading = useRef<HTMLHeadingElement>(null);
+  const sending = useAction(async ({ route, body }: Decided) => {
+    if (route === "retry") await retry(request, body, words.inbox.retriesOthers);
+    else await post(path(["requests", id, route]), body);
+    await queries.refetchQueries({ queryKey: [path(["requests", id])] });
+    change(null);
+  });
+  useEffect(() => {
+    scrollTo(0, 0);
+    heading.current?.focus({ preventScroll: true });
+  }, []);
+  const isOpen = request.status === "open";
+  const isUnsent = !sending.isPending && (sending.isError || draft.note !== "" || Object.keys(draft.texts).length > 0);
+  return (
+    <article className="request">
+      <header>
+        <a className="back narrow-only" href={list}>
+          <ArrowLeft /> {words.pages.inbox}
+        </a>
+        <div className="row">
+          <h1 ref={heading} tabIndex={-1}>
+            {partsOf(run).item}
+          </h1>
+          {isOpen && (
+            <Badge tone={request.kind === "approval" ? "busy" : "warn"}>{reasonIn(words, request.reason)}</Badge>
+          )}
+          {isOpen && request.priority === "high" && <Badge tone="bad">{words.priority.high}</Badge>}
+        </div>
+        <p className="summary lines">{request.summary}</p>
+        <p className="meta">
+          <span>{request.task}</span>
+          <Ago at={request.openedAt} />
+          <a href={linkTo("runs", run)}>{words.inbox.openRun}</a>
+        </p>
+      </header>
+      <div className="deciding stack">
+        {!isOpen && <Outcome request={request} mine={sending.isSuccess} next={next} />}
+        {(isOpen || isUnsent) && <Decision request={request} draft={draft} change={change} sending={sending} />}
+        <Outputs run={run} outputs={request.outputs} />
+      </div>
+      <div className="evidence panels">
+        <Panels panels={panels} />
+        {data !== undefined && data !== null && (
+          <DataCard title={words.inbox.data} value={data} folded={panels.length > 0} />
+        )}
+      </div>
+    </article>
+  );
+}
