@@ -42,6 +42,7 @@ export type { Duration } from "./runtime/definition.js";
 export type { Activity, Allowance, Permissions } from "./runtime/environment.js";
 export { type OpenOptions, open } from "./runtime/open.js";
 export type { Observation, Outcome, Signal } from "./runtime/outcome.js";
+export type { WorkerInfo } from "./runtime/presence.js";
 export type { Runtime } from "./runtime/runtime.js";
 export type { Schema } from "./runtime/schema.js";
 export type { Started, StartOptions } from "./runtime/starting.js";

@@ -139,6 +139,9 @@ function addInspection(program: Command): void {
   actOnStore(byTask("stats", "print counts and spending"), async (runtime, config, _, options) =>
     (await inspect()).stats(runtime, config, options),
   );
+  actOnStore(program.command("workers").description("list the processes that execute runs"), async (runtime, config) =>
+    (await import("./workers.js")).workers(runtime, config),
+  );
   const requests = byTask("requests", "list what people are asked, by priority").option(
     "--sheet <file>",
     "write them as a CSV sheet to fill in",

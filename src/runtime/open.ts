@@ -106,7 +106,20 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     const lock = (task: string): (() => void) | undefined => tryLock(folder, task);
     const engineFor: RuntimeParts["engineFor"] = (hooks) =>
       new EmbeddedEngine({ store, clock, concurrency, lock }, hooks);
-    parts = { store, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, engineFor, cleanUp };
+    parts = {
+      store,
+      vault,
+      clock,
+      random,
+      newId,
+      dryRun,
+      environment,
+      permissions,
+      patienceMs,
+      concurrency,
+      engineFor,
+      cleanUp,
+    };
     return new Runtime(parts, tasks, options.paused ?? false);
   } catch (error) {
     await parts?.store.close();

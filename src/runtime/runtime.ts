@@ -12,6 +12,7 @@ import type { Engine, EngineHooks } from "./engine.js";
 import { type Activity, deliver, type Environment } from "./environment.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
+import { listWorkers, type WorkerInfo } from "./presence.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
 import { DOOR_VALUES, type DoorValues, doorValuesOf, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import { checkUndoable } from "./undo.js";
@@ -35,6 +36,7 @@ import { closedError, unknownRun, Worker } from "./worker.js";
 export interface RuntimeParts extends Omit<Environment, "notify" | "startRun"> {
   newId(): string;
   patienceMs: number;
+  concurrency: number;
   engineFor(hooks: EngineHooks): Engine;
   /** Called once the store is closed. */
   cleanUp?(): void;
@@ -67,7 +69,7 @@ export class Runtime {
         await this.#create(task, id, input, { role }, parent);
       },
     };
-    this.#worker = new Worker(this.#env, parts.patienceMs, parts.engineFor);
+    this.#worker = new Worker(this.#env, parts.patienceMs, parts.concurrency, parts.engineFor);
     this.shared = sharedValuesOf(() => this.#open, "shared");
     this[DOOR_VALUES] = doorValuesOf(() => this.#open);
     this.files = filesOf(() => this.#open);
@@ -149,6 +151,7 @@ export class Runtime {
   work(options: { signal?: AbortSignal } = {}): Promise<void> {
     return this.#tracked(async () => {
       this.#worker.start();
+      this.#worker.presence.announce();
       while (!this.#worker.stopped && !options.signal?.aborted) await this.#worker.change().catch(() => {});
     });
   }
@@ -256,6 +259,11 @@ export class Runtime {
   /** A task's runs that are due and wait for a worker. */
   async backlog(task: string): Promise<Backlog> {
     return this.#open.store.backlog(task, this.#env.clock.now());
+  }
+
+  /** The processes that execute this store's runs, oldest first. One that died is listed as `gone` for 10 minutes. */
+  async workers(): Promise<WorkerInfo[]> {
+    return listWorkers(this.#open);
   }
 
   /** What people are asked, by priority and then by age. */

@@ -9,6 +9,7 @@ import { POLL_MS } from "./embedded-engine.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { SELF_ENDING } from "./parking.js";
+import { Presence } from "./presence.js";
 import { Slice } from "./slice.js";
 import { Suspects } from "./suspects.js";
 import { begin } from "./undo.js";
@@ -32,15 +33,17 @@ export class Worker {
   readonly #patienceMs: number;
   readonly #tasks = new Map<string, AnyTask>();
   readonly #declared = new Set<string>();
+  readonly presence: Presence;
   readonly #suspects = new Suspects();
   readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
   #slicesEnded = 0;
   #started = false;
   #stopped = false;
 
-  constructor(env: Environment, patienceMs: number, engineFor: (hooks: EngineHooks) => Engine) {
+  constructor(env: Environment, patienceMs: number, slots: number, engineFor: (hooks: EngineHooks) => Engine) {
     this.#env = env;
     this.#patienceMs = patienceMs;
+    this.presence = new Presence(env, () => ({ loops: [...this.#tasks.keys()], slots, busy: this.#engine.active }));
     this.#engine = engineFor({
       execute: (claim) => this.#execute(claim),
       onSliceEnd: (run) => {
@@ -75,6 +78,7 @@ export class Worker {
   start(): void {
     if (this.#started || this.#stopped) return;
     this.#started = true;
+    this.presence.begin();
     for (const name of this.#tasks.keys()) this.#engine.work(name);
   }
 
@@ -174,7 +178,7 @@ export class Worker {
   }
 
   async stop(): Promise<void> {
-    await this.#engine.close();
+    await this.presence.leave(this.#engine.close());
     this.#stopped = true;
     this.#tell([...this.#waiters.keys()]);
   }

@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf } from "../../journal/errors.js";
 import type { JsonObject } from "../../journal/json.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../../runtime/release.js";
 import { faultOfCall, isLoss, isRefusedHandshake, isStale, isTimeout, notSent } from "./faults.js";
 import type { Address, Server } from "./settings.js";
 import { stdioTransport } from "./stdio.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import semver from "semver";
 import { isObject } from "../../journal/json.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../../runtime/release.js";
 import { type Field, readFrontMatter } from "./front-matter.js";
 import { SkillError } from "./trouble.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { VERSION } from "../../harness/version.js";
+import { VERSION } from "../../runtime/release.js";
 import type { Route } from "./route.js";
 import { Failure } from "./shapes.js";
 

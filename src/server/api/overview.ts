@@ -65,4 +65,14 @@ const overview = route({
   answer: ({ parts, query }) => parts.recent.of(`overview ${JSON.stringify(query)}`, () => overviewOf(parts, query)),
 });
 
-export const OVERVIEW_ROUTES = [overview];
+const workers = route({
+  name: "listWorkers",
+  method: "get",
+  path: "/api/workers",
+  role: "viewer",
+  summary: "The processes that execute runs, oldest first. One that died is listed as gone for 10 minutes.",
+  reply: z.object({ workers: z.array(shapes.Worker) }),
+  answer: async ({ parts }) => ({ workers: await parts.runtime.workers() }),
+});
+
+export const OVERVIEW_ROUTES = [overview, workers];

@@ -292,3 +292,19 @@ export const Events = z.object({ events: z.array(Event), next: z.number().nullab
 export const Changes = z.object({ changes: z.array(Change), next: z.number().nullable() });
 export const DeadLetters = z.object({ deadLetters: z.array(DeadLetter), next });
 export const Recorded = z.object({ recorded: z.boolean().describe("False for a repeat, which was ignored.") });
+
+export const Worker = named(
+  "Worker",
+  z.object({
+    id: z.string(),
+    host: z.string(),
+    pid: z.number(),
+    version: z.string().describe("Of Loopwright."),
+    loops: z.array(z.string()),
+    slots: z.number().describe("How many runs it may execute at once."),
+    busy: z.number().describe("How many it was executing when last seen."),
+    startedAt: time,
+    seenAt: time,
+    state: z.enum(["working", "draining", "gone"]).describe("`gone`: not seen for 15 seconds."),
+  }),
+);
