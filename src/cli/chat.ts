@@ -9,6 +9,7 @@ import { command } from "./hints.js";
 import { interview, lineReader, type ReadLine } from "./interview.js";
 import { describeRequest } from "./listing.js";
 import { importFile, isYaml, sessionOn, yamlRecipe } from "./load.js";
+import { observed } from "./observed.js";
 import { openFor } from "./store.js";
 import { oneLine, print, printJson, quoted, safe, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
@@ -92,6 +93,7 @@ export async function chat(
   const defined = await loadSession(file, config);
   const { session: id = randomBytes(4).toString("hex"), user = currentUser() } = options;
   const runtime = await openFor(config, [defined]);
+  const telemetry = await observed(runtime, config);
   const { read, reader } = lineReader();
   try {
     const talk = defined.chat(runtime, id, { user, role: config.role });
@@ -121,6 +123,8 @@ export async function chat(
         : EXIT.ok;
   } finally {
     reader.close();
+    await runtime.stop();
+    await telemetry?.close();
     await runtime.close();
   }
 }

@@ -6,6 +6,7 @@ import { isObject } from "../journal/json.js";
 import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
 import { decodeText } from "../sources/tables/decode.js";
+import { DETAILS, type Detail } from "../telemetry/log.js";
 import { dashed, FLAGS, type FlagName, type GivenFlags } from "./flags.js";
 import { usageError } from "./usage.js";
 import { WORDS, type Words } from "./words.js";
@@ -28,6 +29,7 @@ export interface Config {
   intervalMs: number;
   lang: Language;
   words: Words;
+  detail: Detail;
   json: boolean;
   quiet: boolean;
   verbose: boolean;
@@ -85,6 +87,11 @@ function languageOf(written: string | undefined): Language {
   return /^zh/i.test(LC_ALL || LC_MESSAGES || LANG || new Intl.DateTimeFormat().resolvedOptions().locale) ? "zh" : "en";
 }
 
+function detailOf(written = "basic"): Detail {
+  if (DETAILS.includes(written as Detail)) return written as Detail;
+  throw usageError(`--detail must be basic, business or debug, not "${written}".`);
+}
+
 /** Flags win over variables, variables over `.env`, and those over `loopwright.yaml`. */
 export async function loadConfig(given: GivenFlags): Promise<Config> {
   for (const [name, value] of Object.entries(parseEnv(textOf(".env") ?? ""))) process.env[name] ??= value;
@@ -130,6 +137,7 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
     intervalMs: 1000 * positive("interval", text("interval"), 10, 86_400, false),
     lang,
     words: WORDS[lang],
+    detail: detailOf(text("detail")),
     json: on("json"),
     quiet: on("quiet"),
     verbose: on("verbose"),

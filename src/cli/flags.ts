@@ -21,6 +21,11 @@ export const FLAGS = {
   concurrency: { value: "n", help: "runs that execute at once (default: 8)" },
   interval: { value: "seconds", help: "between scans, with --watch (default: 10)" },
   lang: { value: "zh|en", help: "the language (default: from the locale)" },
+  detail: {
+    value: "level",
+    help: "how much logs and traces say: basic, business or debug (default: basic)",
+    variable: "LOOPWRIGHT_DETAIL",
+  },
   json: { help: "print JSON Lines and nothing else" },
   quiet: { help: "print only errors and what was asked for" },
   verbose: { help: "print every step, streamed text and stack traces" },
@@ -33,6 +38,8 @@ export type GivenFlags = Partial<Record<FlagName, string | boolean>>;
 
 /** `maxRounds` is written `max-rounds`. */
 export const dashed = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+export const camel = (key: string): string => key.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
 
 export const flagSyntax = (name: string, value: string | undefined): string =>
   `--${dashed(name)}${value ? ` <${value}>` : ""}`;

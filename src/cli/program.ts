@@ -164,9 +164,12 @@ function addSteering(program: Command): void {
     rollback: add("rollback <run>", "stop a run, and undo its effects, newest first"),
   };
   for (const [name, command] of Object.entries(commands)) {
-    actOnStore(command, async (runtime, config, [target], options) =>
-      (await steer())[name as keyof typeof commands](runtime, config, target as string, options),
-    );
+    actOnStore(command, async (runtime, config, [target], options) => {
+      // Cancelling a run that waits ends it here, so its last spans are sent from here.
+      const telemetry = await (await import("./observed.js")).observed(runtime, config);
+      const act = (await steer())[name as keyof typeof commands];
+      return act(runtime, config, target as string, options).finally(() => telemetry?.close());
+    });
   }
   const signal = program
     .command("signal <run> <name> [json]")

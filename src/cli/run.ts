@@ -2,11 +2,13 @@ import { watchedBy } from "../sources/folder.js";
 import { familyOf } from "../sources/passes.js";
 import { Scanner } from "../sources/scanner.js";
 import { secretsOf, sourcesOf } from "../sources/setup.js";
+import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { observed } from "./observed.js";
 import { parseOwn } from "./own-flags.js";
 import { Progress } from "./progress.js";
 import { configuredSources } from "./sources.js";
@@ -31,7 +33,9 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const watched = watch ? [...inputs, ...watchedBy(sources)] : [];
   const runtime = await openFor(config, [prepared.task], secretsOf(prepared, sources));
   const progress = new Progress(config);
+  let telemetry: Telemetry | undefined;
   try {
+    telemetry = await observed(runtime, config, [recipe]);
     const signal = interruption();
     signal.addEventListener("abort", () => {
       progress.say(words.stopping);
@@ -61,6 +65,8 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     return EXIT.interrupted;
   } finally {
     progress.stop();
+    await runtime.stop();
+    await telemetry?.close();
     await runtime.close();
   }
 }

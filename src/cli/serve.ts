@@ -3,10 +3,11 @@ import { isObject } from "../journal/json.js";
 import { isLoopback } from "../server/origins.js";
 import { openService, type ServiceOptions } from "../server/service.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
-import { dashed } from "./flags.js";
+import { camel, dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson } from "./load.js";
+import { notifyIn } from "./observed.js";
 import { loopSettings } from "./served-loops.js";
 import { withSources } from "./sources.js";
 import { print, printJson, warn } from "./terminal.js";
@@ -20,10 +21,13 @@ export interface ServeFlags {
   worker: boolean;
 }
 
-type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits"> & { host?: string; port?: number; inbox?: string };
+type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits" | "notify"> & {
+  host?: string;
+  port?: number;
+  inbox?: string;
+};
 
-const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits", "inbox"];
-const camel = (key: string): string => key.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
+const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits", "inbox", "notify"];
 
 function sectionOf({ sections: { serve = {} } }: Config): Section {
   const stranger = Object.keys(serve).find((key) => !SECTION_KEYS.some((name) => sameName(key, name)));
@@ -35,7 +39,7 @@ function sectionOf({ sections: { serve = {} } }: Config): Section {
   const named = isObject(limits)
     ? Object.fromEntries(Object.entries(limits).map(([key, value]) => [camel(key), value]))
     : limits;
-  return { ...serve, limits: named } as Section;
+  return { ...serve, limits: named, notify: notifyIn(serve.notify) } as Section;
 }
 
 function portOf(written: string | number = 4680): number {
@@ -47,14 +51,14 @@ function portOf(written: string | number = 4680): number {
 export async function serve(args: readonly string[], flags: ServeFlags, config: Config): Promise<number> {
   if (config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with serve. Use run.");
   keepOutputForJson(config);
-  const { store, concurrency, policy, intervalMs, words } = config;
+  const { store, concurrency, policy, intervalMs, words, detail, quiet } = config;
   const { host: usualHost = "127.0.0.1", port: usualPort, hosts = [], inbox, ...section } = sectionOf(config);
   const [host, port] = [flags.host ?? usualHost, portOf(flags.port ?? usualPort)];
   const settings = await loopSettings("serve", args, config);
   const loopsWithSources = withSources(settings.loops, flags.inbox ?? inbox, config);
   const stopped = once(interruption(), "abort");
   const service = await openService({
-    ...{ store, concurrency, ...policy, ...settings, ...section },
+    ...{ store, concurrency, detail, quiet, ...policy, ...settings, ...section },
     loops: loopsWithSources,
     hosts: [hosts, flags.allowHost ?? []].flat(),
     interval: `${Math.ceil(intervalMs)}ms`,

@@ -11,6 +11,7 @@ import type { Meaning, Source } from "../sources/source.js";
 import { urlPoll } from "../sources/url-poll.js";
 import { webhook } from "../sources/webhook.js";
 import { CONFIG_FILE, type Config } from "./config.js";
+import { camel } from "./flags.js";
 import { warn } from "./terminal.js";
 import { usageError } from "./usage.js";
 
@@ -24,8 +25,6 @@ interface Rule {
   id?: string;
   value?: string;
 }
-
-const camel = (key: string): string => key.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
 
 function checkRule(rule: Rule): void {
   checkKeys(rule, "signal" in Object(rule) ? ["when", "signal", "id", "value"] : ["when", "item"], "A rule of map");

@@ -43,6 +43,8 @@ export function sharedValuesOf(env: () => Environment, space: "shared" | "doors"
 }
 
 export interface DoorValues extends SharedValues {
+  /** Text without the secrets that are known. */
+  scrubbed(text: string): string;
   /** A value as the journal would hold it, with references in place of secrets. */
   masked(value: unknown, what: string): Promise<Json | undefined>;
 }
@@ -50,6 +52,7 @@ export interface DoorValues extends SharedValues {
 export function doorValuesOf(env: () => Environment): DoorValues {
   return {
     ...sharedValuesOf(env, "doors"),
+    scrubbed: (text) => env().vault.scrub(text),
     async masked(value, what) {
       const encoded = env().vault.encode(value, what);
       await env().vault.save();

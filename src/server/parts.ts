@@ -1,7 +1,8 @@
 import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
-import type { Telemetry } from "../telemetry/telemetry.js";
+import type { DoorTelemetry } from "../telemetry/telemetry.js";
 import type { Limits } from "./limits.js";
+import type { Hook } from "./notify/hook.js";
 import type { Origins } from "./origins.js";
 import type { Recent } from "./recent.js";
 import { refusal } from "./refusal.js";
@@ -12,10 +13,11 @@ import type { Holder } from "./tokens.js";
 export interface Parts {
   runtime: Runtime;
   loops: ReadonlyMap<string, ServedLoop>;
-  telemetry: Telemetry;
+  telemetry: DoorTelemetry;
   holders: ReadonlyMap<string, Holder>;
   origins: Origins;
   limits: Limits;
+  hooks: readonly Hook[];
   /** For a caller that names none. */
   lang: Language;
   /** Aborts when the service begins to close. */

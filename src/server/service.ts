@@ -4,12 +4,16 @@ import { allSecrets } from "../journal/secrets.js";
 import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../runtime/definition.js";
 import { OPEN_KEYS, type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { familyOf } from "../sources/passes.js";
 import { secretsOf } from "../sources/setup.js";
-import { type TelemetryOptions, telemetry } from "../telemetry/telemetry.js";
+import { observeSources } from "../telemetry/gauges.js";
+import { doorTelemetry, TELEMETRY_KEYS, type TelemetryOptions } from "../telemetry/telemetry.js";
 import { appOf } from "./app.js";
 import { type Limits, limitsOf } from "./limits.js";
 import { type Listener, listen } from "./listen.js";
 import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
+import { hooksOf, type NotifyOptions } from "./notify/hook.js";
+import { keepNotifying } from "./notify/notifier.js";
 import { isLoopback, Origins } from "./origins.js";
 import type { Parts } from "./parts.js";
 import { Recent } from "./recent.js";
@@ -27,6 +31,8 @@ export interface ServiceOptions
   /** Other sites whose pages may call it. Default: none. */
   origins?: readonly string[];
   limits?: Partial<Limits>;
+  /** Webhooks that are told of new requests. */
+  notify?: NotifyOptions | readonly NotifyOptions[];
   /** The longest time between two passes of a loop. Default: `"10s"`. */
   interval?: Duration;
   /** With false, it takes work in and leaves executing it to other processes. */
@@ -46,7 +52,7 @@ export interface Service {
   close(): Promise<void>;
 }
 
-const OWN_KEYS = ["detail", "log", "tokens", "hosts", "origins", "limits", "interval", "worker"];
+const OWN_KEYS = [...TELEMETRY_KEYS, "notify", "tokens", "hosts", "origins", "limits", "interval", "worker"];
 const PASSED_ON = OPEN_KEYS.filter((key) => !["tasks", "paused", "dryRun"].includes(key));
 const STRONG_TOKEN = 16;
 
@@ -62,8 +68,14 @@ function checkAddress(host: string, port: number, tokens: readonly Token[]): voi
 }
 
 /** Sets a service's loops to work, and gives the function that stops them. */
-function begin({ runtime, loops, closing }: Parts, intervalMs: number, worker: boolean): () => Promise<void> {
+function begin(
+  { runtime, loops, hooks, telemetry, closing }: Parts,
+  intervalMs: number,
+  worker: boolean,
+): () => Promise<void> {
   const working = [...loops.values()].map((loop) => loop.keepReporting(intervalMs, closing));
+  working.push(...hooks.map((hook) => keepNotifying(runtime, hook, telemetry, closing)));
+  observeSources(telemetry.meter, runtime, loops);
   const taken = Promise.all([...loops.values()].map(({ sources }) => sources.start()));
   if (worker) working.push(taken.then(() => (closing.aborted ? undefined : runtime.work())));
   return async () => {
@@ -119,6 +131,8 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   const tokens = [...(options.tokens ?? []), ...(owned ? [{ ...OWNER, token: owned }] : [])];
   givenHolders(tokens);
   const entries = await setUpLoops(options);
+  const tasks = entries.flatMap(({ prepared }) => familyOf(prepared.task));
+  const hooks = hooksOf(options.notify, lang, tasks);
   const runtime = await open({
     ...Object.fromEntries(Object.entries(options).filter(([key]) => PASSED_ON.includes(key))),
     secrets: allSecrets([options.secrets, ...entries.map(({ prepared, sources }) => secretsOf(prepared, sources))]),
@@ -128,7 +142,12 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   let watching: Parts["telemetry"] | undefined;
   const loops = new Map<string, ServedLoop>();
   try {
-    watching = await telemetry(runtime, { detail: options.detail, log: options.log });
+    watching = await doorTelemetry(
+      runtime,
+      options,
+      [...tasks.map((name) => ({ name })), ...entries.map(({ prepared }) => prepared.recipe)],
+      tokens.map(({ token }) => token),
+    );
     const hasAdmin = [...tokens, ...(await storedHolders(runtime))].some(({ role }) => role === "admin");
     const token = hasAdmin || options.tokens?.length ? undefined : newToken();
     if (token) tokens.push({ ...OWNER, token });
@@ -145,6 +164,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
       holders,
       origins,
       limits,
+      hooks,
       lang,
       closing: closing.signal,
       recent: new Recent(),
