@@ -65,3 +65,18 @@ edges:
 result:
   total: "{{ outputs.total }}"
   shipped: "{{ has(outputs.send) }}"
+
+views:
+  result:
+    - { field: total, label: { en: Total, zh: 总额 }, format: amount, currency: CNY }
+    - { field: shipped, label: { en: Shipped, zh: 已发货 } }
+  panels:
+    - title: { en: Order, zh: 订单 }
+      fields:
+        - { field: input.id, label: { en: Order id, zh: 订单号 } }
+        - { field: input.note, label: { en: Note, zh: 备注 } }
+    - title: { en: Lines, zh: 明细 }
+      table: input.lines
+      columns:
+        - { field: sku, label: SKU }
+        - { field: count, label: { en: Count, zh: 数量 } }

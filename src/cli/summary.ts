@@ -81,7 +81,7 @@ export class Summary {
     ];
     return table(
       [head, ...rows],
-      columns.flatMap(({ format }, index) => (format === "money" ? [index + 3] : [])),
+      columns.flatMap(({ format }, index) => (format === "money" || format === "amount" ? [index + 3] : [])),
     );
   }
 

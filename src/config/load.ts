@@ -166,6 +166,7 @@ export async function loadFile(file: string, options: YamlOptions, outfitters: O
       extensions: ITEM_EXTENSIONS,
       read: (input) => readItems(input, jsonSchemaOf(trial.named(main).input)),
       keepsFiles: false,
+      views: written.views,
       secrets: { env: variables.secretNames },
     }),
     task,

@@ -4,7 +4,7 @@ import type { Files, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Language } from "../runtime/wording.js";
+import { type Language, worded } from "../runtime/wording.js";
 import type { Source } from "./source.js";
 import { faultsInViews } from "./views/check.js";
 import type { OutputsOf, RunOutput, Views } from "./views/declared.js";
@@ -165,6 +165,6 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
   if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);
   const [fault] = faultsInViews(options.views);
-  if (fault) throw misuse(`recipe "${name}": ${fault.path.join(".")} ${fault.message}`);
+  if (fault) throw misuse(`recipe "${name}": ${fault.path.join(".")} ${worded(fault.message).summary}`);
   return { ...options, kind: "recipe", name };
 }

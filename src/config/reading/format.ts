@@ -1,38 +1,16 @@
 import { z } from "zod";
 import { say } from "../problems.js";
-import {
-  proseOf,
-  type Reader,
-  readAmount,
-  readChoice,
-  readDuration,
-  readFlag,
-  readText,
-  readWhole,
-  scalarOf,
-} from "./scalars.js";
+import { byName, choice, flag, may, named, orVariable, text } from "./parts.js";
+import { proseOf, type Reader, readAmount, readDuration, readWhole, scalarOf } from "./scalars.js";
 import type { Node, Scalar } from "./tree.js";
+import { ViewsPart } from "./views.js";
 import { leaf, meantKey, oneKind, oneOrMore, read, shortOr } from "./walk.js";
 
-/** An optional key, with what an editor says of it. */
-const may = <Schema extends z.ZodType>(schema: Schema, about: string): z.ZodOptional<Schema> =>
-  schema.optional().describe(about);
-/** A part that the editors' schema defines once. */
-function named<Schema extends z.ZodType>(id: string, schema: Schema, description?: string): Schema {
-  z.globalRegistry.add(schema, { id, ...(description ? { description } : {}) });
-  return schema;
-}
-const byName = <Schema extends z.ZodType>(each: Schema) => z.record(z.string(), each);
-const choice = <const Choice extends string>(choices: readonly Choice[], synonyms?: Record<string, NoInfer<Choice>>) =>
-  leaf(z.enum(choices), readChoice(choices, synonyms));
 const asTyped: Reader<Node> = (node) => node;
-const orVariable = (schema: z.ZodType): z.ZodType => z.union([schema, z.string().regex(/^\$\{.+\}$/)]);
 const anyScalar = (): z.ZodType => z.union([z.string(), z.number(), z.boolean()]);
 
-const text = leaf(z.string(), readText);
 const name = leaf(z.string(), scalarOf);
 const names = oneOrMore(name);
-const flag = named("flag", leaf(orVariable(z.boolean()), readFlag));
 const count = named("count", leaf(orVariable(z.int().positive()), readWhole(1)));
 const whole = named("whole", leaf(orVariable(z.int().nonnegative()), readWhole(0)));
 const amount = named("amount", leaf(orVariable(z.number().nonnegative()), readAmount));
@@ -282,6 +260,7 @@ const sections = {
   agents: byName(named("agent", Agent)).optional(),
   loops: byName(named("loop", Loop)).optional(),
   graphs: byName(named("graph", Graph)).optional(),
+  views: may(ViewsPart, "How the console and the closing table show its runs."),
 };
 const forms = {
   maker: Loop.extend(sections),

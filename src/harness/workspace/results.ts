@@ -80,9 +80,10 @@ export interface CommitInput {
 
 /**
  * Puts the workspace's files on a new branch of the repository that they came from. Uncommitted changes that came with
- * the checkout get a commit of their own first. No existing branch moves, and no hook runs.
+ * the checkout get a commit of their own first. No existing branch moves, and no hook runs. A patch is also kept among the
+ * store's files, as `patchHash`.
  */
-export const commit: Tool<CommitInput, { branch: string; commit: string }> = tool({
+export const commit: Tool<CommitInput, { branch: string; commit: string; patchHash?: string }> = tool({
   name: "commit",
   input: z.strictObject({ message: z.string().trim().min(1), patch: z.string().min(1).optional() }),
   effect: "idempotent",
@@ -99,10 +100,13 @@ export const commit: Tool<CommitInput, { branch: string; commit: string }> = too
         ? base.commit
         : await publisher.commit(await publisher.tree(snapshot.start), base.commit, "Add uncommitted changes");
     const tree = await publisher.tree(snapshot.files);
+    const kept: { patchHash?: string } = {};
     if (patch !== undefined) {
       const flags = ["--patch", "--binary", "--no-ext-diff", "--no-textconv", parent, tree];
-      await writePatch(patch, await gitBytes(base.gitDir, [`--git-dir=${base.gitDir}`, "diff-tree", ...flags]));
+      const bytes = await gitBytes(base.gitDir, [`--git-dir=${base.gitDir}`, "diff-tree", ...flags]);
+      await writePatch(patch, bytes);
+      kept.patchHash = await call.files.put(bytes);
     }
-    return publisher.branch(await publisher.commit(tree, parent, message), tree);
+    return { ...(await publisher.branch(await publisher.commit(tree, parent, message), tree)), ...kept };
   },
 });

@@ -1,41 +1,18 @@
 import { join } from "node:path";
-import { type Language, recipe, type Views } from "../../index.js";
+import { type Language, recipe } from "../../index.js";
 import { checkSupplier } from "./connect.js";
 import { readTrips } from "./read.js";
 import { report } from "./report.js";
 import { Supplier, TOKEN_VARIABLE } from "./supplier.js";
 import { type BookingOptions, bookingTask } from "./task.js";
 import type { TripInput } from "./trip.js";
+import { VIEWS } from "./views.js";
 
 export type { Offer } from "./protocol.js";
 export type { BookingResult } from "./result.js";
 export { type StandIn, type StandInOptions, serveStandIn } from "./stand-in/server.js";
 export { type BookingOptions, bookingTask } from "./task.js";
 export type { TripInput } from "./trip.js";
-
-const VIEWS: Views = {
-  result: [
-    {
-      field: "stand_in",
-      label: { en: "Supplier", zh: "供应商" },
-      words: { true: { en: "stand-in", zh: "模拟" }, false: { en: "live", zh: "正式" } },
-    },
-    { field: "offer.flight", label: { en: "Flight", zh: "航班" } },
-    { field: "offer.departs", label: { en: "Departs", zh: "起飞" } },
-    { field: "price", label: { en: "Price", zh: "票价" } },
-    { field: "ticket.reference", label: { en: "Ticket", zh: "订单号" } },
-    {
-      field: "email",
-      label: { en: "E-mail", zh: "邮件" },
-      words: {
-        sent: { en: "sent", zh: "已发送" },
-        queued: { en: "queued", zh: "排队中" },
-        failed: { en: "not sent", zh: "未发出" },
-        unknown: { en: "unknown", zh: "不确定" },
-      },
-    },
-  ],
-};
 
 export default recipe<TripInput, "supplier", BookingOptions & { language: Language }>({
   name: "booking",

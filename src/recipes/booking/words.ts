@@ -91,7 +91,7 @@ export function askToAmend(who: About, { from, to, date }: Trip, impasse: Impass
   const { en, zh } = impasseIn(impasse);
   return about(who, {
     en: `${from} → ${to} on ${date}: ${en}. Change the trip, retry to search again, or reject.${fault && ` The last answer was refused: ${fault}.`}`,
-    zh: `${date} ${from} → ${to}：${zh}。请修改行程，或用 retry 重新查询，或驳回。${fault && `上次答复未被接受：${fault}。`}`,
+    zh: `${date} ${from} → ${to}：${zh}。请修改行程，或重试以重新查询，或驳回。${fault && `上次答复未被接受：${fault}。`}`,
   });
 }
 

@@ -2,6 +2,7 @@ import { type Recipe, recipe, type Settings } from "../../index.js";
 import { type Job, jobFor, OPTIONS, type Option } from "./job.js";
 import { report, sandboxWarning } from "./report.js";
 import { fixTask } from "./task.js";
+import { outputs, VIEWS } from "./views.js";
 
 export type { FixResult } from "./task.js";
 
@@ -23,7 +24,8 @@ const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
     return { items: [{ item: job }] };
   },
   report: (pass, { lang, named }) => report(pass, lang, !named),
-  views: { result: [{ field: "branch", label: { en: "Branch", zh: "分支" } }] },
+  views: VIEWS,
+  outputs,
 });
 
 export default fix;

@@ -34,7 +34,7 @@ export function fixTask({ model, checkerModel, maxRounds, folder }: Settings): T
       });
       await ctx.call("rounds", rounds, describeFailure(job, before));
       const patch = await ctx.step("patch file", () => resolve(folder, `${job.id}.patch`));
-      const made = await ctx.call("commit", commit, { message: messageFor(job), patch });
+      const { patchHash: _, ...made } = await ctx.call("commit", commit, { message: messageFor(job), patch });
       const result = { branch: made.branch, patch };
       if (job.deploy === undefined) return result;
       ctx.report(result);

@@ -16,6 +16,7 @@ import { keepCorpus, readFolder } from "../../search.js";
 import { MAX_QUESTION, oneLine, type ResearchInput, type ResearchResult } from "./dossier.js";
 import { researchTask } from "./flow.js";
 import { idOf, saveReport } from "./publish.js";
+import { outputs, VIEWS } from "./views.js";
 import { checkEndpoint, SEARCH_KEY } from "./web.js";
 import { WORDS } from "./words.js";
 
@@ -125,16 +126,8 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
   take,
   id: idOf,
   report,
-  views: {
-    result: [
-      {
-        field: "kind",
-        label: { en: "Kind", zh: "类型" },
-        words: { report: { en: "report", zh: "报告" }, digest: { en: "digest", zh: "摘录" } },
-      },
-      { field: "rounds", label: { en: "Rounds", zh: "轮次" } },
-    ],
-  },
+  views: VIEWS,
+  outputs,
   secrets: { env: [SEARCH_KEY] },
 });
 

@@ -135,8 +135,8 @@ export function askingPerson(rounds: number): Task<Dossier, Dossier> {
         reason: "max_rounds",
         priority: "high",
         summary: {
-          en: `After ${dossier.round} round(s), ${open.length} section(s) still fail. Guide the writer with --note, or publish what passed. ${first}`,
-          zh: `${dossier.round} 轮之后仍有 ${open.length} 节未通过。请用 --note 给出指导，或发布已通过的部分。${first}`,
+          en: `After ${dossier.round} round(s), ${open.length} section(s) still fail. Guide the writer with a note, or publish what passed. ${first}`,
+          zh: `${dossier.round} 轮之后仍有 ${open.length} 节未通过。请在备注中给出指导，或发布已通过的部分。${first}`,
         },
         schema: Decision,
         data: open.map(({ heading, paragraphs, findings }) => ({ heading, paragraphs, findings })),

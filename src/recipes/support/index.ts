@@ -19,10 +19,11 @@ import type { Webhooks } from "./people.js";
 import { poster } from "./post.js";
 import { readTickets } from "./read.js";
 import { openRefunds, REFUND_FLAGS, type RefundDoor } from "./refund-door.js";
-import { report, VIEWS } from "./report.js";
+import { report } from "./report.js";
 import { Shelf } from "./shelf.js";
 import { type Desk, supportGraph } from "./task.js";
 import { clipped, type SupportResult, type TicketInput } from "./ticket.js";
+import { VIEWS } from "./views.js";
 
 export type { GroupSettings } from "./groups.js";
 export type { SupportResult, TicketInput } from "./ticket.js";

@@ -1,28 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { Language, Pass, Report, Run, Views } from "../../index.js";
+import type { Language, Pass, Report, Run } from "../../index.js";
 import { writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import { writeQueued } from "./outbox.js";
 import type { SupportResult } from "./ticket.js";
-import { WHY } from "./words.js";
-
-export const VIEWS: Views = {
-  result: [
-    {
-      field: "route",
-      label: { en: "Route", zh: "去向" },
-      words: {
-        answer: { en: "answer", zh: "自动答复" },
-        refund: { en: "refund", zh: "退款流程" },
-        person: { en: "person", zh: "转人工" },
-      },
-    },
-    { field: "group", label: { en: "Group", zh: "处理组" } },
-    { field: "why", label: { en: "Why", zh: "转人工原因" }, words: WHY },
-    { field: "refund_run", label: { en: "Refund", zh: "退款单" } },
-  ],
-};
 
 const WORDS = {
   en: {

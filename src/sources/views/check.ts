@@ -1,13 +1,14 @@
 import { isObject } from "../../journal/json.js";
 import { shown } from "../../runtime/definition.js";
-import { isWording } from "../../runtime/wording.js";
+import { isWording, type Wording } from "../../runtime/wording.js";
 import { FORMATS } from "./declared.js";
 
 type Path = (string | number)[];
 
 export interface ViewFault {
   path: Path;
-  message: string;
+  /** In both languages where a YAML file can have the fault. */
+  message: Wording;
 }
 
 type Check = (value: unknown, path: Path) => ViewFault[];
@@ -19,11 +20,12 @@ export const isFileName = (name: unknown): name is string =>
   typeof name === "string" && /^(?!\.+$)[^/\\\p{Cc}\p{Cs}]{1,255}$/u.test(name);
 
 const must =
-  (holds: (value: unknown) => boolean, what: string): Check =>
+  (holds: (value: unknown) => boolean, what: string, zh?: string): Check =>
   (value, path) => {
     if (holds(value)) return [];
     const found = value === undefined ? "It is missing" : `It is ${JSON.stringify(value) ?? shown(value)}`;
-    return [{ path, message: `must be ${what}. ${found.slice(0, 100)}.` }];
+    const en = `must be ${what}. ${found.slice(0, 100)}.`;
+    return [{ path, message: zh ? { en, zh: `应当是${zh}。` } : en }];
   };
 
 const optional =
@@ -62,7 +64,11 @@ const isPath = (value: unknown): value is string => typeof value === "string" &&
 const isUnder = (roots: string[], value: unknown): boolean =>
   isPath(value) && roots.includes(value.split(".")[0] as string);
 const under = (...roots: string[]): Check =>
-  must((value) => isUnder(roots, value), `a path that begins with ${roots.join(" or ")}, such as result.total`);
+  must(
+    (value) => isUnder(roots, value),
+    `a path that begins with ${roots.join(" or ")}, such as result.total`,
+    `以 ${roots.join(" 或 ")} 开头的路径，例如 result.total`,
+  );
 
 const ROOTS = ["input", "result", "data"];
 const rooted = under(...ROOTS);
@@ -81,16 +87,18 @@ const fieldWith = (field: Check, roots: string[]): Record<string, Check> => ({
     must(
       (value) => CURRENCY_CODE.test(String(value)) || isUnder(roots, value),
       "a code such as CNY, or a path such as result.currency",
+      "币种代码（如 CNY）或路径（如 result.currency）",
     ),
   ),
   words,
 });
-const columns = (roots: string[]): Check => list(object(fieldWith(must(isPath, "a dotted path"), roots)));
+const columns = (roots: string[]): Check =>
+  list(object(fieldWith(must(isPath, "a dotted path", "用点分隔的路径"), roots)));
 
 const strong = optional(must((value) => typeof value === "boolean", "true or false"));
 const KINDS: Record<string, Record<string, Check>> = {
   fields: { fields: list(object({ ...fieldWith(rooted, ROOTS), strong })) },
-  text: { text: rooted },
+  text: { text: (value, path) => (isObject(value) ? object({ output: name }) : rooted)(value, path) },
   table: { table: rooted, columns: columns(ROOTS) },
   redline: {
     redline: (value, path) =>
@@ -104,9 +112,14 @@ const place = object({
   tool: optional(list(name)),
 });
 
+const NO_PAGE = {
+  en: "fits no page: a reason or a tool belongs to a request, and not to the run's page.",
+  zh: "不适用于任何页面：reason 和 tool 属于请求，不属于运行页面。",
+};
+
 const only: Check = (value, path) =>
   isObject(value) && value.page === "run" && (value.reason || value.tool)
-    ? [{ path, message: "fits no page: a reason or a tool belongs to a request, and not to the run's page." }]
+    ? [{ path, message: NO_PAGE }]
     : place(value, path);
 
 const panel: Check = (value, path) => {
@@ -124,7 +137,7 @@ const hint = object({
 });
 
 const file = object({
-  name: must(isFileName, "a file's name, with no folder"),
+  name: must(isFileName, "a file's name, with no folder", "不带目录的文件名"),
   label: optional(wording),
   text: under("input", "result"),
 });

@@ -3,16 +3,19 @@ import type { Runtime } from "../../runtime/runtime.js";
 import type { Run } from "../../runtime/views.js";
 import type { Language, Wording } from "../../runtime/wording.js";
 
-export const FORMATS = ["text", "money", "date"] as const;
+export const FORMATS = ["text", "money", "amount", "date"] as const;
 
 /** One value, and how it is written. */
 export interface ViewField {
   label: Wording;
-  /** A dotted path. In a panel's fields it begins with `input`, `result` or `data`; in a column, within the row. */
+  /**
+   * A dotted path. In a panel's fields it begins with `input`, `result` or `data`; in a column, within the row.
+   * Past a list, a number picks an item, and a name gives that field of each.
+   */
   field: string;
-  /** `money` is an integer in hundredths. `date` is ISO 8601, or milliseconds since 1970. */
+  /** `money` is an integer in hundredths, and `amount` is in whole units. `date` is ISO 8601, or ms since 1970. */
   format?: (typeof FORMATS)[number];
-  /** For `money`: a code such as `CNY`, or a path to one such as `result.currency`. */
+  /** For `money` and `amount`: a code such as `CNY`, or a path to one such as `result.currency`. */
   currency?: string;
   /** Words for its values. */
   words?: Record<string, Wording>;
@@ -30,7 +33,8 @@ export interface ViewPlace {
 /** Of panels that share a title, the first that has anything in it is shown. */
 export type ViewPanel = { title: Wording; only?: ViewPlace } & (
   | { fields: readonly (ViewField & { strong?: boolean })[] }
-  | { text: string }
+  /** A path, or the output whose name ends so. */
+  | { text: string | { output: string } }
   | { table: string; columns: readonly ViewField[] }
   /** The tracked changes of the .docx output whose name ends so, or the difference between two texts. */
   | { redline: { output: string } | { before: string; after: string } }

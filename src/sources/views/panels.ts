@@ -24,7 +24,8 @@ function fits({ page, reason, tool }: ViewPlace, request: Request | undefined): 
 function pathsOf(panel: ViewPanel): string[] {
   if ("fields" in panel) return panel.fields.map(({ field }) => field);
   if ("redline" in panel) return "output" in panel.redline ? [] : [panel.redline.before, panel.redline.after];
-  return ["text" in panel ? panel.text : panel.table];
+  if ("table" in panel) return [panel.table];
+  return typeof panel.text === "string" ? [panel.text] : [];
 }
 
 async function bodyOf(
@@ -43,7 +44,12 @@ async function bodyOf(
     }));
     return fieldsBody(fields, lang);
   }
-  if ("text" in panel) return textBody(read(roots, { field: panel.text }));
+  const outputAt = (ending: string): ShownOutput | undefined => outputs.find(({ name }) => name.endsWith(ending));
+  if ("text" in panel) {
+    if (typeof panel.text === "string") return textBody(read(roots, { field: panel.text }));
+    const bytes = await outputAt(panel.text.output)?.bytes();
+    return textBody(new TextDecoder().decode(bytes?.subarray(0, 4 * MOST.text)));
+  }
   if ("table" in panel) {
     const columns = panel.columns.map((column) => ({
       label: inLanguage(column.label, lang),
@@ -53,7 +59,7 @@ async function bodyOf(
   }
   const { redline } = panel;
   if ("output" in redline) {
-    const file = outputs.find(({ name }) => name.endsWith(redline.output));
+    const file = outputAt(redline.output);
     return file && redlineOfFile(file);
   }
   // A text that the run has yet to write is no deletion of the other.
@@ -69,7 +75,7 @@ export async function panelsOf(subject: Subject, outputs: readonly ShownOutput[]
   const { prepared, run, input, request, lang } = subject;
   const roots = { input, result: run.result, data: request?.data };
   const declared: ShownPanel[] = [];
-  let showsData = false;
+  let [showsData, showsAny] = [false, false];
   for (const panel of prepared?.recipe.views?.panels ?? []) {
     const title = inLanguage(panel.title, lang);
     if (!fits(panel.only ?? {}, request) || declared.some((each) => each.title === title)) continue;
@@ -77,6 +83,7 @@ export async function panelsOf(subject: Subject, outputs: readonly ShownOutput[]
       const body = await bodyOf(panel, roots, outputs, subject);
       if (!body) continue;
       declared.push({ title, ...body });
+      showsAny = true;
       showsData ||= pathsOf(panel).some((path) => /^data\b/.test(path) && valueAt(roots, path) !== undefined);
     } catch (error) {
       subject.onFault?.(error);
@@ -86,6 +93,6 @@ export async function panelsOf(subject: Subject, outputs: readonly ShownOutput[]
   const plain = (part: keyof typeof WORDS, value: unknown): ShownPanel[] => plainPanels(WORDS[part][lang], value, lang);
   const own = request && ownRequest(request)?.panels(request.data, lang);
   const asked = own ?? (showsData ? [] : plain(request?.tool ? "call" : "data", roots.data));
-  const rest = declared.length > 0 ? declared : [...plain("result", run.result), ...plain("input", input)];
-  return [...asked, ...rest].slice(0, MOST.panels);
+  const rest = showsAny ? [] : [...plain("result", run.result), ...plain("input", input)];
+  return [...asked, ...declared, ...rest].slice(0, MOST.panels);
 }

@@ -16,11 +16,13 @@ const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::[\d.]+)?(Z|[+-]\d\d:?\
 export const inLanguage = (wording: Wording, lang: Language): string =>
   typeof wording === "string" ? wording : wording[lang];
 
-/** A number in the path picks an item of a list. */
+function stepInto(value: unknown, key: string): unknown {
+  if (Array.isArray(value)) return /^\d+$/.test(key) ? value[Number(key)] : value.map((item) => stepInto(item, key));
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
 export function valueAt(value: unknown, path: string): unknown {
-  const step = (inner: unknown, key: string): unknown =>
-    typeof inner === "object" && inner !== null && Object.hasOwn(inner, key) ? Reflect.get(inner, key) : undefined;
-  return path.split(".").reduce(step, value);
+  return path.split(".").reduce(stepInto, value);
 }
 
 export function clipped(text: string, most: number): string {
@@ -37,13 +39,13 @@ export function labelFor(key: string): string {
 const moneyFormats = new Map<string | undefined, Intl.NumberFormat>();
 
 /** This locale's signs name one currency each (¥, JP¥, US$, HK$), so it serves readers of both languages. */
-function money(minor: number, currency: unknown): string {
+function money(units: number, currency: unknown): string {
   const code = typeof currency === "string" && CURRENCY_CODE.test(currency) ? currency : undefined;
   const format =
     moneyFormats.get(code) ??
     new Intl.NumberFormat("zh-CN", { minimumFractionDigits: 2, ...(code && { style: "currency", currency: code }) });
   moneyFormats.set(code, format);
-  return format.format(minor / 100);
+  return format.format(units);
 }
 
 /** A time stays on the clock that it was written by, since the reader's zone is not known here. */
@@ -73,7 +75,10 @@ export function written(value: unknown, style: Style, roots: Roots, lang: Langua
   const text = String(value);
   if (Object.hasOwn(words, text)) return inLanguage(words[text] as Wording, lang);
   if (typeof value === "boolean") return BOOLEANS[`${value}`][lang];
-  if (format === "money" && /^-?\d{1,15}$/.test(text)) return money(Number(text), valueAt(roots, currency) ?? currency);
+  const code = valueAt(roots, currency) ?? currency;
+  if (format === "money" && /^-?\d{1,15}$/.test(text)) return money(Number(text) / 100, code);
+  // More decimals than two would be rounded away.
+  if (format === "amount" && /^-?\d{1,13}(?:\.\d\d?)?$/.test(text)) return money(Number(text), code);
   return (format === "date" && date(value, lang)) || text;
 }
 
