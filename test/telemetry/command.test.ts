@@ -123,15 +123,15 @@ test("with no endpoint, serve loads no exporter; its log is JSON lines with cont
   expect(JSON.parse(created.payload).text).toBe(text);
 });
 
-test.each([
-  [["--detail", "all"], {}, '--detail must be basic, business or debug, not "all"'],
-  [[], { OTEL_EXPORTER_OTLP_ENDPOINT: "127.0.0.1:1" }, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL"],
-  [
-    [],
-    { OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:1", OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" },
-    "must be http/protobuf or http/json",
-  ],
-])("%j with %j is refused before any work", async (flags, env, message) => {
-  const { code, stdout, stderr } = await desk().start([...REFUNDS, ...flags], env).ended;
-  expect([code, stdout, stderr]).toEqual([2, "", expect.stringContaining(message)]);
+test("a level, an endpoint or a protocol that cannot be used is refused before any work", async () => {
+  const { env } = await receiver();
+  const bare = env.OTEL_EXPORTER_OTLP_ENDPOINT.replace("http://", "");
+  for (const [wrong, message] of [
+    [{ LOOPWRIGHT_DETAIL: "all" }, '--detail must be basic, business or debug, not "all"'],
+    [{ OTEL_EXPORTER_OTLP_ENDPOINT: bare }, "OTEL_EXPORTER_OTLP_ENDPOINT must be a URL"],
+    [{ OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" }, "must be http/protobuf or http/json"],
+  ]) {
+    const { code, stdout, stderr } = await desk().start(REFUNDS, { ...env, ...wrong }).ended;
+    expect([code, stdout, stderr]).toEqual([2, "", expect.stringContaining(message)]);
+  }
 });

@@ -88,7 +88,7 @@ test("basic logs no successful HTTP answer, and quiet keeps only what went wrong
 test.each([
   [{ detail: "all" }, /detail.*basic/],
   [{ log: console.log }, /log must have/],
-  [{ spans: "http://127.0.0.1:1" }, /span exporter or span processor/],
+  [{ spans: "otlp" }, /span exporter or span processor/],
   [{ details: "debug" }, /details/],
 ])("the options %j are refused", async (options, message) => {
   await expect(telemetry(await rig().deploy(), options)).rejects.toThrow(message);

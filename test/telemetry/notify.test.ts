@@ -168,7 +168,7 @@ test.each([
   [{ loops: ["refund"] }, /asker/],
   [{ secret: "s" }, /feishu/],
 ])("the settings %j are refused, without repeating a key", async (wrong, message) => {
-  const error = await served([asker], { notify: { url: "http://127.0.0.1:1", publicUrl, ...wrong } }).catch(
+  const error = await served([asker], { notify: { url: (await webhook()).url, publicUrl, ...wrong } }).catch(
     (thrown) => thrown,
   );
   expect(error.message).toMatch(message);
