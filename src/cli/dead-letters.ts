@@ -67,7 +67,7 @@ export async function retry([loop = "", ...rest]: readonly string[], config: Con
     config,
   );
   const sources = sourcesOf(prepared, configuredSources(recipe.name, config));
-  const dryRun = config.dryRun || isMissing(config.store);
+  const dryRun = config.dryRun || (await isMissing(config.store));
   const runtime = await openFor({ ...config, dryRun }, [prepared.task], secretsOf(prepared, sources));
   try {
     const [letters, reception] = [await chosen(runtime, recipe.name, ids), receptionOf(runtime, prepared, config)];

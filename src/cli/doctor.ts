@@ -3,14 +3,15 @@ import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnosis, SUPPLIES, type Supply, suppliesDefinedBy } from "../harness/equipment.js";
 import { chainOf, type Model } from "../harness/model.js";
+import { isPostgres, shownStore } from "../journal/address.js";
 import { codeOf, messageOf } from "../journal/errors.js";
 import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
+import { checkMachines } from "../sources/setup.js";
 import { findSandbox } from "../workspace.js";
-import type { YamlRecipe } from "../yaml.js";
 import type { Config } from "./config.js";
-import { isYaml, keepOutputForJson, loadLoop, prepare, sessionOn } from "./load.js";
+import { chatsOf, isYaml, keepOutputForJson, loadLoop, prepare } from "./load.js";
 import { probeModel } from "./probe.js";
 import { projectSkillFolders, type SkillFlags } from "./skills.js";
 import { isMissing, openFor } from "./store.js";
@@ -37,6 +38,17 @@ function checkDisk(store: string): Diagnosis {
   const detail = `${Math.floor((bavail * bsize) / 2 ** 20)} MB are free at ${folder}.`;
   if (bavail * bsize >= LOW_DISK_BYTES) return { check: "disk", status: "ok", detail };
   return { check: "disk", status: "warning", detail, mend: "Free some space: every run waits while the disk is full." };
+}
+
+function checkSharedKey(): Diagnosis {
+  const check = "secret key";
+  if (process.env.LOOPWRIGHT_SECRET_KEY) return { check, status: "ok", detail: "LOOPWRIGHT_SECRET_KEY is set." };
+  return {
+    check,
+    status: "warning",
+    detail: "LOOPWRIGHT_SECRET_KEY is not set, so input or output with a secret in it will be refused.",
+    mend: "Give every process on this store the same value, such as one from: openssl rand -hex 32",
+  };
 }
 
 /** Most loops run no command, so having no sandbox is told but does not count against `--strict`. */
@@ -73,15 +85,16 @@ function replayFindings({ replayed, changed, unknown }: Checkup): Diagnosis[] {
 }
 
 async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Diagnosis[]> {
-  if (isMissing(config.store))
-    return [{ check: "store", status: "ok", detail: `There is none at ${config.store} yet. The first run makes it.` }];
+  const store = shownStore(config.store);
   const restore = "Stop every process that uses it, and restore it from a backup.";
   try {
+    if (await isMissing(config.store))
+      return [{ check: "store", status: "ok", detail: `There is none at ${store} yet. The first run makes it.` }];
     const runtime = await openFor(config, tasks);
     const checkup = await runtime.check().finally(() => runtime.close());
     if (checkup.damage.length > 0)
       return [{ check: "store", status: "fault", detail: checkup.damage.join(" "), mend: restore }];
-    return [{ check: "store", status: "ok", detail: `${config.store} is sound.` }, ...replayFindings(checkup)];
+    return [{ check: "store", status: "ok", detail: `${store} is sound.` }, ...replayFindings(checkup)];
   } catch (error) {
     return [
       {
@@ -98,8 +111,9 @@ async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Di
 async function tasksOf(loop: string, flags: SkillFlags, config: Config): Promise<AnyTask[]> {
   const recipe = await loadLoop(loop, config);
   const own = Object.entries(flags).filter(([name]) => recipe.options?.[name]);
-  const { task } = await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config);
-  return task.kind === "agent" && !task.input ? [task, sessionOn(task, (recipe as YamlRecipe).memory)] : [task];
+  checkMachines(recipe, config.store);
+  const prepared = await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config);
+  return [prepared.task, ...chatsOf(prepared)];
 }
 
 /** The skills that the flags name, or with no loop and no flag the project's. */
@@ -140,7 +154,8 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   const isNew = (finding: Diagnosis): boolean => !findings.some((told) => isDeepStrictEqual(told, finding));
   for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
     tell(...(await supply.examine()).filter(isNew));
-  tell(checkDisk(config.store), checkSandbox(), ...(await checkStore(config, tasks)));
+  tell(isPostgres(config.store) ? checkSharedKey() : checkDisk(config.store));
+  tell(checkSandbox(), ...(await checkStore(config, tasks)));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),

@@ -1,6 +1,10 @@
 /** The flags of every command: each with its help, and the variable that can stand in for it. */
 export const FLAGS = {
-  store: { value: "folder", help: "where the journal is kept (default: .loopwright)", variable: "LOOPWRIGHT_STORE" },
+  store: {
+    value: "place",
+    help: "a folder, or a postgres:// URL (default: .loopwright)",
+    variable: "LOOPWRIGHT_STORE",
+  },
   out: { value: "folder", help: "where files are written (default: loopwright-out)" },
   model: { value: "provider:id", help: "the model (default: none, rules only)", variable: "LOOPWRIGHT_MODEL" },
   checkerModel: {

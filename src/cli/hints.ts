@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { shownStore } from "../journal/address.js";
 import { isObject } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
@@ -28,9 +29,10 @@ function programName(): string {
   return `node ${quoted(near.length < script.length ? near : script)}`;
 }
 
-/** A command that can be copied as it stands: started as this one was, and on the same store. */
+/** A command that can be copied as it stands: started as this one was, and on the same store. A password is left to `PGPASSWORD`. */
 export function command(config: Config, ...words: string[]): string {
-  const store = config.given.store && config.store !== DEFAULT_STORE ? ["--store", quoted(config.store)] : [];
+  const store =
+    config.given.store && config.store !== DEFAULT_STORE ? ["--store", quoted(shownStore(config.store))] : [];
   return [programName(), ...words, ...store].join(" ");
 }
 

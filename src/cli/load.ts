@@ -94,3 +94,8 @@ export async function prepare(loaded: AnyRecipe, flags: Record<string, string>, 
 export function sessionOn(agent: AnyTask, memory?: YamlRecipe["memory"]): Session<unknown> {
   return session({ agent: agent as Task<string>, name: `${agent.name}-chat`, memory });
 }
+
+/** The session that `chat` would make of a loop, if it would make one. */
+export function chatsOf({ task, recipe }: Prepared): AnyTask[] {
+  return task.kind === "agent" && !task.input ? [sessionOn(task, (recipe as YamlRecipe).memory)] : [];
+}

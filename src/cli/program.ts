@@ -76,6 +76,17 @@ function addServing(program: Command): void {
     )
     .allowUnknownOption();
   act(serve, async (config) => (await import("./serve.js")).serve(serve.args, serve.opts(), config));
+  const worker = program
+    .command("worker [loop...]")
+    .description("execute these loops' runs, and do nothing else; start many on a postgres:// store")
+    .option("--port <n>", "answer /healthz, /readyz and /metrics on this port (default: none)")
+    .option("--host <address>", "where to listen (default: 127.0.0.1)")
+    .addHelpText(
+      "after",
+      "\nGive it the same flags of the loops as serve, as in: loopwright worker refunds --gateway URL",
+    )
+    .allowUnknownOption();
+  act(worker, async (config) => (await import("./worker.js")).worker(worker.args, worker.opts(), config));
   const tokens = program.command("tokens").description("list, add and remove the tokens of the API and the console");
   const list = tokens.command("list", { isDefault: true }).description("list their names and roles");
   actOnStore(list, async (runtime, config) => (await import("./tokens.js")).list(runtime, config));

@@ -1,7 +1,7 @@
 import { watchedBy } from "../sources/folder.js";
 import { familyOf } from "../sources/passes.js";
 import { Scanner } from "../sources/scanner.js";
-import { secretsOf, sourcesOf } from "../sources/setup.js";
+import { checkMachines, secretsOf, sourcesOf } from "../sources/setup.js";
 import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
@@ -27,6 +27,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     throw usageError(
       `${loop} takes its inputs once and does not watch them. Run it with them, then with --watch alone.`,
     );
+  checkMachines(recipe, config.store);
   const prepared = await prepare(recipe, flags, config);
   const { words } = config;
   const sources = watch ? sourcesOf(prepared, configuredSources(recipe.name, config)) : [];

@@ -42,7 +42,7 @@ function sectionOf({ sections: { serve = {} } }: Config): Section {
   return { ...serve, limits: named, notify: notifyIn(serve.notify) } as Section;
 }
 
-function portOf(written: string | number = 4680): number {
+export function portOf(written: string | number = 4680): number {
   if (/^\d{1,5}$/.test(String(written)) && Number(written) <= 65_535) return Number(written);
   throw usageError(`--port must be a whole number from 0 to 65535, not "${written}".`);
 }

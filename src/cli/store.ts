@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isPostgres, shownStore } from "../journal/address.js";
 import { allSecrets, type SecretOptions } from "../journal/secrets.js";
 import { JOURNAL_FILE } from "../journal/sqlite/backup.js";
 import type { AnyTask } from "../runtime/context.js";
@@ -15,15 +16,16 @@ export function openFor(config: Config, tasks: readonly AnyTask[] = [], own: Sec
   return open({ store, concurrency, dryRun, tasks, paused: true, ...policy, secrets });
 }
 
-export function isMissing(store: string): boolean {
+export async function isMissing(store: string): Promise<boolean> {
+  if (isPostgres(store)) return !(await (await import("../journal/postgres/store.js")).visit(store, async () => true));
   const isFile = existsSync(store) && !statSync(store).isDirectory();
-  return !isFile && !store.includes("://") && !existsSync(join(store, JOURNAL_FILE));
+  return !isFile && !/:\/\/|^\s*postgres(ql)?:/i.test(store) && !existsSync(join(store, JOURNAL_FILE));
 }
 
 /** Opens the store to read or steer. A store that does not exist is read as empty, and is not made. */
 export async function withStore<T>(config: Config, use: (runtime: Runtime) => Promise<T>): Promise<T> {
-  const missing = isMissing(config.store);
-  if (missing && !config.quiet) warn(config.words.noStore(config.store));
+  const missing = await isMissing(config.store);
+  if (missing && !config.quiet) warn(config.words.noStore(shownStore(config.store)));
   const runtime = await openFor({ ...config, dryRun: config.dryRun || missing });
   try {
     return await use(runtime);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { hasEnded, PRIORITIES } from "../journal/events.js";
+import { HEARSAY } from "../runtime/hearsay.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Run } from "../runtime/views.js";
 import type { FileProblem, Offered, Prepared, Taken } from "../sources/intake.js";
@@ -41,6 +42,8 @@ export class ToldPasses {
       if (activity.type !== "run.created") this.passes.note(activity.run);
       progress.hear(activity);
     });
+    const family = familyOf(prepared.task);
+    runtime[HEARSAY].moves.add((move) => move && family.includes(move.task) && this.passes.note(move.run));
   }
 
   #complain(problems: readonly FileProblem[]): void {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { shownStore } from "../journal/address.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { KEY_FILE } from "../journal/key-file.js";
 import { checkVacant } from "../journal/sqlite/backup.js";
@@ -18,9 +19,10 @@ function tell({ json, quiet, dryRun, words }: Config, line: object, text: string
 }
 
 export async function backup(folder: string, config: Config): Promise<number> {
-  const { store, words, dryRun, quiet } = config;
+  const { words, dryRun, quiet } = config;
+  const store = shownStore(config.store);
   // A nightly job with a wrong path must not go on making empty backups.
-  if (isMissing(store)) throw new LoopwrightError("NO_STORE", words.noStore(store));
+  if (await isMissing(config.store)) throw new LoopwrightError("NO_STORE", words.noStore(store));
   if (dryRun) checkVacant(folder);
   else await withStore(config, (runtime) => runtime.backup(folder));
   const key = join(store, KEY_FILE);

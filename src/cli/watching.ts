@@ -1,5 +1,6 @@
 import { codeOf, messageOf } from "../journal/errors.js";
 import { systemClock } from "../runtime/clock.js";
+import { HEARSAY } from "../runtime/hearsay.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { OwnInlet } from "../sources/feeding.js";
 import { watchFiles } from "../sources/folder.js";
@@ -80,6 +81,7 @@ export async function keepWatching(watch: Watch, inputs: readonly string[], give
   runtime.watch(
     ({ type }) => ["run.created", "signal.received", "run.ended", "run.suspended"].includes(type) && alarm(),
   );
+  runtime[HEARSAY].moves.add(() => told.passes.eventful && alarm());
   try {
     await sources.open();
     const started = signal.aborted ? undefined : sources.start();

@@ -49,6 +49,9 @@ const en = {
   stillMoving: (count: number) => `Runs that go on at a later time: ${count}. Run this again then, or use --watch.`,
   dryRun: "Dry run: nothing was stored, claimed or changed.",
   serving: (loops: string[], url: string) => `Serving ${loops.join(", ") || "the store"} at ${url}`,
+  working: (loops: string[], url?: string) =>
+    `Working on ${loops.join(", ")}${url ? `, with health at ${url}healthz` : ""}`,
+  leftOut: (loop: string, why: string) => `Left out ${loop}: ${why}`,
   signIn: (link: string) =>
     `Sign in: ${link}\nThis link lasts until the server stops. For one that stays: loopwright tokens add <name> admin`,
   noTls: "Tokens travel in the clear unless a proxy with TLS stands in front of this server.",
@@ -189,6 +192,8 @@ const zh: Words = {
   stillMoving: (count) => `有 ${count} 项稍后继续。届时请再次运行，或使用 --watch。`,
   dryRun: "试运行：未保存、占用或更改任何内容。",
   serving: (loops, url) => `${loops.join("、") || "存储"} 的服务已启动：${url}`,
+  working: (loops, url) => `工作进程已启动：${loops.join("、")}${url ? `，健康检查：${url}healthz` : ""}`,
+  leftOut: (loop, why) => `未启用 ${loop}：${why}`,
   signIn: (link) => `登录：${link}\n此链接在服务停止后失效。如需长期有效的令牌：loopwright tokens add <姓名> admin`,
   noTls: "服务前没有启用 TLS 的代理时，令牌将以明文传输。",
   noTokens: "存储中没有令牌。",

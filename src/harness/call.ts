@@ -239,7 +239,11 @@ export class Call {
     const marked = markOf(returned);
     try {
       if (marked?.[MARK] === "partial") return this.#done(await this.#encodeOutput(marked.output), "partial");
-      if (!marked) return this.#done(await this.#encodeOutput(returned));
+      if (!marked) {
+        const [step, output] = [this.#step, await this.#encodeOutput(returned)];
+        if (this.#isEffect) step.slice.safeguard(step.path, () => step.fileLate(key, output));
+        return this.#done(output);
+      }
       if (!confirm && !callback)
         throw new LoopwrightError("INVALID_OUTPUT", `${name} is pending, but has no confirm or callback.`);
     } catch (thrown) {
@@ -346,7 +350,8 @@ export class Call {
 
   async #doubt(why: string, history: History): Promise<Result | undefined> {
     const step = this.#step;
-    const facts = { args: this.#args, key: history.key as string, why };
+    const lingers = step.slice.env.fleet === true && (history.crashes > 0 || history.last?.type === "attempt.started");
+    const facts = { args: this.#args, key: history.key as string, why, lingers };
     const ruling = await askWhetherItHappened(step, this.#contract, facts);
     if (!ruling) return undefined;
     if (ruling.is === "happened") return this.#done(ruling.output);

@@ -12,6 +12,12 @@ export type Ruling = { answer: Answer } & (
   | { is: "absent" | "again" | "rejected" }
 );
 
+/** A worker that was taken for dead may only be frozen or cut off. */
+const LINGERS = {
+  en: " The worker that began it may still be alive, and may yet do it. Make sure that it has stopped before you say no.",
+  zh: " 发起该操作的工作进程可能仍在运行，稍后仍可能执行。答复“未执行”之前，请先确认该进程已停止。",
+};
+
 function schemaFor(contract: Contract): JsonObject {
   const { $schema: _, ...output } = jsonSchemaOf(contract.output) ?? {};
   return {
@@ -29,12 +35,12 @@ function schemaFor(contract: Contract): JsonObject {
 export async function askWhetherItHappened(
   step: Step,
   contract: Contract,
-  facts: { args: Json | undefined; key: string; why: string },
+  facts: { args: Json | undefined; key: string; why: string; lingers: boolean },
 ): Promise<Ruling | undefined> {
   const { env } = step.slice;
   const summary = {
-    en: `${contract.name} may or may not have happened. Look it up in the outside system and say which. Cause: ${facts.why}`,
-    zh: `无法确定 ${contract.name} 是否已执行。请到对方系统查询后答复。原因：${facts.why}`,
+    en: `${contract.name} may or may not have happened. Look it up in the outside system and say which. Cause: ${facts.why}${facts.lingers ? LINGERS.en : ""}`,
+    zh: `无法确定 ${contract.name} 是否已执行。请到对方系统查询后答复。原因：${facts.why}${facts.lingers ? LINGERS.zh : ""}`,
   };
   const asked: Asked = {
     kind: "escalation",

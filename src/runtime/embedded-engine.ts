@@ -13,15 +13,16 @@ export interface EmbeddedOptions {
 }
 
 /** How often the store is asked about work and news from other processes. */
-export const POLL_MS = 100;
+const POLL_MS = 100;
 const holdOn = (task: string): string => `hold\n${task}`;
 const PAGE = 256;
 const REST_AFTER_ERROR_MS = 1000;
 /** A new process may have new code or a gateway that has come back, and looking again does no harm. */
-const WORTH_ANOTHER_LOOK = ["pending", "changed_code"];
+export const WORTH_ANOTHER_LOOK = ["pending", "changed_code"];
 
 /** Dispatch for one machine: the store says what is due, and a lock per task says which process executes it. */
 export class EmbeddedEngine implements Engine {
+  readonly pollMs = POLL_MS;
   readonly #options: EmbeddedOptions;
   readonly #hooks: EngineHooks;
   /** Each task's lock, once held. */

@@ -1,4 +1,5 @@
 import type { Claim } from "../journal/store.js";
+import type { Move } from "./hearsay.js";
 
 /** A claimed run while the runtime executes it. */
 export interface Execution {
@@ -15,10 +16,16 @@ export interface EngineHooks {
   onSliceEnd(run: string): void;
   /** The store failed. The engine keeps trying. */
   onError(error: unknown, run?: string): void;
+  /** The store has gone out of reach; or, with no error, it is back. */
+  onOutage(error: unknown): void;
+  /** A process, which may be another, has added to this run; or, with no move, perhaps to any. */
+  onMove(move?: Move): void;
 }
 
 /** The port to dispatch: it decides which process executes which run, and when. */
 export interface Engine {
+  /** How long a caller may wait before it looks again for a change that it was not told of. */
+  readonly pollMs: number;
   /** Executes this task's runs from now on, whenever they are due. */
   work(task: string): void;
   /** Says that a run was created or has news. Resolves once the engine has looked for work. */

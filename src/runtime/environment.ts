@@ -33,6 +33,8 @@ export interface Environment {
   clock: Clock;
   random: () => number;
   dryRun: boolean;
+  /** Other machines execute runs too, and one that was taken for dead may not be. */
+  fleet?: boolean;
   environment?: string;
   permissions?: Permissions;
   notify: (activity: Activity) => void;

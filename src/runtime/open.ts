@@ -1,23 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { LoopwrightError } from "../journal/errors.js";
-import { KEY_FILE, masterKey } from "../journal/key-file.js";
+import { passwordsIn } from "../journal/address.js";
 import { MIN_SEARCHED, type SecretOptions, Vault } from "../journal/secrets.js";
 import { type Clock, systemClock } from "./clock.js";
 import type { AnyTask } from "./context.js";
 import { checkTask } from "./ctx.js";
-import { checkKeys, checkOneOf, count, type Duration, misuse, toMs } from "./definition.js";
-import { EmbeddedEngine } from "./embedded-engine.js";
+import { checkKeys, checkOneOf, count, type Duration, toMs } from "./definition.js";
 import type { Permissions } from "./environment.js";
 import { checkPermissions } from "./permissions.js";
-import { Runtime, type RuntimeParts } from "./runtime.js";
+import { openPlace } from "./places.js";
+import { Runtime } from "./runtime.js";
 
 export const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;
 
 export interface OpenOptions {
-  /** The folder of the embedded store, made if it is missing. Default: `.loopwright`. */
+  /** The folder of the embedded store, made if it is missing, or a `postgres://` URL. Default: `.loopwright`. */
   store?: string;
   /** The top-level tasks that this process executes. Their unfinished runs resume at once. */
   tasks?: readonly AnyTask[];
@@ -66,12 +62,8 @@ const OWN_SECRETS = [
   "DEEPSEEK_API_KEY",
 ];
 
-function folderOf(store: unknown): string {
-  if (typeof store !== "string" || store === "") throw misuse("store must be the path of a folder.");
-  const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(store)?.[1];
-  if (scheme === undefined) return resolve(store);
-  throw new LoopwrightError("UNSUPPORTED_STORE", `This version has no ${scheme}:// store. Give the path of a folder.`);
-}
+/** A shorter one may be an ordinary word, such as `postgres`, and blanking that everywhere would spoil innocent text. */
+const MIN_PASSWORD = 16;
 
 /** Opens a store, and gives the runtime that starts, executes and steers its runs. */
 export async function open(options: OpenOptions = {}): Promise<Runtime> {
@@ -85,45 +77,21 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
   checkPermissions(permissions);
   const concurrency = count(options.concurrency ?? 8, "concurrency");
   const patienceMs = toMs(options.patience ?? "10s", "patience");
-  const real = folderOf(options.store ?? ".loopwright");
-  const { openSqliteStore } = await import("../journal/sqlite/store.js");
-  const { copyJournal, JOURNAL_FILE } = await import("../journal/sqlite/backup.js");
-  const { tryLock } = await import("../journal/sqlite/lock.js");
-
-  const dryRun = options.dryRun ?? false;
-  const folder = dryRun ? mkdtempSync(join(tmpdir(), "loopwright-dry-run-")) : real;
-  const cleanUp = (): void => (dryRun ? rmSync(folder, { recursive: true, force: true }) : undefined);
-  let parts: RuntimeParts | undefined;
+  const { store: address = ".loopwright", dryRun = false } = options;
+  const how = { clock, concurrency, newId: newId(), executes: tasks.length > 0 };
+  const { key, ...place } = await openPlace(address, dryRun, how);
   try {
-    if (dryRun && existsSync(join(real, JOURNAL_FILE))) copyJournal(real, folder);
-    if (dryRun && existsSync(join(real, KEY_FILE))) copyFileSync(join(real, KEY_FILE), join(folder, KEY_FILE));
-    const store = await openSqliteStore(folder, { newId: newId() });
     const env = [
       ...OWN_SECRETS.filter((name) => (process.env[name] ?? "").length >= MIN_SEARCHED),
       ...(secrets.env ?? []),
     ];
-    const vault = new Vault(store, () => masterKey(folder), { ...secrets, env });
-    const lock = (task: string): (() => void) | undefined => tryLock(folder, task);
-    const engineFor: RuntimeParts["engineFor"] = (hooks) =>
-      new EmbeddedEngine({ store, clock, concurrency, lock }, hooks);
-    parts = {
-      store,
-      vault,
-      clock,
-      random,
-      newId,
-      dryRun,
-      environment,
-      permissions,
-      patienceMs,
-      concurrency,
-      engineFor,
-      cleanUp,
-    };
+    const vault = new Vault(place.store, key, { ...secrets, env });
+    for (const password of passwordsIn(address)) vault.withhold(password.length < MIN_PASSWORD ? address : password);
+    const parts = { ...place, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, concurrency };
     return new Runtime(parts, tasks, options.paused ?? false);
   } catch (error) {
-    await parts?.store.close();
-    cleanUp();
+    await place.store.close();
+    place.cleanUp?.();
     throw error;
   }
 }

@@ -10,6 +10,7 @@ import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
 import { type Activity, deliver, type Environment } from "./environment.js";
+import { HEARSAY, type Hearsay } from "./hearsay.js";
 import { releaseHeld } from "./held.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { listWorkers, type WorkerInfo } from "./presence.js";
@@ -80,6 +81,10 @@ export class Runtime {
   /** Tells one store from another. */
   get storeId(): string {
     return this.#env.store.id;
+  }
+
+  get [HEARSAY](): Hearsay {
+    return this.#worker.hearsay;
   }
 
   get #open(): Environment {
@@ -200,12 +205,13 @@ export class Runtime {
   async *follow(id: string, options: { after?: number; signal?: AbortSignal } = {}): AsyncGenerator<JournalEvent> {
     let { after = 0 } = options;
     while (!options.signal?.aborted && !this.#closing) {
+      const { mark } = this.#worker;
       const run = await this.#existing(id);
-      const events = await this.#open.store.events(id, after, 500);
+      const events = run.seq > after ? await this.#open.store.events(id, after, 500) : [];
       yield* events;
       after = events.at(-1)?.seq ?? after;
       if (hasEnded(run.status) && after >= run.seq) return;
-      if (events.length === 0) await this.#worker.change(id).catch(() => {});
+      if (events.length === 0) await this.#worker.changeSince(mark, id).catch(() => {});
     }
   }
 

@@ -1,5 +1,5 @@
 import { cancelledBy, rollbackBy } from "../journal/deliveries.js";
-import { type ErrorInfo, LoopwrightError } from "../journal/errors.js";
+import { codeOf, type ErrorInfo, LoopwrightError } from "../journal/errors.js";
 import type { CarriedSignal, Ended, EventBody, JournalEvent, NewEvent } from "../journal/events.js";
 import { apply, fold } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
@@ -73,6 +73,9 @@ export class Slice {
   /** True from when task code is given something until it pauses. A use of `ctx` at any other time is from a step. */
   listening = true;
   #fatal: { error: unknown } | undefined;
+  /** How to file each effect's result that is not stored yet, should the run have been taken over. */
+  readonly #unstored = new Map<string, () => Promise<void>>();
+  #filing: Promise<unknown> | undefined;
   #treatment: Treatment = "execute";
   #poked = false;
   #over = false;
@@ -89,7 +92,10 @@ export class Slice {
     const fence = { run: this.run.id, epoch: this.run.epoch, seen: this.run.seq };
     this.#writer = new Writer(env.store, env.vault, fence, {
       onNews: (events) => this.#takeNews(events),
-      onStored: (event, seq) => env.notify(Object.assign({ run: this.run.id, task: this.run.task, seq }, event)),
+      onStored: (event, seq) => {
+        if (event.type === "step.ended") this.#unstored.delete(event.path);
+        env.notify(Object.assign({ run: this.run.id, task: this.run.task, seq }, event));
+      },
       onIdle: () => this.poke(),
       onError: (error) => this.fail(error),
     });
@@ -182,7 +188,20 @@ export class Slice {
   /** Gives up the slice as a crash would: the store failed it, or another worker has the run. */
   fail(error: unknown): void {
     this.#fatal ??= { error };
+    this.#fileUnstored();
     this.stop("close");
+  }
+
+  /** Sees to it that an effect's result reaches the journal, even if this slice may no longer write to it. */
+  safeguard(path: string, fileLate: () => Promise<void>): void {
+    this.#unstored.set(path, fileLate);
+    this.#fileUnstored();
+  }
+
+  #fileUnstored(): void {
+    if (codeOf(this.#fatal?.error) !== "FENCED") return;
+    this.#filing = Promise.allSettled([this.#filing, ...[...this.#unstored.values()].map((file) => file())]);
+    this.#unstored.clear();
   }
 
   #takeNews(events: readonly JournalEvent[]): void {
@@ -215,6 +234,7 @@ export class Slice {
       await this.#keepGoing();
     } finally {
       for (const permit of this.permits) permit.release();
+      if (this.#filing) await this.#filing;
     }
     if (this.#over && (this.workspace || this.state.checkpoint)) await removeRunFolder(this.env.store, this.run.id);
   }

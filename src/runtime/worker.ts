@@ -5,9 +5,9 @@ import type { RunSummary } from "../journal/summary.js";
 import type { AnyTask } from "./context.js";
 import { checkTask } from "./ctx.js";
 import { misuse } from "./definition.js";
-import { POLL_MS } from "./embedded-engine.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
+import { Hearsay, type Move } from "./hearsay.js";
 import { SELF_ENDING } from "./parking.js";
 import { Presence } from "./presence.js";
 import { Slice } from "./slice.js";
@@ -16,6 +16,7 @@ import { begin } from "./undo.js";
 
 /** Waiters that watch no run in particular. */
 const ANY = Symbol("any run");
+const MOVES_REMEMBERED = 1000;
 type Waiter = (error?: { cause: unknown }) => void;
 
 export function closedError(): LoopwrightError {
@@ -28,6 +29,7 @@ export function unknownRun(id: string): LoopwrightError {
 
 /** This process's part in executing runs: it knows the tasks' code, and lets callers wait for results. */
 export class Worker {
+  readonly hearsay = new Hearsay();
   readonly #env: Environment;
   readonly #engine: Engine;
   readonly #patienceMs: number;
@@ -36,6 +38,9 @@ export class Worker {
   readonly presence: Presence;
   readonly #suspects = new Suspects();
   readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
+  /** The runs that moved last, each with its number, for a caller that was reading at the time. */
+  readonly #moves = new Map<string, number>();
+  #mark = 0;
   #slicesEnded = 0;
   #started = false;
   #stopped = false;
@@ -50,7 +55,14 @@ export class Worker {
         this.#slicesEnded++;
         this.#tell(this.#engine.active === 0 ? [run, ANY] : [run]);
       },
-      onError: (cause, run) => this.#tell(run === undefined ? [...this.#waiters.keys()] : [run, ANY], { cause }),
+      onError: (cause, run) => {
+        for (const listener of this.hearsay.faults) listener(cause, run);
+        this.#tell(run === undefined ? [...this.#waiters.keys()] : [run, ANY], { cause });
+      },
+      onOutage: (error) => {
+        for (const listener of this.hearsay.faults) listener(error);
+      },
+      onMove: (move) => this.#heard(move),
     });
   }
 
@@ -89,7 +101,30 @@ export class Worker {
   /** Says that a run was created or has news. */
   wake(run: string): void {
     void this.#engine.wake(run);
+    this.#moved(run);
+  }
+
+  #moved(run: string): void {
+    this.#moves.delete(run);
+    this.#moves.set(run, ++this.#mark);
+    if (this.#moves.size > MOVES_REMEMBERED) this.#moves.delete(this.#moves.keys().next().value as string);
     this.#tell([run]);
+  }
+
+  #heard(move: Move | undefined): void {
+    for (const listener of this.hearsay.moves) listener(move);
+    if (!move) return;
+    this.#moved(move.run);
+    if (this.#engine.active === 0 && this.#tasks.has(move.task)) this.#tell([ANY]);
+  }
+
+  /** Take it before reading a run, and give it to `changeSince`. */
+  get mark(): number {
+    return this.#mark;
+  }
+
+  async changeSince(mark: number, run: string, withinMs?: number): Promise<void> {
+    if ((this.#moves.get(run) ?? 0) <= mark) await this.change(run, withinMs);
   }
 
   #execute(claim: Claim): Execution {
@@ -109,7 +144,7 @@ export class Worker {
   }
 
   /** Resolves when something may have changed. Its timer also keeps the process alive while a caller waits. */
-  change(run: string | typeof ANY = ANY, withinMs = POLL_MS): Promise<void> {
+  change(run: string | typeof ANY = ANY, withinMs = this.#engine.pollMs): Promise<void> {
     const waiters = this.#waiters.get(run) ?? new Set();
     this.#waiters.set(run, waiters);
     return new Promise((resolve, reject) => {
@@ -145,14 +180,14 @@ export class Worker {
     this.start();
     for (;;) {
       await this.#engine.wake();
-      const ended = this.#slicesEnded;
+      const [ended, mark] = [this.#slicesEnded, this.#mark];
       const run = await this.#env.store.run(id);
       if (!run) throw unknownRun(id);
       if (this.#stopped || hasEnded(run.status) || !this.#movesSoon(run)) return run;
       if (this.#skipTo(run.wakeAt ?? 0) || ended !== this.#slicesEnded) continue;
       const told =
         this.#engine.owns(run.task) && !(this.#env.clock.skipTo && run.status !== "running" && run.status !== "queued");
-      await this.change(id, told ? 20 * POLL_MS : POLL_MS);
+      await this.changeSince(mark, id, (told ? 20 : 1) * this.#engine.pollMs);
     }
   }
 

@@ -6,7 +6,7 @@ import { checkKeys, count, misuse } from "../runtime/definition.js";
 import type { Language } from "../runtime/wording.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
-import { setUp, sourcesOf } from "../sources/setup.js";
+import { checkMachines, setUp, sourcesOf } from "../sources/setup.js";
 import type { Source } from "../sources/source.js";
 
 type Loop = AnyTask | { readonly kind: "recipe"; readonly name: string };
@@ -56,7 +56,7 @@ function entryOf(given: Loop | ServedLoopOptions): ServedLoopOptions & { loop: A
   return { ...entry, loop };
 }
 
-export async function setUpLoops(settings: LoopSettings): Promise<SetUpLoop[]> {
+export async function setUpLoops(settings: LoopSettings & { store?: string }): Promise<SetUpLoop[]> {
   const { loops, out = "loopwright-out", model, checkerModel = model, lang = "en", role } = settings;
   if (!Array.isArray(loops)) throw misuse("loops must be a list of tasks or recipes.");
   const [entries, maxRounds] = [loops.map(entryOf), count(settings.maxRounds ?? 3, "maxRounds")];
@@ -66,6 +66,7 @@ export async function setUpLoops(settings: LoopSettings): Promise<SetUpLoop[]> {
   const all: SetUpLoop[] = [];
   for (const { loop, ...own } of entries) {
     if (named(loop.name).length > 1) throw misuse(`Two of the loops are named "${loop.name}".`);
+    checkMachines(loop, settings.store);
     const [folder, options] = [join(out, loop.name), own.options ?? {}];
     const prepared = await setUp(loop, { options, folder, model, checkerModel, maxRounds, lang, optionsOf }, role);
     all.push({ ...own, prepared, folder, sources: sourcesOf(prepared, own.sources) });

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../journal/errors.js";
 import { type Clock, systemClock } from "../runtime/clock.js";
+import { HEARSAY, type Move } from "../runtime/hearsay.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { watchedBy } from "../sources/folder.js";
 import type { Offered, Prepared, Taken } from "../sources/intake.js";
@@ -27,6 +28,8 @@ export class ServedLoop {
   readonly #passes: Passes;
   readonly #log: Log;
   #movedAt = 0;
+  /** Runs may have moved in another process without our hearing of it. */
+  #missed = false;
 
   constructor(
     runtime: Runtime,
@@ -48,11 +51,14 @@ export class ServedLoop {
     };
     this.sources = new LoopSources(host, sources, clock, backlog);
     const family = familyOf(prepared.task);
-    runtime.watch(({ run, task }) => {
-      if (!family.includes(task)) return;
-      this.#passes.note(run);
+    const hear = (move: Move | undefined): void => {
+      if (move && !family.includes(move.task)) return;
+      if (move) this.#passes.note(move.run);
+      else this.#missed = true;
       this.#movedAt = performance.now();
-    });
+    };
+    runtime.watch(hear);
+    runtime[HEARSAY].moves.add(hear);
   }
 
   get name(): string {
@@ -83,7 +89,8 @@ export class ServedLoop {
       try {
         await this.#passes.prepare();
         // A report that failed, such as on a file that was open in a spreadsheet, is tried again.
-        if (!always && !this.#passes.eventful && !this.report?.errors?.length) return;
+        if (!always && !this.#missed && !this.#passes.eventful && !this.report?.errors?.length) return;
+        this.#missed = false;
         report = (await this.#passes.close()).report;
       } catch (error) {
         report = { errors: [messageOf(error)] };

@@ -9,6 +9,7 @@ import { secretsOf } from "../sources/setup.js";
 import { observeSources } from "../telemetry/gauges.js";
 import { doorTelemetry, TELEMETRY_KEYS, type TelemetryOptions } from "../telemetry/telemetry.js";
 import { appOf } from "./app.js";
+import { logFaults } from "./faults.js";
 import { type Limits, limitsOf } from "./limits.js";
 import { type Listener, listen } from "./listen.js";
 import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
@@ -148,6 +149,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
       [...tasks.map((name) => ({ name })), ...entries.map(({ prepared }) => prepared.recipe)],
       tokens.map(({ token }) => token),
     );
+    logFaults(runtime, watching.log);
     const hasAdmin = [...tokens, ...(await storedHolders(runtime))].some(({ role }) => role === "admin");
     const token = hasAdmin || options.tokens?.length ? undefined : newToken();
     if (token) tokens.push({ ...OWNER, token });

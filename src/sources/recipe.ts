@@ -117,6 +117,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   sources?: readonly Source[] | ((setup: Setup) => readonly Source[]);
   /** What can be downloaded from a run, beside `result.json`. It is asked whenever the run is shown, ended or not. */
   outputs?: (of: OutputsOf, setup: Setup) => readonly RunOutput[] | Promise<readonly RunOutput[]>;
+  /** Why its runs must stay on one machine. With it, the doors refuse a `postgres://` store. */
+  oneMachine?: string;
   /** What the doors pass to `open`. */
   secrets?: SecretOptions;
 }
@@ -149,6 +151,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
       "task",
       "extensions",
       "keepsFiles",
+      "oneMachine",
       "changes",
       "views",
       "secrets",

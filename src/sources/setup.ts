@@ -1,9 +1,15 @@
+import { isPostgres } from "../journal/address.js";
 import { allSecrets, type SecretOptions } from "../journal/secrets.js";
 import { isTask } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import type { Prepared } from "./intake.js";
 import type { AnyRecipe, Settings } from "./recipe.js";
 import { checkSources, type Source } from "./source.js";
+
+export function checkMachines({ name, oneMachine }: AnyRecipe, store: unknown): void {
+  if (oneMachine && typeof store === "string" && isPostgres(store))
+    throw misuse(`${name} cannot use a postgres:// store: ${oneMachine} Give it a folder as its store.`);
+}
 
 /** Checks a recipe's settings, and has it make its task. */
 export async function setUp(recipe: AnyRecipe, settings: Settings, role: string | undefined): Promise<Prepared> {

@@ -119,7 +119,7 @@ export class Creations {
       return new Set([...numbers.keys(), ...(earlier.flat() as string[])]);
     };
     const made = await db.patiently(() => db.lend(attempt));
-    notices.post(dueOf(made).map(({ id, task }) => ({ run: id, task, wakeAt: 0 })));
+    notices.post(dueOf(made).map(({ id, task }) => ({ run: id, task, dueInMs: 0 })));
     return made;
   }
 }

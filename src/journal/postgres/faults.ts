@@ -4,7 +4,7 @@ import { codeOf, LoopwrightError, messageOf } from "../errors.js";
 const PASSING = /^(08|40|53|57|58|25006|25P03|55P03)/;
 
 const HINTS: readonly [code: RegExp, hint: string][] = [
-  [/^28/, "Check the user and the password in the URL."],
+  [/^28/, "Check the user and the password in the URL. PGPASSWORD can give a password that it lacks."],
   [/^3D/, "Check the database's name in the URL, or create it with createdb."],
   [/^42501/, "The user must own the database, or have CREATE on it."],
   [/^53100/, "Free some disk space there. Every run goes on from where it stopped."],

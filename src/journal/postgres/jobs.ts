@@ -129,8 +129,8 @@ export class Jobs {
     return this.#db.guarded(() => this.boss.supervise());
   }
 
-  /** Turns timers that are due into jobs, in one transaction, and gives their runs. */
-  fireTimers(): Promise<Due[]> {
+  /** Turns timers that are due into jobs, in one transaction, and gives their tasks. */
+  fireTimers(): Promise<{ tasks: string[]; more: boolean }> {
     return this.#db.lend((session) =>
       session.transaction(() =>
         this.#db.guarded(async () => {
@@ -138,7 +138,7 @@ export class Jobs {
           const runs = timers.map(({ data }) => ({ ...data, wakeAt: 0 }));
           await this.send(session, runs, 0);
           if (timers.length > 0) await this.boss.deleteJob(TIMERS, timers, within(session));
-          return runs;
+          return { tasks: [...new Set(runs.map(({ task }) => task))], more: timers.length === PAGE };
         }),
       ),
     );

@@ -1,11 +1,13 @@
 import type { Db } from "pg-boss";
 import type { Database } from "./database.js";
 
-/** A run has new events. `wakeAt` is there if it was given a job or a timer, and `news` if they came from outside. */
+/** Something has happened to a task, and with `run`, that run has new events. */
 export interface Notice {
-  run: string;
   task: string;
-  wakeAt?: number;
+  run?: string;
+  /** There is a job to fetch, now or once a timer has fired. */
+  dueInMs?: number;
+  /** The events came from outside. */
   news?: true;
 }
 
@@ -57,7 +59,10 @@ export class Notices {
 
   post(notices: readonly Notice[]): void {
     if (notices.length === 0) return;
-    for (const notice of notices) this.#unsent.set(notice.run, { ...this.#unsent.get(notice.run), ...notice });
+    for (const notice of notices) {
+      const key = notice.run ?? `\n${notice.task}`;
+      this.#unsent.set(key, { ...this.#unsent.get(key), ...notice });
+    }
     this.#sending ??= this.#send();
     this.#tell(notices, true);
   }

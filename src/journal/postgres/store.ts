@@ -8,6 +8,7 @@ import * as counts from "./counts.js";
 import { Creations } from "./creations.js";
 import { Database, type Session } from "./database.js";
 import { loadDrivers } from "./drivers.js";
+import { Holds } from "./holds.js";
 import { Jobs } from "./jobs.js";
 import { formatOf, migrate } from "./migrations.js";
 import { Notices } from "./notices.js";
@@ -28,6 +29,8 @@ export interface PostgresOptions {
 
 export interface PostgresStore extends Store {
   readonly parts: Parts;
+  /** Has `isHeld` say so in every process, until the function that it gives is called or this process dies. */
+  hold(task: string): Promise<() => void>;
   /** `allowed` has the last word, within the claim's transaction. */
   claim(run: string, now: number, allowed?: (session: Session) => Promise<boolean>): Promise<Claim | undefined>;
 }
@@ -62,6 +65,7 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
     new Creations(parts),
     new Order(),
   ];
+  const holds = new Holds(parts);
   const workspaces = join(tmpdir(), `loopwright-${randomUUID()}`, "workspaces");
   const cellsOf = (space: string, changes: readonly { key: string }[]): string[] =>
     changes.map(({ key }) => `\n${space}\n${key}`);
@@ -69,6 +73,7 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
     id,
     parts,
     workspaces,
+    hold: (task) => holds.take(task),
 
     create: (run, event, dedupe) => order.note([run], creations.create(run, event, dedupe)),
     claim: (run, now, allowed) => order.after([run], () => writes.claim(run, now, allowed)),
@@ -107,6 +112,7 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
     check: () => db.apart(check),
     async close() {
       await order.idle();
+      await holds.close();
       await letGo();
       await rm(dirname(workspaces), { recursive: true, force: true }).catch(() => {});
     },

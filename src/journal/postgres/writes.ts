@@ -48,7 +48,12 @@ export class Writes {
     const { run } = change;
     const due = dueOf(run);
     this.#parts.notices.post([
-      { run: run.id, task: run.task, ...(due && { wakeAt: due.wakeAt }), ...(news && { news }) },
+      {
+        run: run.id,
+        task: run.task,
+        ...(due && { dueInMs: Math.max(0, due.wakeAt - run.updatedAt) }),
+        ...(news && { news }),
+      },
     ]);
     if (news) return result;
     this.#executing.delete(run.id);
@@ -111,7 +116,7 @@ export class Writes {
       await change.store(session);
       return { result: change.run, change };
     });
-    if (early) notices.post([{ run: id, task: early.task, wakeAt: early.wakeAt as number }]);
+    if (early) notices.post([{ task: early.task, dueInMs: (early.wakeAt as number) - now }]);
     const run = this.#posted(outcome);
     // A long history is read with no lock held. What has come since the claim is news, and not part of it.
     const events = run && (await new Reads(db, blobs).events(id, run.lapSeq - 1, ALL));
@@ -208,7 +213,7 @@ export class Writes {
         return runs;
       });
     const [first] = await db.patiently(() => db.lend(attempt));
-    if (first) notices.post([{ run: first.id, task, wakeAt: 0 }]);
+    if (first) notices.post([{ task, dueInMs: 0 }]);
   }
 
   async setCells(space: Space, changes: readonly CellChange[]): Promise<boolean> {

@@ -14,6 +14,8 @@ const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
   description: "Changes a git repository, the input, until its tests pass, and gives a branch and a patch.",
   options: OPTIONS,
   setup: (settings) => ({ ...settings, named: false }),
+  oneMachine:
+    "it reads a repository on this machine and leaves its branch there, where another worker could not reach it.",
   task: fixTask,
   async take(path, setup) {
     const isFirst = !setup.named;
