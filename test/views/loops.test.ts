@@ -197,3 +197,9 @@ test("a slip in a YAML loop's views is named with its line", async () => {
     expect.stringMatching(/^6:7: “text”应当是以 input/),
   ]);
 });
+
+test("a redline of a long text that was all rewritten is bounded, and counts the paragraphs that it leaves out", () => {
+  const text = (word) => Array.from({ length: 2000 }, (_, line) => `${line} ${`${word} `.repeat(200)}`).join("\n");
+  const body = redlineOfTexts(text("old"), text("new")) as { paragraphs; more };
+  expect([body.paragraphs.length - 1 + body.more, JSON.stringify(body).length < 1_200_000]).toEqual([2000, true]);
+});

@@ -10,6 +10,8 @@ const WHOLE = 150;
 const GAP: Paragraph = [{ text: "⋯" }];
 /** Past this many edits, a stretch counts as replaced whole, which keeps a comparison quick. */
 const MAX_EDITS = 1000;
+/** A comparison costs about the square of its edits. Once a redline has spent this, paragraphs are replaced whole. */
+const MAX_EFFORT = 3 * MAX_EDITS ** 2;
 const REMEMBERED = 8;
 
 /** Words and numbers stay whole, and Chinese goes by the character. */
@@ -23,9 +25,12 @@ const replaced = (before: string, after: string): Paragraph => [
   ...(after ? [{ text: after, change: "inserted" as const }] : []),
 ];
 
-function compared(before: string, after: string): Paragraph {
+function compared(before: string, after: string, effort: { left: number }): Paragraph {
   if (before === after) return [{ text: after }];
-  const parts = before && after && diffArrays(tokensOf(before), tokensOf(after), { maxEditLength: MAX_EDITS });
+  if (!before || !after || effort.left <= 0) return replaced(before, after);
+  const parts = diffArrays(tokensOf(before), tokensOf(after), { maxEditLength: MAX_EDITS });
+  const edits = parts?.reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
+  effort.left -= (edits ?? MAX_EDITS) ** 2;
   if (!parts) return replaced(before, after);
   const paragraph: Paragraph = [];
   let [gone, come] = ["", ""];
@@ -75,12 +80,13 @@ export function redlineOfTexts(before: string, after: string): PanelBody | undef
     { value: old, removed: true, added: false },
     { value: fresh, removed: false, added: true },
   ];
+  const effort = { left: MAX_EFFORT };
   const all = parts.flatMap(({ value, added, removed }, index) => {
     if (removed) return parts[index + 1]?.added ? [] : value.map((line) => replaced(line, ""));
     if (!added) return value.map((text) => [{ text }]);
     const gone = parts[index - 1]?.removed ? (parts[index - 1]?.value ?? []) : [];
     const length = Math.max(gone.length, value.length);
-    return Array.from({ length }, (_, line) => compared(gone[line] ?? "", value[line] ?? ""));
+    return Array.from({ length }, (_, line) => compared(gone[line] ?? "", value[line] ?? "", effort));
   });
   return excerpted(all);
 }
@@ -94,10 +100,14 @@ export async function redlineOfFile({ name, hash, bytes: get }: ShownOutput): Pr
   const bytes = await get();
   if (!bytes) return undefined;
   const { blocks } = await readDocument({ name, bytes });
+  const effort = { left: MAX_EFFORT };
   const body = excerpted(
     blocks
       .filter(({ text, before = "" }) => (text + before).trim() !== "")
-      .map(({ text, before = text, label }) => [...(label ? [{ text: `${label} ` }] : []), ...compared(before, text)]),
+      .map(({ text, before = text, label }) => [
+        ...(label ? [{ text: `${label} ` }] : []),
+        ...compared(before, text, effort),
+      ]),
   );
   if (hash) recent.set(hash, body);
   for (const oldest of [...recent.keys()].slice(0, -REMEMBERED)) recent.delete(oldest);
