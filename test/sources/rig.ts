@@ -73,3 +73,13 @@ export const bytesIn = (store) =>
     .filter((entry) => entry.isFile())
     .map(({ name }) => readFileSync(join(store, name), "latin1"))
     .join("\n");
+
+/** A row of a shop's export, for an order that has not been sent. */
+export const refundRow = (id, more = {}) => ({
+  退款编号: id,
+  订单号: `order-${id}`,
+  商品名称: "衬衫",
+  实付金额: "99.00",
+  订单状态: "待发货",
+  ...more,
+});
