@@ -7,6 +7,7 @@ import { cron } from "../sources/cron.js";
 import { folder } from "../sources/folder.js";
 import { valueAt } from "../sources/payload.js";
 import type { AnyRecipe } from "../sources/recipe.js";
+import { redisStream } from "../sources/redis/stream.js";
 import type { Meaning, Source } from "../sources/source.js";
 import { urlPoll } from "../sources/url-poll.js";
 import { webhook } from "../sources/webhook.js";
@@ -15,7 +16,13 @@ import { camel } from "./flags.js";
 import { warn } from "./terminal.js";
 import { usageError } from "./usage.js";
 
-const KINDS: Readonly<Record<string, (options: never) => Source>> = { folder, cron, poll: urlPoll, webhook };
+const KINDS: Readonly<Record<string, (options: never) => Source>> = {
+  folder,
+  cron,
+  poll: urlPoll,
+  webhook,
+  redis: redisStream,
+};
 
 /** One way to read a message: as an item, or as a signal to the run of the item with this id. All are dotted paths. */
 interface Rule {
@@ -25,6 +32,8 @@ interface Rule {
   id?: string;
   value?: string;
 }
+
+
 
 function checkRule(rule: Rule): void {
   checkKeys(rule, "signal" in Object(rule) ? ["when", "signal", "id", "value"] : ["when", "item"], "A rule of map");
@@ -68,7 +77,7 @@ function sourceOf(entry: unknown, loop: string, config: Config): Source {
   const settings = kind === "folder" && typeof given === "string" ? { path: given } : given;
   if (!make || !isObject(settings))
     throw misuse(`It must be one of ${Object.keys(KINDS).join(", ")}, with its settings indented under it.`);
-  const options = Object.fromEntries(Object.entries(settings).map(([key, value]) => [camel(key), value]));
+  const options = Object.fromEntries(Object.entries(settings).map(([key, value]) => [key === "timezone" ? "timeZone" : camel(key), value]));
   if (options.map !== undefined) options.map = mapBy(options.map, loop);
   if (kind === "folder") options.every ??= scanInterval(config);
   return make(options as never);

@@ -61,6 +61,7 @@ class Ticker implements OwnFeed {
   readonly #schedule: Cron;
   readonly #options: CronOptions & { name: string; catchUp: number };
   #lookedAt: number | undefined;
+  #wasSound = true;
 
   constructor(inlet: Inlet, schedule: Cron, options: CronOptions & { name: string; catchUp: number }) {
     this.#inlet = inlet;
@@ -94,7 +95,8 @@ class Ticker implements OwnFeed {
     const now = inlet.now();
     // What is remembered says nothing if the schedule is new, or if the clock has been set back since.
     const isSound = value?.schedule === schedule && value.until <= now;
-    const after = isSound ? value.until : Math.min(now, this.#lookedAt ?? now);
+    const own = isSound && this.#wasSound ? now : (this.#lookedAt ?? now);
+    const after = Math.min(isSound ? value.until : now, own);
     const due = ticksIn(this.#schedule, after, now, catchUp);
     const late = due.filter((at) => now - at > ON_TIME_MS);
     const firing = due.slice(Math.max(0, late.length - catchUp));
@@ -108,7 +110,7 @@ class Ticker implements OwnFeed {
       runs = await this.#fire(time, runs);
     }
     if (first <= now || (!isSound && this.#lookedAt === undefined)) await keep({ schedule, until: now, runs });
-    this.#lookedAt = now;
+    [this.#lookedAt, this.#wasSound] = [now, isSound];
     const next = nextAfter(this.#schedule, now);
     this.nextAt = Number.isFinite(next) ? next : null;
     return Math.min(next, now + LONGEST_WAIT_MS);

@@ -1,8 +1,8 @@
-import type { Json } from "../journal/json.js";
+import { fingerprint, type Json } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
+import { isOutage } from "./intake.js";
 
-const KEY = "masking";
 /** The name in `"name": "value"`, `name=value` and the like. */
 const NAME = /(?<![\w-])([A-Za-z_][\w-]{0,39})\\?["']?\s{0,8}[:=]\s{0,8}(?=[^\s=])/g;
 /** The value after it, even where the text is cut off. */
@@ -11,15 +11,19 @@ const VALUE = /"(?:[^"\\]|\\.)*"?|'[^']*'?|\\".*?(?:\\"|$)|(?:Bearer |Basic )?[^
 const QUOTED_TEXT = /, (?:\.{3})?".*"(?:\.{3})? is not valid JSON/s;
 
 /** A value as the journal would hold it, with references in place of secrets. */
-export async function masked(runtime: Runtime, value: unknown): Promise<Json | undefined> {
-  const values = runtime[DOOR_VALUES];
-  for (;;) {
-    const { version } = await values.get(KEY);
-    if (!(await values.commit([{ key: KEY, version, value }]))) continue;
-    const stored = await values.get(KEY);
-    if (stored.version === version + 1) return stored.value;
-  }
+export const masked = (runtime: Runtime, value: unknown): Promise<Json | undefined> =>
+  runtime[DOOR_VALUES].masked(value, "A message");
+
+/** It is taken after masking, so that a dead letter's copy has the same. What JSON cannot hold has none. */
+export async function hashOf(runtime: Runtime, value: unknown): Promise<string | undefined> {
+  const safe = await masked(runtime, value).catch(unlessUnfit);
+  return safe === undefined ? undefined : fingerprint(safe).slice(0, 16);
 }
+
+/** Only the store can fail it: data that JSON cannot hold, or too much of it, gives nothing. */
+export const unlessUnfit = (error: unknown): undefined => {
+  if (isOutage(error)) throw error;
+};
 
 /** The beginning of a text that could not be parsed, without the values of whatever looks like a secret field. */
 export async function maskedText(runtime: Runtime, whole: string, length: number): Promise<string> {

@@ -1,12 +1,14 @@
 import { messageOf } from "../journal/errors.js";
-import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
+import { isObject, sha256 } from "../journal/json.js";
 import { misuse, shown } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Started } from "../runtime/starting.js";
 import { isOutage, type Prepared, runIdOf, takeReading } from "./intake.js";
+import { hashOf } from "./masking.js";
 import { familyOf, type Passes } from "./passes.js";
 import type { Problem, Reading } from "./recipe.js";
 import type { Meaning, Message, Receipt, Source } from "./source.js";
+import { within } from "./within.js";
 import { checkShape } from "./tables/table.js";
 
 /** A loop as its sources see it. */
@@ -22,7 +24,9 @@ type Named = Pick<Source, "name" | "map">;
 /** `row` is the place in the message's list, and `key` tells it from the rest of the message. */
 type Placed<What> = What & { row?: number; key?: string };
 
-export const hashOf = (data: unknown): string => fingerprint(plain(data, "A message"));
+type KeyedReading = Reading<unknown> & { keys: (string | undefined)[] };
+
+const MAP_MS = 30_000;
 
 /** A key of any length and with any characters, as part of a run's id. */
 const tidyKey = (key: string): string => (/^[^\p{Cc}\p{Cs}]{1,200}$/u.test(key) ? key : sha256(key).slice(0, 32));
@@ -36,6 +40,7 @@ function checkMeaning(meaning: unknown): asserts meaning is Meaning {
 }
 
 async function meaningsOf(
+  runtime: Runtime,
   source: Named,
   { data, key, rows, headers = {} }: DataMessage,
   problems: Problem[],
@@ -46,13 +51,16 @@ async function meaningsOf(
   for (const [index, entry] of (entries ?? [data]).entries()) {
     const row = entries && (rows?.[index] ?? index + 1);
     try {
-      const meant = source.map ? await source.map(entry as never, { key, headers }) : { item: entry };
+      const given = source.map ? source.map(entry as never, { key, headers }) : { item: entry };
+const meant = given instanceof Promise ? await within(MAP_MS, "It", () => given) : given;
       const meanings: unknown[] = meant === undefined ? [] : [meant].flat();
+      const hash =
+        key || meanings.every((each) => !isObject(each) || "item" in each) ? undefined : await hashOf(runtime, entry);
       const placed = meanings.map((meaning, place) => {
         checkMeaning(meaning);
         const parts = key ? [tidyKey(key), row, meanings.length > 1 ? place + 1 : undefined] : [];
         // Without a key, an item goes by its own hash, and a signal by that of the entry that it came from.
-        const own = parts.filter(Boolean).join("/") || ("item" in meaning ? undefined : `${hashOf(entry)}/${place}`);
+        const own = parts.filter(Boolean).join("/") || ("item" in meaning ? undefined : `${hash}/${place}`);
         return { ...meaning, row, key: own };
       });
       for (const each of placed) all.push(each);
@@ -68,7 +76,7 @@ async function readingOf(
   { prepared: { recipe, setup }, passes }: Target,
   source: Named,
   items: readonly Placed<{ item: unknown }>[],
-): Promise<Reading<unknown> & { keys: (string | undefined)[] }> {
+): Promise<KeyedReading> {
   const { read, extensions = [".json"] } = recipe;
   const asLines = extensions.includes(".jsonl");
   if (!read || items.length === 0 || !(asLines || extensions.includes(".json")))
@@ -86,6 +94,18 @@ async function readingOf(
   });
   const placed = <Each extends { row?: number }>(each: Each): Each => ({ ...each, row: at(each.row)?.row ?? each.row });
   return { ...reading, items: reading.items.map(placed), problems: reading.problems?.map(placed), keys };
+}
+
+/** A tick's text is what the command line would be given. No other message's is, since it may name any path. */
+async function argumentOf(
+  { runtime, prepared: { recipe, setup }, passes }: Target,
+  { namesRun }: DataMessage,
+  [first, other]: readonly Placed<{ item: unknown }>[],
+): Promise<KeyedReading | undefined> {
+  const [{ take }, { item, key } = {}] = [recipe, first];
+  if (!take || !namesRun || other || typeof item !== "string") return undefined;
+  const reading = await passes.inTurn(() => take(item, setup, { files: runtime.files }));
+  return { ...reading, keys: reading.items.map((_, place) => (place === 0 ? key : `${key}/${place + 1}`)) };
 }
 
 async function signalRun(
@@ -108,18 +128,18 @@ export async function takeData(target: Target, source: Named, message: DataMessa
     if (isOutage(error)) throw error;
     receipt.problems.push({ row, message: messageOf(error) });
   };
-  const meanings = (await meaningsOf(source, message, receipt.problems).catch(blame)) ?? [];
+  const meanings = (await meaningsOf(runtime, source, message, receipt.problems).catch(blame)) ?? [];
   try {
-    const { keys, ...reading } = await readingOf(
-      target,
-      source,
-      meanings.filter((each) => "item" in each),
-    );
+    const items = meanings.filter((each) => "item" in each);
+const { keys, ...reading } = (await argumentOf(target, message, items)) ?? (await readingOf(target, source, items));
     // A recipe that takes changes finds a run by its item, so nothing else may name it.
     const namesRun = message.namesRun && !prepared.recipe.changes;
+    const hashes = await Promise.all(
+      reading.items.map(({ item }, place) => (keys[place] ? undefined : hashOf(runtime, item))),
+    );
     const idOf = (item: unknown, place: number): string => {
       const own = keys[place] && `${source.name}/${keys[place]}`;
-      return namesRun && own ? `${prepared.task.name}/${own}` : runIdOf(prepared, item, own);
+      return namesRun && own ? `${prepared.task.name}/${own}` : runIdOf(prepared, item, own ?? hashes[place]);
     };
     const taken = await takeReading(runtime, prepared, reading, { file: source.name }, idOf);
     receipt.runs = taken.runs;

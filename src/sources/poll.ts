@@ -1,5 +1,6 @@
 import { isObject, type Json, plain } from "../journal/json.js";
 import { checkFunction, checkKeys, type Duration, misuse, positiveMs } from "../runtime/definition.js";
+import { within } from "./within.js";
 import { baseOf, SOURCE_KEYS, type Source, type SourceOptions } from "./source.js";
 
 export interface Page<Data = Json, Cursor = Json> {
@@ -22,23 +23,6 @@ export interface PollOptions<Data = Json, Cursor = Json> extends SourceOptions<D
   timeout?: Duration;
 }
 
-/** Gives up at the timeout or when the source stops, even on a function that ignores its signal. */
-async function within<T>(ms: number, stop: AbortSignal, call: (signal: AbortSignal) => T | Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const timer = setTimeout(() => controller.abort(new Error(`The poll had no answer within ${ms} ms.`)), ms);
-  const abort = (): void => controller.abort(stop.reason);
-  stop.addEventListener("abort", abort);
-  try {
-    stop.throwIfAborted();
-    const ended = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    return await Promise.race([ended, call(signal)]);
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener("abort", abort);
-  }
-}
-
 /** Asks a function for new items. Its cursor is kept in the store, and moves only once the items are recorded. */
 export function poll<Data = Json, Cursor = Json>(options: PollOptions<Data, Cursor>): Source {
   checkKeys(options, [...SOURCE_KEYS, "fetch", "every", "timeout"], "poll");
@@ -51,7 +35,7 @@ export function poll<Data = Json, Cursor = Json>(options: PollOptions<Data, Curs
       async look(room) {
         const { value: cursor, keep } = await inlet.recall<Cursor>();
         const before = JSON.stringify(cursor);
-        const page = await within(timeoutMs, inlet.signal, (signal) => options.fetch(cursor, { signal, room }));
+        const page = await within(timeoutMs, "The poll", (signal) => options.fetch(cursor, { signal, room }), inlet.signal);
         if (!isObject(page) || !Array.isArray(page.items)) throw misuse("A poll must give { items, cursor, more }.");
         const next = plain(page.cursor, "The poll's cursor");
         const hasMoved = next !== undefined && JSON.stringify(next) !== before;

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { LoopwrightError } from "../journal/errors.js";
 import { sha256 } from "../journal/json.js";
+import type { Runtime } from "../runtime/runtime.js";
 import { type Draft, type Original, type StoredLetter, settleLetters } from "./dead-letters.js";
-import { isOutage, keepsFiles, type Offered, type Taken } from "./intake.js";
-import { masked, maskedText } from "./masking.js";
-import { type DataMessage, entriesOf, hashOf, type Target, takeData } from "./messages.js";
+import { keepsFiles, type Offered, type Taken } from "./intake.js";
+import { hashOf, masked, maskedText, unlessUnfit } from "./masking.js";
+import { type DataMessage, entriesOf, type Target, takeData } from "./messages.js";
 import type { Problem } from "./recipe.js";
 import type { Message, Receipt, Source } from "./source.js";
 
@@ -34,24 +35,11 @@ function bounded(problems: readonly Problem[]): readonly Problem[] {
   return more > 1 ? [...problems.slice(0, LETTERS_EACH), { message: `It has ${more} more problems.` }] : problems;
 }
 
-/** Only the store can fail it: data that JSON cannot hold, or too much of it, gives nothing. */
-const unlessUnfit = (error: unknown): undefined => {
-  if (isOutage(error)) throw error;
-};
-
-function hashOrNone(data: unknown): string {
-  try {
-    return hashOf(data);
-  } catch {
-    return "unfit";
-  }
-}
-
 const entryAt = ({ data, rows }: DataMessage, row = 0): unknown =>
   entriesOf(data)?.[rows ? rows.indexOf(row) : row - 1];
 
-function contentHash(message: Message): string {
-  if ("data" in message) return hashOrNone(message.data);
+async function contentHash(runtime: Runtime, message: Message): Promise<string | undefined> {
+  if ("data" in message) return hashOf(runtime, message.data);
   return sha256("file" in message ? message.file.bytes : `${message.unreadable}\n${message.text}`).slice(0, 32);
 }
 
@@ -121,15 +109,16 @@ export class Reception {
       : { key, message: await runtime.files.put(Buffer.from(JSON.stringify(safe))) };
   }
 
-  #draftsOf(source: string, message: Message, origin: string, problems: readonly Problem[]): Draft[] {
+  #draftsOf(source: string, message: Message, origin: string, problems: readonly Problem[]): Promise<Draft[]> {
     const { runtime } = this.#host;
     const what = "file" in message ? message.file.name : (message.key ?? source);
 
     let kept: Promise<Original | undefined> | undefined;
-    return bounded(problems).map((problem) => {
+    const drafts = bounded(problems).map(async (problem) => {
       const entry = "data" in message ? entryAt(message, problem.row) : undefined;
       // A poll may give the same bad entry on every page, each time in another place.
-      const which = entry !== undefined && !message.key ? [source, hashOrNone(entry)] : [origin, problem.row];
+      const which =
+        entry !== undefined && !message.key ? [source, await hashOf(runtime, entry)] : [origin, problem.row];
       const write: Draft["write"] = async () => {
         const part = "data" in message ? await masked(runtime, entry ?? message.data).catch(unlessUnfit) : undefined;
         const text = "unreadable" in message ? message.text : JSON.stringify(part);
@@ -139,13 +128,15 @@ export class Reception {
       };
       return { identity: JSON.stringify([which, problem.message]), write };
     });
+    return Promise.all(drafts);
   }
 
   async take(source: Named, message: Message, from?: string): Promise<Receipt> {
     const receipt = await this.#record(source, message);
     const problems = problemsIn(receipt);
-    const origin = from ?? `message ${source.name} ${message.key ? sha256(message.key) : contentHash(message)}`;
-    await this.#settle(source.name, origin, this.#draftsOf(source.name, message, origin, problems));
+    const which = message.key ? sha256(message.key) : await contentHash(this.#host.runtime, message);
+    const origin = from ?? `message ${source.name} ${which}`;
+    await this.#settle(source.name, origin, await this.#draftsOf(source.name, message, origin, problems));
     return { runs: receipt.runs, problems };
   }
 

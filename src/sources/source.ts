@@ -13,7 +13,7 @@ export type Message = {
   | {
       /** An item, or a list of them. */
       data: unknown;
-      /** The key names the run even if the item has an id, as for a tick whose input is always the same. */
+      /** It is a tick: the key names the run even if the item has an id, and text goes to a recipe's `take`. */
       namesRun?: boolean;
     }
   | { file: { name: string; bytes: Uint8Array } }

@@ -27,10 +27,14 @@ const SHORTEST_KEY = 16;
 const MAX_SIGNATURES = 16;
 /** Headers reach `map` and the dead letters, so those that could let anyone in stay behind. */
 const PRIVATE_HEADER = /sign|hmac|auth|cookie|token|secret|key|jwt|assertion/;
-const TABLES: Readonly<Record<string, string>> = {
+const FILES: Readonly<Record<string, string>> = {
   "text/csv": "csv",
   "text/tab-separated-values": "tsv",
-  "application/jsonl": "jsonl",
+  "text/markdown": "md",
+"application/pdf": "pdf",
+"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+"application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+"application/jsonl": "jsonl",
   "application/x-ndjson": "jsonl",
 };
 
@@ -82,10 +86,11 @@ function plainKey(keys: Buffer[], header: string, body: Uint8Array): string | un
 
 function contentOf(name: string, headers: Headers, bytes: Uint8Array): Message {
   const type = (headers.get("content-type") ?? "").split(";")[0]?.trim().toLowerCase() ?? "";
-  if (Object.hasOwn(TABLES, type)) return { file: { name: `${name}.${TABLES[type]}`, bytes } };
   const message = jsonMessage(bytes);
-  // curl calls any body a form, so JSON goes first.
-  const form = "unreadable" in message && type === "application/x-www-form-urlencoded" && message.text;
+// The type is not signed, and curl calls any body a form, so what is JSON is read as that.
+if (!("unreadable" in message)) return message;
+if (Object.hasOwn(FILES, type)) return { file: { name: `${name}.${FILES[type]}`, bytes } };
+const form = type === "application/x-www-form-urlencoded" && message.text;
   return form && /^[^\s{[="]+=/.test(form) ? { data: Object.fromEntries(new URLSearchParams(form)) } : message;
 }
 

@@ -28,7 +28,12 @@ async function scheduled(start, options, { loop = anything, ...more } = {}) {
       return { look };
     },
   };
-  const it = await served([{ loop: loop as never, sources: [source] }], { clock, worker: false, detail: "business", ...more });
+  const it = await served([{ loop: loop as never, sources: [source] }], {
+    clock,
+    worker: false,
+    detail: "business",
+    ...more,
+  });
   const at = async (moment) => {
     [time, seen] = [new Date(moment).getTime(), undefined];
     wake();
@@ -136,7 +141,10 @@ test("a tick that the task refuses is a dead letter, and the next still comes", 
   const picky = task({ name: "picky", input: z.object({ at: z.string().includes("T10") }), run: async () => 1 });
   const it = await scheduled("2026-06-16T08:45:00Z", { schedule: "0 * * * *" }, { loop: picky });
   await it.walk("2026-06-16T10:15:00Z");
-  expect([await it.ticks(), await lettersOf(it)]).toMatchObject([["2026-06-16T10:00:00Z"], [{ what: "2026-06-16T09:00:00Z" }]]);
+  expect([await it.ticks(), await lettersOf(it)]).toMatchObject([
+    ["2026-06-16T10:00:00Z"],
+    [{ what: "2026-06-16T09:00:00Z" }],
+  ]);
 });
 
 test("however the clock jumps, each tick that it passes going forward fires once", async () => {
@@ -148,7 +156,8 @@ test("however the clock jumps, each tick that it passes going forward fires once
     const ticks = await it.ticks();
     for (const [index, minute] of minutes.entries())
       for (let at = (minutes[index - 1] ?? 0) + 1; at <= minute; at++)
-        if (at % 60 === 0) expect(ticks).toContain(new Date(start - 1000 + at * 60_000).toISOString().replace(".000", ""));
+        if (at % 60 === 0)
+          expect(ticks).toContain(new Date(start - 1000 + at * 60_000).toISOString().replace(".000", ""));
     expect(await lettersOf(it)).toEqual([]);
     await it.service.close();
   });
@@ -158,6 +167,10 @@ test("however the clock jumps, each tick that it passes going forward fires once
 test("a wrong schedule or zone stops the start, with its cause", async () => {
   expect(() => cron({ schedule: "0 9 * * *", timeZone: "Asia/Beijing" })).toThrow(/timeZone such as/);
   expect(() => cron({ schedule: "0 9 * * *" } as never)).toThrow(/timeZone such as/);
-  for (const [schedule, cause] of [["0 25 * * *", /25/], ["0 0 30 2 *", /never comes/], ["daily", /not a schedule/]] as const)
+  for (const [schedule, cause] of [
+    ["0 25 * * *", /25/],
+    ["0 0 30 2 *", /never comes/],
+    ["daily", /not a schedule/],
+  ] as const)
     await expect(served([{ loop: anything, sources: [cron({ schedule, timeZone: "UTC" })] }])).rejects.toThrow(cause);
 });

@@ -55,9 +55,15 @@ test("the cursor stays where it is while the items cannot be recorded", async ()
   const full = Object.assign(new Error("database or disk is full"), { code: "SQLITE_FULL" });
   vi.spyOn(next.runtime, "start").mockRejectedValueOnce(full);
   hold.open();
-  await when(() => stateOf(next), ({ state }) => state === "failing");
+  await when(
+    () => stateOf(next),
+    ({ state }) => state === "failing",
+  );
   clock.advance("1s");
-  await when(() => stateOf(next), ({ state }) => state === "ok");
+  await when(
+    () => stateOf(next),
+    ({ state }) => state === "ok",
+  );
   expect([again, (await idsIn(next)).length, await lettersOf(next)]).toEqual([[undefined, undefined], 25, []]);
 });
 
@@ -72,11 +78,17 @@ test("a poll that throws backs off, shows as failing without its secret, is logg
   });
   const it = await served([{ loop: orders, sources: [source] }], { clock, secrets: { env: ["SHOP_KEY"] } });
   for (let failures = 1; failures <= 8; failures++) {
-    const { nextAt, ...state } = await when(() => stateOf(it), (now) => now.nextAt > clock.now());
+    const { nextAt, ...state } = await when(
+      () => stateOf(it),
+      (now) => now.nextAt > clock.now(),
+    );
     expect(state).toMatchObject({ state: "failing", detail: expect.stringMatching(/^refused \[\[secret/) });
     clock.skipTo(nextAt);
   }
-  await when(() => stateOf(it), ({ state }) => state === "ok");
+  await when(
+    () => stateOf(it),
+    ({ state }) => state === "ok",
+  );
   expect(calls.map((time) => time / 1000)).toEqual([0, 1, 3, 7, 15, 31, 63, 123, 183]);
   const lines = it.logged.map(({ message }) => message).filter((message) => message.startsWith("source"));
   expect(lines).toEqual(["source failed", "source recovered"]);
@@ -86,7 +98,14 @@ test("a poll that never answers fails at its timeout, and does not keep the serv
   const never = () => new Promise<never>(() => {});
   const sources = [poll({ fetch: never, timeout: "20ms" }), poll({ name: "slow", fetch: never, timeout: "1h" })];
   const it = await served([{ loop: orders, sources }]);
-  expect((await when(() => stateOf(it), ({ detail }) => detail)).detail).toContain("no answer within 20 ms");
+  expect(
+    (
+      await when(
+        () => stateOf(it),
+        ({ detail }) => detail,
+      )
+    ).detail,
+  ).toContain("no answer within 20 ms");
   await it.service.close();
 });
 
@@ -101,7 +120,10 @@ test("a poll is held back while the backlog is at its bound, and goes on as it d
     },
   });
   const it = await served([{ loop: orders, sources: [source] }], { worker: false });
-  await when(() => stateOf(it), ({ state }) => state === "holding_back");
+  await when(
+    () => stateOf(it),
+    ({ state }) => state === "holding_back",
+  );
   expect([rooms, (await idsIn(it)).length]).toEqual([[10, 6, 2], 10]);
   void it.runtime.work();
   await it.admin.when("orders/O24", "done");
@@ -113,9 +135,13 @@ test("items without an id are told apart by what they hold, and a polled signal 
   const paid = poll({
     every: "5ms",
     fetch: () => ({ items: polls.push(1) ? [{ order: "A" }, { order: "A", paid: 5 }] : [] }),
-    map: ({ order, paid }) => (paid ? { signal: "paid", run: `checkout/${order}`, value: paid } : { item: { id: order } }),
+    map: ({ order, paid }) =>
+      paid ? { signal: "paid", run: `checkout/${order}`, value: paid } : { item: { id: order } },
   });
-  const it = await served([{ loop: anything, sources: [same] }, { loop: checkout, sources: [paid] }]);
+  const it = await served([
+    { loop: anything, sources: [same] },
+    { loop: checkout, sources: [paid] },
+  ]);
   expect((await it.admin.when("checkout/A", "done")).result).toBe(5);
   polls.length = 0;
   await until(() => polls.length > 2);
@@ -124,16 +150,19 @@ test("items without an id are told apart by what they hold, and a polled signal 
 });
 
 test("polled refund rows go through the recipe's reader as one export, and a bad row is one letter wherever it stands", async () => {
-  const [bad, pages] = [refundRow("R9", { 实付金额: "lots" }), []];
+  const [bad, pages] = [refundRow("1.23457E+17"), []];
   const source = poll({
     every: "5ms",
     fetch() {
-      const first = [bad, refundRow("R1"), refundRow("R1", { 商品名称: "袜子" })];
+      const first = [bad, refundRow("R1"), refundRow("R1", { 商品名称: "袜子", 实付金额: "20.00" })];
       return { items: pages.push(1) === 1 ? first : [refundRow("R2"), bad] };
     },
   });
   const it = await served([{ loop: refunds, options: { today: "2026-06-16" }, sources: [source] }]);
   await it.admin.when("refunds/R2", "done");
-  expect((await it.admin.when("refunds/R1", "done")).result).toMatchObject({ decision: "refund", amount_minor: 19_800 });
-  expect(await lettersOf(it)).toMatchObject([{ what: "poll, row 1", excerpt: expect.stringContaining("lots") }]);
+  expect((await it.admin.when("refunds/R1", "done")).result).toMatchObject({
+    decision: "refund",
+    amount_minor: 11_900,
+  });
+  expect(await lettersOf(it)).toMatchObject([{ what: "poll, row 1", excerpt: expect.stringContaining("1.23457E+17") }]);
 });

@@ -5,12 +5,28 @@ import { testClock } from "loopwright/testing";
 import { beforeEach, expect, test } from "vitest";
 import { gate } from "../support/rig.js";
 import { served } from "../support/service.js";
-import { anything, bytesIn, checkout, deliver, idsIn, lettersOf, orders, refundRow, SECRET, signed, stateOf, withEnv } from "./rig.js";
+import {
+  anything,
+  bytesIn,
+  checkout,
+  deliver,
+  idsIn,
+  lettersOf,
+  orders,
+  refundRow,
+  SECRET,
+  signed,
+  stateOf,
+  withEnv,
+} from "./rig.js";
 
 beforeEach(() => withEnv({ HOOK_SECRET: SECRET }));
 
 async function hooked(loop, options = {}, settings = {}) {
-  const it = await served([{ loop, sources: [webhook({ name: "shop", secretEnv: "HOOK_SECRET", ...options })] }], settings);
+  const it = await served(
+    [{ loop, sources: [webhook({ name: "shop", secretEnv: "HOOK_SECRET", ...options })] }],
+    settings,
+  );
   const path = `${loop.name}/shop`;
   const post = (body, headers) => it.as(undefined).post(`/hooks/${path}`, body, headers);
   return { ...it, post, send: (id, data, headers = {}) => deliver(it.as(undefined), path, id, data, headers) };
@@ -24,10 +40,16 @@ test("the published examples of Standard Webhooks and of GitHub are accepted", a
     "webhook-timestamp": "1614265330",
     "webhook-signature": "v2,other v1,AAAA v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=",
   });
-  expect(reply.body).toEqual({ runs: [{ id: "anything/shop/msg_p5jXN8AQM9LWM0D4loKWxJek", as: "new" }], deadLetters: 0 });
+  expect(reply.body).toEqual({
+    runs: [{ id: "anything/shop/msg_p5jXN8AQM9LWM0D4loKWxJek", as: "new" }],
+    deadLetters: 0,
+  });
   const hub = await hooked(anything, { scheme: "sha256", secretEnv: "HUB_SECRET" });
-  const signature = "sha256=757107ea0eb2509fc211221cce984b8aed7570b6d7586c22c46f4379c8b043e17";
-  expect((await hub.post("Hello, World!", { "x-hub-signature-256": signature })).body).toEqual({ runs: [], deadLetters: 1 });
+  const signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
+  expect((await hub.post("Hello, World!", { "x-hub-signature-256": signature })).body).toEqual({
+    runs: [],
+    deadLetters: 1,
+  });
   expect(await lettersOf(hub)).toMatchObject([{ excerpt: "Hello, World!", retriable: false }]);
 });
 
@@ -47,7 +69,9 @@ test("a caller without the secret gets one answer wherever it knocks, and nothin
     anyone.post("/hooks/orders/other", body, signed("m1", body)),
     anyone.post("/hooks/other/shop", body, signed("m1", body)),
   ]);
-  expect([...new Set(replies.map((reply) => `${reply.status} ${reply.bytes}`))]).toEqual([expect.stringMatching(/^401 /)]);
+  expect([...new Set(replies.map((reply) => `${reply.status} ${reply.bytes}`))]).toEqual([
+    expect.stringMatching(/^401 /),
+  ]);
   expect([await lettersOf(it), bytesIn(it.store).includes("unsigned-order")]).toEqual([[], false]);
 });
 
@@ -64,7 +88,8 @@ test("a repeat changes nothing, on this server or another, and a body over the l
 test("with the plain scheme, a replay under another delivery id is known, and a shop's header in base64 will do", async () => {
   const it = await hooked(anything, { scheme: "sha256", header: "X-Shop-Hmac" });
   const headers = { "x-shop-hmac": createHmac("sha256", SECRET).update("a=1&b=%E4%B8%AD").digest("base64") };
-  const send = (more) => it.post("a=1&b=%E4%B8%AD", { ...headers, "content-type": "application/x-www-form-urlencoded", ...more });
+  const send = (more) =>
+    it.post("a=1&b=%E4%B8%AD", { ...headers, "content-type": "application/x-www-form-urlencoded", ...more });
   const [{ id }] = (await send({ "x-delivery": "1" })).body.runs;
   expect((await send({ "x-delivery": "2" })).body.runs).toEqual([{ id, as: "known" }]);
   expect((await it.admin.when(id, "done")).result).toEqual({ a: "1", b: "中" });
@@ -93,7 +118,8 @@ test("at its bound a webhook answers 429 with Retry-After and stores nothing, un
 });
 
 test("a callback becomes a signal once; one that comes before its run waits as a dead letter; another loop's run is out of reach", async () => {
-  const map = (event, { headers }) => (headers["x-event"] === "ping" ? undefined : { signal: "paid", run: event.run, value: event.cents });
+  const map = (event, { headers }) =>
+    headers["x-event"] === "ping" ? undefined : { signal: "paid", run: event.run, value: event.cents };
   const it = await hooked(checkout, { map });
   const paid = { run: "checkout/A", cents: 5 };
   expect((await it.send("m0", paid, { "x-event": "ping" })).body).toEqual({ runs: [], deadLetters: 0 });
