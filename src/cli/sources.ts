@@ -33,8 +33,6 @@ interface Rule {
   value?: string;
 }
 
-
-
 function checkRule(rule: Rule): void {
   checkKeys(rule, "signal" in Object(rule) ? ["when", "signal", "id", "value"] : ["when", "item"], "A rule of map");
   const { when = {}, ...paths } = rule;
@@ -77,7 +75,9 @@ function sourceOf(entry: unknown, loop: string, config: Config): Source {
   const settings = kind === "folder" && typeof given === "string" ? { path: given } : given;
   if (!make || !isObject(settings))
     throw misuse(`It must be one of ${Object.keys(KINDS).join(", ")}, with its settings indented under it.`);
-  const options = Object.fromEntries(Object.entries(settings).map(([key, value]) => [key === "timezone" ? "timeZone" : camel(key), value]));
+  const options = Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [key === "timezone" ? "timeZone" : camel(key), value]),
+  );
   if (options.map !== undefined) options.map = mapBy(options.map, loop);
   if (kind === "folder") options.every ??= scanInterval(config);
   return make(options as never);

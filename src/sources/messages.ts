@@ -8,8 +8,8 @@ import { hashOf } from "./masking.js";
 import { familyOf, type Passes } from "./passes.js";
 import type { Problem, Reading } from "./recipe.js";
 import type { Meaning, Message, Receipt, Source } from "./source.js";
-import { within } from "./within.js";
 import { checkShape } from "./tables/table.js";
+import { within } from "./within.js";
 
 /** A loop as its sources see it. */
 export interface Target {
@@ -52,7 +52,7 @@ async function meaningsOf(
     const row = entries && (rows?.[index] ?? index + 1);
     try {
       const given = source.map ? source.map(entry as never, { key, headers }) : { item: entry };
-const meant = given instanceof Promise ? await within(MAP_MS, "It", () => given) : given;
+      const meant = given instanceof Promise ? await within(MAP_MS, "It", () => given) : given;
       const meanings: unknown[] = meant === undefined ? [] : [meant].flat();
       const hash =
         key || meanings.every((each) => !isObject(each) || "item" in each) ? undefined : await hashOf(runtime, entry);
@@ -131,7 +131,7 @@ export async function takeData(target: Target, source: Named, message: DataMessa
   const meanings = (await meaningsOf(runtime, source, message, receipt.problems).catch(blame)) ?? [];
   try {
     const items = meanings.filter((each) => "item" in each);
-const { keys, ...reading } = (await argumentOf(target, message, items)) ?? (await readingOf(target, source, items));
+    const { keys, ...reading } = (await argumentOf(target, message, items)) ?? (await readingOf(target, source, items));
     // A recipe that takes changes finds a run by its item, so nothing else may name it.
     const namesRun = message.namesRun && !prepared.recipe.changes;
     const hashes = await Promise.all(

@@ -1,7 +1,7 @@
 import { isObject, type Json, plain } from "../journal/json.js";
 import { checkFunction, checkKeys, type Duration, misuse, positiveMs } from "../runtime/definition.js";
-import { within } from "./within.js";
 import { baseOf, SOURCE_KEYS, type Source, type SourceOptions } from "./source.js";
+import { within } from "./within.js";
 
 export interface Page<Data = Json, Cursor = Json> {
   items: readonly Data[];
@@ -35,7 +35,12 @@ export function poll<Data = Json, Cursor = Json>(options: PollOptions<Data, Curs
       async look(room) {
         const { value: cursor, keep } = await inlet.recall<Cursor>();
         const before = JSON.stringify(cursor);
-        const page = await within(timeoutMs, "The poll", (signal) => options.fetch(cursor, { signal, room }), inlet.signal);
+        const page = await within(
+          timeoutMs,
+          "The poll",
+          (signal) => options.fetch(cursor, { signal, room }),
+          inlet.signal,
+        );
         if (!isObject(page) || !Array.isArray(page.items)) throw misuse("A poll must give { items, cursor, more }.");
         const next = plain(page.cursor, "The poll's cursor");
         const hasMoved = next !== undefined && JSON.stringify(next) !== before;

@@ -31,10 +31,10 @@ const FILES: Readonly<Record<string, string>> = {
   "text/csv": "csv",
   "text/tab-separated-values": "tsv",
   "text/markdown": "md",
-"application/pdf": "pdf",
-"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
-"application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
-"application/jsonl": "jsonl",
+  "application/pdf": "pdf",
+  "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+  "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+  "application/jsonl": "jsonl",
   "application/x-ndjson": "jsonl",
 };
 
@@ -87,10 +87,10 @@ function plainKey(keys: Buffer[], header: string, body: Uint8Array): string | un
 function contentOf(name: string, headers: Headers, bytes: Uint8Array): Message {
   const type = (headers.get("content-type") ?? "").split(";")[0]?.trim().toLowerCase() ?? "";
   const message = jsonMessage(bytes);
-// The type is not signed, and curl calls any body a form, so what is JSON is read as that.
-if (!("unreadable" in message)) return message;
-if (Object.hasOwn(FILES, type)) return { file: { name: `${name}.${FILES[type]}`, bytes } };
-const form = type === "application/x-www-form-urlencoded" && message.text;
+  // The type is not signed, and curl calls any body a form, so what is JSON is read as that.
+  if (!("unreadable" in message)) return message;
+  if (Object.hasOwn(FILES, type)) return { file: { name: `${name}.${FILES[type]}`, bytes } };
+  const form = type === "application/x-www-form-urlencoded" && message.text;
   return form && /^[^\s{[="]+=/.test(form) ? { data: Object.fromEntries(new URLSearchParams(form)) } : message;
 }
 

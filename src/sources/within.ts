@@ -1,5 +1,10 @@
 /** Gives up on users' code after a time or at `stop`, even if it ignores its signal. */
-export async function within<T>(ms: number, what: string, call: (signal: AbortSignal) => T | Promise<T>, stop?: AbortSignal): Promise<T> {
+export async function within<T>(
+  ms: number,
+  what: string,
+  call: (signal: AbortSignal) => T | Promise<T>,
+  stop?: AbortSignal,
+): Promise<T> {
   stop?.throwIfAborted();
   const controller = new AbortController();
   const { signal } = controller;

@@ -218,10 +218,11 @@ test("three consumers, with SIGKILLs and a Redis restart, record 3,000 entries o
     const adding = steps.slice(round * 10, round * 10 + 10).flatMap((n) => keys.map((id) => redis.add(id, { id, n })));
     await Promise.all(adding);
     const holding = async () => (await redis.send("XPENDING", "orders", "g").catch(() => []))[3] ?? [];
-const holds = (held, { child }) => held.some(([name]) => name.includes(`-${child.pid}-`));
-const busy = await holding();
-const victim = consumers.find((each) => holds(busy, each)) ?? consumers[round % 3];
-victim.child.kill("SIGKILL"); await victim.ended;
+    const holds = (held, { child }) => held.some(([name]) => name.includes(`-${child.pid}-`));
+    const busy = await holding();
+    const victim = consumers.find((each) => holds(busy, each)) ?? consumers[round % 3];
+    victim.child.kill("SIGKILL");
+    await victim.ended;
     if (holds(await holding(), victim)) caught++;
     if (round === 5) await redis.kill().then(redis.start);
     consumers[consumers.indexOf(victim)] = await start();

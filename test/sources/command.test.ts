@@ -30,9 +30,14 @@ test("serve --inbox takes each loop's files, clears away a reviewed contract, an
   expect((await it.admin.when("refunds/R1", "done")).result.decision).toBe("skip");
   await until(() => !existsSync(join(here.cwd, "in/contracts", draft)));
   expect(await stateOf(it)).toMatchObject({ name: "inbox", kind: "folder", state: "ok", lastAt: expect.any(Number) });
-  expect(await lettersOf(it)).toMatchObject([{ task: "refunds", what: "3.csv", message: expect.stringContaining("no column") }]);
+  expect(await lettersOf(it)).toMatchObject([
+    { task: "refunds", what: "3.csv", message: expect.stringContaining("no column") },
+  ]);
   cpSync(sample("orders.csv"), join(here.cwd, "in/refunds/3.csv"));
-  await when(() => lettersOf(it), (letters) => letters.length === 0);
+  await when(
+    () => lettersOf(it),
+    (letters) => letters.length === 0,
+  );
   it.child.kill("SIGTERM");
   expect((await it.ended).code).toBe(0);
 });
@@ -68,7 +73,10 @@ test("run --watch runs the config's schedule and folder, and the command lists, 
   here.write("in/a.jsonl", '{"id":"A","cents":1}\n{"id":"B","cents":500}\n{"id":"C"}\n');
   await until(() => ["orders/A", "orders/cron/20"].every((id) => watching.output.stdout.includes(id)));
   watching.child.kill("SIGINT");
-  expect(await watching.ended).toMatchObject({ code: 0, stderr: expect.stringMatching(/only serve can.*a\.jsonl, row 2/s) });
+  expect(await watching.ended).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/only serve can.*a\.jsonl, row 2/s),
+  });
 
   const letters = (await here.run("dead-letters", "--json")).lines;
   expect(letters.map(({ what }) => what)).toEqual(["a.jsonl, row 2", "a.jsonl, row 3"]);
@@ -82,12 +90,27 @@ test("run --watch runs the config's schedule and folder, and the command lists, 
   expect((await here.run("dead-letters")).stdout).toBe("There are no dead letters.\n");
 });
 
-test("a YAML loop takes a webhook's items and a schedule from the config", async () => {
+test("the config gives a YAML loop a webhook, and gives a loop that takes folders a schedule", async () => {
   const here = desk();
-  cpSync(inRepo("examples/yaml"), here.cwd, { recursive: true });
-  const order = JSON.parse(readFileSync(join(here.cwd, "orders.jsonl"), "utf8"));
-  here.write("plain.yaml", readFileSync(join(here.cwd, (await here.run("init")) && "loop.yaml")));
-  void order;
+  await here.run("init", "quotes.yaml");
+  mkdirSync(join(here.cwd, "notes"));
+  here.write("notes/returns.md", "# Returns\n\nReturns are accepted for thirty days.\n");
+  const sources = {
+    quotes: [{ webhook: { secret_env: "HOOK_SECRET", map: { item: "data" } } }],
+    research: [{ cron: { schedule: "*/2 * * * * *", time_zone: "UTC", input: "notes" } }],
+  };
+  here.write("loopwright.yaml", stringify({ sources, research: { question: "How long are returns accepted?" } }));
+  const it = await serving(here, ["quotes.yaml", "research"], { HOOK_SECRET: SECRET });
+  const data = [
+    { customer: "A", price: 100, cost: 60 },
+    { customer: "B" },
+    { id: "Q3", customer: "C", price: 9, cost: 1 },
+  ];
+  const { body } = await deliver(it.as(undefined), "quotes/webhook", "m1", { data });
+  expect(body).toMatchObject({ runs: [{ id: "quotes/webhook/m1/1" }, { id: "quotes/Q3" }], deadLetters: 1 });
+  await it.admin.when("quotes/webhook/m1/1", "done");
+  const reports = async () => (await it.admin.get("/api/runs?task=research&status=done")).body.runs;
+  expect((await when(reports, (runs) => runs.length > 1))[0].id).toMatch(/^research\/cron\/20/);
 });
 
 test("a URL is polled with its token and cursor, follows no redirect, and names only its host when it fails", async () => {
@@ -106,11 +129,21 @@ test("a URL is polled with its token and cursor, follows no redirect, and names 
         list: data.list
         cursor: { param: since, last: at }`);
   const it = await served([{ loop: anything, sources }]);
-  expect((await when(() => stateOf(it), ({ detail }) => detail)).detail).toBe(`${new URL(shop).host} answered 302.`);
+  expect(
+    (
+      await when(
+        () => stateOf(it),
+        ({ detail }) => detail,
+      )
+    ).detail,
+  ).toBe(`${new URL(shop).host} answered 302.`);
   expect(asked.slice(0, 3)).toEqual(
     ["", "&since=a%26b", "&since=c"].map((more) => [`/orders?shop=hidden${more}`, "Bearer the-token-of-the-shop"]),
   );
-  expect([await idsIn(it), bytesIn(it.store).includes("the-token-of")]).toEqual([["anything/1234567890123456789", "anything/2"], false]);
+  expect([await idsIn(it), bytesIn(it.store).includes("the-token-of")]).toEqual([
+    ["anything/1234567890123456789", "anything/2"],
+    false,
+  ]);
 });
 
 test("the docs' config is sound, and its rules tell items from signals and from what is ignored", async () => {
@@ -125,7 +158,9 @@ test("the docs' config is sound, and its rules tell items from signals and from 
           - { when: { $headers.X-Event: paid }, signal: paid, id: data.order, value: data.cents }`);
   const read = (data, headers = {}) => map(data as never, { headers });
   expect(read({ type: "changed", data: [1, 2] })).toEqual([{ item: 1 }, { item: 2 }]);
-  expect(read({ data: { order: 7, cents: 5 } }, { "x-event": "paid" })).toEqual([{ signal: "paid", run: "anything/7", value: 5 }]);
+  expect(read({ data: { order: 7, cents: 5 } }, { "x-event": "paid" })).toEqual([
+    { signal: "paid", run: "anything/7", value: 5 },
+  ]);
   expect(read({ type: "ping" })).toBeUndefined();
   expect(() => read({ type: "created" })).toThrow('nothing at "data"');
 });
