@@ -16,7 +16,6 @@ export {
   type ToolOptions,
   type Undo,
 } from "./harness/tool-contract.js";
-export type { Limits } from "./harness/traffic.js";
 export type { Change, Difference } from "./journal/changes.js";
 export { type ErrorInfo, LoopwrightError } from "./journal/errors.js";
 export type { JournalEvent, Priority, RequestKind, RunStatus } from "./journal/events.js";
@@ -34,6 +33,7 @@ export type { Action } from "./loop/trail.js";
 export { escalate, type Finding, pass, revise, type Verdict } from "./loop/verdict.js";
 export type { Grant } from "./runtime/answers.js";
 export type { Budget } from "./runtime/budget.js";
+export type { Caps } from "./runtime/caps.js";
 export type { Checkup } from "./runtime/checkup.js";
 export type { Clock } from "./runtime/clock.js";
 export type { Conditions } from "./runtime/conditions.js";

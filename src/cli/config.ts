@@ -3,11 +3,12 @@ import { parseEnv } from "node:util";
 import { type Model, type ModelOptions, model } from "../harness/model.js";
 import { messageOf } from "../journal/errors.js";
 import { isObject } from "../journal/json.js";
+import type { Caps } from "../runtime/caps.js";
 import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
 import { decodeText } from "../sources/tables/decode.js";
 import { DETAILS, type Detail } from "../telemetry/log.js";
-import { dashed, FLAGS, type FlagName, type GivenFlags } from "./flags.js";
+import { camel, dashed, FLAGS, type FlagName, type GivenFlags } from "./flags.js";
 import { usageError } from "./usage.js";
 import { WORDS, type Words } from "./words.js";
 
@@ -22,7 +23,7 @@ export interface Config {
   /** A model that a file names, with the settings that it would have on the command line. */
   modelNamed(name: string, options: ModelOptions): Model;
   /** What every command passes to `open`. */
-  policy: Pick<OpenOptions, "environment" | "permissions" | "secrets">;
+  policy: Pick<OpenOptions, "environment" | "permissions" | "secrets" | "caps">;
   role: string | undefined;
   maxRounds: number;
   concurrency: number;
@@ -37,7 +38,7 @@ export interface Config {
   dryRun: boolean;
   /** The flags as they were typed. */
   given: GivenFlags;
-  /** The file's sections: `models`, `permissions`, `secrets`, and each recipe's options under its name. */
+  /** The file's sections: `models`, `permissions`, `secrets`, `caps`, and each recipe's options under its name. */
   sections: Record<string, Record<string, unknown>>;
 }
 
@@ -47,6 +48,19 @@ function textOf(file: string): string | undefined {
 
 /** Keys may be written `max-rounds`, `max_rounds` or `maxRounds`. */
 export const sameName = (key: string, name: string): boolean => dashed(key).replaceAll("_", "-") === dashed(name);
+
+/** A section with its keys as the library writes them. Anything else is left for the library to refuse. */
+export function camelKeys(section: unknown): unknown {
+  if (!isObject(section)) return section;
+  return Object.fromEntries(Object.entries(section).map(([key, value]) => [camel(key), value]));
+}
+
+/** The names of loops and providers stay as they are written. */
+function capsIn(section: Record<string, unknown>): Caps {
+  const byName = (group: unknown): unknown =>
+    isObject(group) ? Object.fromEntries(Object.entries(group).map(([name, caps]) => [name, camelKeys(caps)])) : group;
+  return camelKeys(Object.fromEntries(Object.entries(section).map(([key, group]) => [key, byName(group)]))) as Caps;
+}
 
 async function readConfigFile(): Promise<Pick<Config, "sections"> & { flags: GivenFlags }> {
   let parsed: unknown;
@@ -130,6 +144,7 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
       environment: text("env") as OpenOptions["environment"],
       permissions: sections.permissions,
       secrets: sections.secrets,
+      caps: sections.caps && capsIn(sections.caps),
     },
     role: text("role"),
     maxRounds: positive("maxRounds", text("maxRounds"), 3, 1000),

@@ -10,6 +10,7 @@ import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
 import { checkMachines } from "../sources/setup.js";
 import { findSandbox } from "../workspace.js";
+import { checkCaps } from "./caps.js";
 import type { Config } from "./config.js";
 import { chatsOf, isYaml, keepOutputForJson, loadLoop, prepare } from "./load.js";
 import { probeModel } from "./probe.js";
@@ -160,6 +161,7 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),
   );
+  tell(...checkCaps(config, tasks, [...models.values()]));
   if (models.size === 0)
     tell({ check: "model", status: "ok", detail: "None is named, so none was called. Check one with --model." });
   for (const model of models.values()) tell(...(await probeModel(model)));

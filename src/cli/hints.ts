@@ -100,7 +100,8 @@ export function commandToAnswer(request: Request, config: Config): string {
   if (needs) return command(config, "answer", id, "--grant", `${needs}=${GRANTS[needs]}`);
   if (!schema) {
     const onlyRetry =
-      retry && ["changed_code", "crashing", "model_unavailable", "server_unavailable"].includes(request.reason);
+      retry &&
+      ["changed_code", "crashing", "daily_spend", "model_unavailable", "server_unavailable"].includes(request.reason);
     return onlyRetry ? command(config, "retry", quoted(run)) : command(config, "answer", id, "--note", "'…'");
   }
   if (schema.type !== "object")

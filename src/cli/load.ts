@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
+import { chainOf } from "../harness/model.js";
 import { builtInRecipes, importUserFile } from "../harness/user-code.js";
 import { codeOf, messageOf } from "../journal/errors.js";
 import { type Session, session } from "../loop/session.js";
@@ -52,12 +53,23 @@ export async function yamlRecipe(file: string, { lang, modelNamed }: Config, ske
   return { ...loaded, task };
 }
 
+/** A built-in loop calls the models of the flags, so one with no price is refused before any run can fail on it. */
+function checkPrices(loop: string, { policy, model, checkerModel }: Config): void {
+  if (policy.caps?.loops?.[loop]?.usdPerDay === undefined) return;
+  const unpriced = [model, checkerModel].flatMap((each) => (each ? chainOf(each) : [])).find((each) => !each.pricing());
+  if (unpriced)
+    throw usageError(
+      `${unpriced.name} has no known price, so it cannot be held to the usdPerDay of ${loop}. In ${CONFIG_FILE}, add models: { "${unpriced.name}": { price: { input: …, output: … } } }, in dollars per million tokens.`,
+    );
+}
+
 /**
  * A built-in loop by its name, a YAML file, or the default export of a user's file. A bare task becomes the plainest
  * recipe. With `sketch` it will only be drawn.
  */
 export async function loadLoop(loop: string, config: Config, sketch = false): Promise<AnyRecipe> {
   if (isYaml(loop)) return (await yamlRecipe(loop, config, sketch)) as AnyRecipe;
+  if (builtInRecipes().includes(loop) && !sketch) checkPrices(loop, config);
   const exported = builtInRecipes().includes(loop)
     ? ((await import(`../recipes/${loop}/index.js`)) as { default: unknown }).default
     : await importFile(loop);

@@ -1,9 +1,8 @@
 import { once } from "node:events";
-import { isObject } from "../journal/json.js";
 import { isLoopback } from "../server/origins.js";
 import { openService, type ServiceOptions } from "../server/service.js";
-import { CONFIG_FILE, type Config, sameName } from "./config.js";
-import { camel, dashed } from "./flags.js";
+import { CONFIG_FILE, type Config, camelKeys, sameName } from "./config.js";
+import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson } from "./load.js";
@@ -35,11 +34,7 @@ function sectionOf({ sections: { serve = {} } }: Config): Section {
     throw usageError(
       `${CONFIG_FILE}: serve has no setting "${stranger}". It takes: ${SECTION_KEYS.map(dashed).join(", ")}.`,
     );
-  const { limits } = serve;
-  const named = isObject(limits)
-    ? Object.fromEntries(Object.entries(limits).map(([key, value]) => [camel(key), value]))
-    : limits;
-  return { ...serve, limits: named, notify: notifyIn(serve.notify) } as Section;
+  return { ...serve, limits: camelKeys(serve.limits), notify: notifyIn(serve.notify) } as Section;
 }
 
 export function portOf(written: string | number = 4680): number {

@@ -39,7 +39,7 @@ export class Summary {
     this.#counts.set(run.status, this.count(run.status) + 1);
     if (++this.total <= LISTED_RUNS) this.#listed.push(run);
     if (run.status === "failed" && this.#failed.length < LISTED_FAILURES) this.#failed.push(run);
-    if (run.status === "waiting" && SELF_ENDING.includes(run.reason ?? "")) this.#later++;
+    if (run.status === "waiting" && [...SELF_ENDING, "daily_spend"].includes(run.reason ?? "")) this.#later++;
     for (const unit of ["turns", "tokens", "usd"] as const) this.#spent[unit] += run.usage[unit];
   }
 

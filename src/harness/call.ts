@@ -4,6 +4,7 @@ import { NO_USAGE } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import type { StepRecord } from "../journal/state.js";
 import { afford, proceed } from "../runtime/budget.js";
+import { chargeToday } from "../runtime/daily-spend.js";
 import { misuse } from "../runtime/definition.js";
 import type { Result } from "../runtime/frame.js";
 import { rejection } from "../runtime/outcome.js";
@@ -166,6 +167,7 @@ export class Call {
     const step = this.#step;
     const { effect, workspace } = this.#contract;
     const cost = { ...NO_USAGE, microUsd: history.started === 0 && !this.#charged ? this.#contract.costMicroUsd : 0 };
+    if (cost.microUsd > 0) await chargeToday(step, cost);
     const key = this.#key.value(history.refusals);
     const work = await afford(
       step,

@@ -3,7 +3,9 @@ import type { AttemptEnded, Usage } from "../journal/events.js";
 import { addUsage, NO_USAGE } from "../journal/fold.js";
 import type { StepRecord } from "../journal/state.js";
 import { afford, fits, notesFor, roomFor } from "../runtime/budget.js";
+import { affordToday } from "../runtime/daily-spend.js";
 import { framesAround, type Result } from "../runtime/frame.js";
+import { ledgerOf, type Settle } from "../runtime/ledger.js";
 import { rejection } from "../runtime/outcome.js";
 import { type Step, type StepSpec, Unwind } from "../runtime/step.js";
 import { request, sleepUntil } from "../runtime/waiting.js";
@@ -11,21 +13,22 @@ import { worded } from "../runtime/wording.js";
 import { exchange, type Prompt } from "./exchange.js";
 import { chainOf, type Model } from "./model.js";
 import type { Tokens } from "./prices.js";
+import { type Release, rateOf } from "./rate.js";
 import type { Reply } from "./reply.js";
 import { backoffMs, retryAfterMs } from "./retry.js";
-import { type Release, trafficOf } from "./traffic.js";
+import { trafficOf } from "./traffic.js";
 
 /** With less room than this for its output, a call is not worth making. */
 const LEAST_OUTPUT = 256;
 
-/** Refuses a dollar budget over a model, or a fallback, whose price is not known. */
-export function checkPriced(first: Model): void {
+/** Refuses a limit in dollars over a model, or a fallback, whose price is not known. */
+export function checkPriced(first: Model, limit = "a dollar budget"): void {
   const unpriced = chainOf(first).find((model) => !model.pricing());
   if (!unpriced) return;
   const hint = "Give it one: model(…, { price: { input, output } }), in dollars per million tokens.";
   throw new LoopwrightError(
     "NO_PRICE",
-    `${unpriced.name} has no known price, so it cannot be held to a dollar budget. ${hint}`,
+    `${unpriced.name} has no known price, so it cannot be held to ${limit}. ${hint}`,
   );
 }
 
@@ -114,39 +117,67 @@ async function send(step: Step, model: Model, prompt: Prompt, maxOutputTokens: n
   });
 }
 
-/** Waits for the provider's limits. Gives undefined if a budget's time runs out first. */
-function takePlace(step: Step, model: Model, tokens: number): Promise<Release | undefined> {
+/** Waits for a place at the provider, and then for its rate. Gives undefined if the step is stopped or its time runs out. */
+async function takePlace(step: Step, model: Model, tokens: number): Promise<Release | undefined> {
+  const { env } = step.slice;
   const leftMs = Math.min(roomFor(step, "timeMs"), roomFor(step, "deadlineMs"));
-  return new Promise((resolve) => {
-    const late = new AbortController();
-    const giveUp = (): void => {
-      late.abort();
-      resolve(undefined);
-    };
-    const callOff = Number.isFinite(leftMs) ? step.timer(leftMs, giveUp) : undefined;
-    const admitted = trafficOf(step.slice.env)
-      .limiter(model.endpoint)
-      .acquire(model.limits, tokens, () => AbortSignal.any([step.signal, late.signal]));
-    void admitted.then((release) => {
-      if (late.signal.aborted) return release(0);
-      callOff?.();
-      return resolve(release);
-    });
-  });
+  const late = Number.isFinite(leftMs) ? new AbortController() : undefined;
+  const callOff = late && step.timer(leftMs, () => late.abort());
+  const signal = (): AbortSignal => (late ? AbortSignal.any([step.signal, late.signal]) : step.signal);
+  const rate = rateOf(env, model);
+  const leave = await trafficOf(env).limiter(model.endpoint).acquire(model.concurrency, signal);
+  let release: Release | undefined;
+  try {
+    if (leave) release = rate ? await rate.acquire(tokens, signal()) : () => {};
+  } finally {
+    callOff?.();
+    if (!release) leave?.();
+  }
+  if (!release) return undefined;
+  return (used) => {
+    release(used);
+    leave?.();
+  };
+}
+
+/** What a call holds until it is over. */
+interface Clearance {
+  reserved: Usage;
+  release: Release;
+  settle?: Settle;
+}
+
+/** The budgets and the day are asked first and reserved last, so that neither a place nor money is held while waiting. */
+async function clear(step: Step, model: Model, prompt: Prompt): Promise<Clearance | undefined> {
+  const need = (): Usage =>
+    usageOf(model, { input: prompt.tokens, output: outputAllowance(step, model, prompt.tokens) });
+  const { tokens, microUsd } = await afford(step, need, (needed) => needed);
+  const ledger = microUsd > 0 ? ledgerOf(step.slice.env, step.slice.run.task) : undefined;
+  if (ledger) await affordToday(step, microUsd);
+  const release = await takePlace(step, model, tokens);
+  if (!release) return undefined;
+  const reserved = need();
+  if (!ledger) return { reserved, release };
+  let settle: Settle | undefined;
+  try {
+    if (!step.stopped) settle = await ledger.reserve(reserved.microUsd);
+  } finally {
+    if (!settle) release("unsent");
+  }
+  return settle && { reserved, release, settle };
 }
 
 async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promise<Result | undefined> {
   const { model, place } = candidate;
   const traffic = trafficOf(step.slice.env);
-  const need = (): Usage =>
-    usageOf(model, { input: prompt.tokens, output: outputAllowance(step, model, prompt.tokens) });
-  // The budget is asked first and reserved last, so that neither a place in the queue nor a turn is held while waiting.
-  const { tokens } = await afford(step, need, (needed) => needed);
-  const release = await takePlace(step, model, tokens);
-  if (!release) return undefined;
-  const reserved = need();
-  let used: number | undefined = 0;
-  step.onLeave(() => release(used));
+  const clearance = await clear(step, model, prompt);
+  if (!clearance) return step.checkpoint();
+  const { reserved, release, settle } = clearance;
+  let used: Partial<Usage> | "unsent" = "unsent";
+  step.onLeave(() => {
+    release(used === "unsent" ? used : used.tokens);
+    settle?.(used === "unsent" ? 0 : used.microUsd);
+  });
   try {
     if (step.stopped || !fits(step, reserved)) return undefined;
     step.reserving = true;
@@ -157,17 +188,19 @@ async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promis
       spent: reserved,
     });
     await step.checkpoint();
-    used = undefined;
+    used = {};
     const reply = await send(step, model, prompt, reserved.tokens - prompt.tokens);
     const real = reply.usage && usageOf(model, reply.usage);
-    used = real?.tokens;
+    used = real ?? {};
     traffic.breaker(model).record(true, step.now);
     const payload = step.slice.env.vault.encode(reply, "The model's reply");
     return { status: "done", source: model.name, payload, spent: real && addUsage(real, reserved, -1) };
   } catch (thrown) {
     if (thrown instanceof Unwind || codeOf(thrown) === "SCRIPT_MISMATCH") throw thrown;
     if (!step.stopped) traffic.breaker(model).record(false, step.now);
-    step.write(failedAttempt(step, candidate, thrown, reserved));
+    const failed = failedAttempt(step, candidate, thrown, reserved);
+    if (failed.spent) used = { microUsd: 0 };
+    step.write(failed);
     step.reserving = false;
     return undefined;
   } finally {
@@ -198,6 +231,8 @@ export function modelStep(first: Model, prompt: Prompt): StepSpec {
     hash: prompt.hash,
     async perform(step) {
       if (Number.isFinite(roomFor(step, "microUsd"))) checkPriced(first);
+      const { env, run } = step.slice;
+      if (ledgerOf(env, run.task)) checkPriced(first, `the usdPerDay of ${run.task}`);
       const record = step.begin();
       for (;;) {
         const candidates = candidatesOf(first, record);

@@ -5,7 +5,6 @@ import { PERSONAL_KINDS, type PersonalKind } from "./personal.js";
 import { fixedPricing, listedPricing, type Price, type Pricing } from "./prices.js";
 import { type Connection, listeningFetch, PROVIDERS } from "./providers.js";
 import { type Retry, type RetryPolicy, toRetryPolicy } from "./retry.js";
-import type { Limits } from "./traffic.js";
 
 /** A model from any AI SDK provider, of specification v3 or v4. */
 export interface LanguageModel {
@@ -33,22 +32,25 @@ export interface ModelOptions extends Connection {
   retry?: Retry;
   /** Tried in order when this one fails. After 5 failures in a row it is passed over, and probed every 30 seconds. */
   fallback?: Model | LanguageModel | readonly (Model | LanguageModel)[];
-  limits?: Limits;
+  /** Calls at once from one process, shared by the models at its provider and address. Default: 10. For a rate, see `caps`. */
+  concurrency?: number;
   /** Personal data that it and its fallbacks see only as placeholders. `true` means every kind. Default: none. */
   mask?: boolean | readonly PersonalKind[];
 }
 
 /** A model with its limits and price. */
-export interface Model extends Pick<ModelOptions, "temperature" | "providerOptions" | "contextTokens"> {
+export interface Model extends Pick<ModelOptions, "temperature" | "providerOptions" | "contextTokens" | "concurrency"> {
   /** `provider:id`. */
   readonly name: string;
-  /** The provider at one address. Limits are shared within it, and opaque fields never leave it. */
+  /** The provider at one address. `concurrency` is shared within it, and opaque fields never leave it. */
   readonly endpoint: string;
+  /** The names under which `caps.providers` may list it. */
+  readonly provider: string;
+  readonly origin?: string;
   readonly maxOutputTokens: number;
   readonly timeoutMs: number;
   readonly idleTimeoutMs: number;
   readonly retry: RetryPolicy;
-  readonly limits: Limits;
   readonly mask: readonly PersonalKind[];
   readonly jsonMode?: boolean;
   readonly fallbacks: readonly Model[];
@@ -60,7 +62,7 @@ export interface Model extends Pick<ModelOptions, "temperature" | "providerOptio
 
 type Source = Pick<LanguageModel, "provider" | "modelId"> & Pick<Model, "load" | "jsonMode" | "contextTokens">;
 
-const CALLING = ["url", "key", "headers", "timeout", "idleTimeout", "retry", "fallback", "limits"];
+const CALLING = ["url", "key", "headers", "timeout", "idleTimeout", "retry", "fallback", "concurrency"];
 const PROMPTING = ["price", "maxOutputTokens", "contextTokens", "temperature", "providerOptions", "mask"];
 
 function once<T>(make: () => T): () => T {
@@ -117,27 +119,25 @@ function credentialsIn({ key = "", headers = {} }: Connection): string[] {
   return [key, ...signed.map(([, value]) => value.replace(/^\w+ /, ""))];
 }
 
-function limitsOf(limits: Limits = {}, what: string): Limits {
-  checkKeys(limits, ["concurrency", "requestsPerMinute", "tokensPerMinute"], `${what}: limits`);
-  const set = Object.entries(limits).filter(([, limit]) => limit !== undefined);
-  return Object.fromEntries(set.map(([name, limit]) => [name, count(limit, `${what}: limits.${name}`)]));
-}
-
 /** Names a model as `provider:id`, or gives an AI SDK model limits and a price. Nothing is loaded or sent until a call. */
 export function model(which: string | LanguageModel, options: ModelOptions = {}): Model {
   checkKeys(options, [...CALLING, ...PROMPTING], "model");
   const source = typeof which === "string" ? named(which, options) : given(which);
   const name = `${source.provider}:${source.modelId}`;
   const what = `model "${name}"`;
-  const { url, mask = false, fallback = [], contextTokens = source.contextTokens } = options;
+  const { url, concurrency, mask = false, fallback = [], contextTokens = source.contextTokens } = options;
   const kinds = mask === true ? PERSONAL_KINDS : mask === false ? [] : [mask].flat();
   for (const kind of kinds) checkOneOf(kind, PERSONAL_KINDS, `${what}: mask`);
   if (contextTokens !== undefined) count(contextTokens, `${what}: contextTokens`);
   const usualOutput = Math.min(4096, Math.ceil((contextTokens ?? Number.POSITIVE_INFINITY) / 4));
+  const origin = url === undefined ? undefined : new URL(url).origin;
   return {
     name,
+    // AI SDK models name their API too: "openai.chat".
+    provider: source.provider.split(".")[0] as string,
+    origin,
     // The address is hashed because this goes into the journal, and a URL may hold a key.
-    endpoint: url === undefined ? source.provider : `${source.provider}@${sha256(new URL(url).origin).slice(0, 8)}`,
+    endpoint: origin === undefined ? source.provider : `${source.provider}@${sha256(origin).slice(0, 8)}`,
     load: source.load,
     credentials: () => credentialsIn(options),
     jsonMode: source.jsonMode,
@@ -149,7 +149,7 @@ export function model(which: string | LanguageModel, options: ModelOptions = {})
     timeoutMs: positiveMs(options.timeout ?? "10m", `${what}: timeout`),
     idleTimeoutMs: positiveMs(options.idleTimeout ?? "2m", `${what}: idleTimeout`),
     retry: toRetryPolicy(options.retry, what),
-    limits: limitsOf(options.limits, what),
+    concurrency: concurrency === undefined ? undefined : count(concurrency, `${what}: concurrency`),
     mask: kinds,
     fallbacks: [fallback]
       .flat()

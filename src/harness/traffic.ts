@@ -1,84 +1,34 @@
-import type { Clock } from "../runtime/clock.js";
 import type { Environment } from "../runtime/environment.js";
 
-/** Limits on the calls to one provider, shared by every model at that address. Where they differ, the lowest holds. */
-export interface Limits {
-  /** Calls at once. Default: 10. */
-  concurrency?: number;
-  /** Default: no limit. */
-  requestsPerMinute?: number;
-  /** A call counts its input and its maximum output until its real usage is known. Default: no limit. */
-  tokensPerMinute?: number;
-}
+const DEFAULT_CONCURRENCY = 10;
 
-export const DEFAULT_CONCURRENCY = 10;
-const MINUTE_MS = 60_000;
-
-/** Gives a call's place back, with the tokens that it really used if that is known. */
-export type Release = (tokens?: number) => void;
-
-/** Lets calls through to one provider, first come first served, over a sliding minute. */
-export class Limiter {
-  readonly #clock: Clock;
-  readonly #limits: Limits = {};
-  readonly #queue = new Set<{ tokens: number; admit: (release: Release) => void }>();
-  #recent: { at: number; tokens: number }[] = [];
+/** Keeps down how many calls one process has at a provider at once, first come first served. */
+class Limiter {
+  readonly #queue = new Set<(leave: () => void) => void>();
+  #most: number | undefined;
   #active = 0;
-  #callOff: (() => void) | undefined;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
-  /** Resolves when the call may go. If the signal aborts first, it leaves the queue and never resolves. */
-  acquire(limits: Limits, tokens: number, signal: () => AbortSignal): Promise<Release> {
-    for (const [name, limit] of Object.entries(limits) as [keyof Limits, number][]) {
-      this.#limits[name] = Math.min(limit, this.#limits[name] ?? limit);
-    }
+  /** Resolves when the call may go, or with nothing once the signal aborts. Of the models' limits, the lowest holds. */
+  acquire(most: number | undefined, signal: () => AbortSignal): Promise<(() => void) | undefined> {
+    if (most !== undefined) this.#most = Math.min(most, this.#most ?? most);
     return new Promise((admit) => {
-      const waiter = { tokens, admit };
-      this.#queue.add(waiter);
+      this.#queue.add(admit);
       this.#admit();
-      if (this.#queue.has(waiter))
-        signal().addEventListener("abort", () => this.#queue.delete(waiter) && this.#admit());
+      if (this.#queue.has(admit))
+        signal().addEventListener("abort", () => this.#queue.delete(admit) && admit(undefined));
     });
   }
 
   #admit(): void {
-    const { concurrency = DEFAULT_CONCURRENCY, requestsPerMinute, tokensPerMinute } = this.#limits;
-    this.#callOff?.();
-    for (const waiter of this.#queue) {
-      if (this.#active >= concurrency) return;
-      const now = this.#clock.now();
-      const call = { at: now, tokens: waiter.tokens };
-      if (requestsPerMinute !== undefined || tokensPerMinute !== undefined) {
-        this.#recent = this.#recent.filter(({ at }) => at > now - MINUTE_MS);
-        const [oldest] = this.#recent;
-        const tokens = this.#recent.reduce((sum, earlier) => sum + earlier.tokens, call.tokens);
-        const full =
-          this.#recent.length >= (requestsPerMinute ?? Number.POSITIVE_INFINITY) ||
-          tokens > (tokensPerMinute ?? tokens);
-        // A call that is larger than a whole minute's allowance goes alone, rather than never.
-        if (oldest && full) {
-          this.#waitUntil(oldest.at + MINUTE_MS);
-          return;
-        }
-        this.#recent.push(call);
-      }
-      this.#queue.delete(waiter);
+    for (const admit of this.#queue) {
+      if (this.#active >= (this.#most ?? DEFAULT_CONCURRENCY)) return;
+      this.#queue.delete(admit);
       this.#active++;
-      waiter.admit((used = call.tokens) => {
-        call.tokens = used;
+      admit(() => {
         this.#active--;
         this.#admit();
       });
     }
-  }
-
-  #waitUntil(time: number): void {
-    const clock = this.#clock;
-    this.#callOff = clock.timer(time - clock.now(), () => this.#admit());
-    if (clock.skipTo && this.#active === 0) clock.skipTo(time);
   }
 }
 
@@ -105,18 +55,13 @@ export class Breaker {
 
 /** What one runtime has learnt about the models that it calls. */
 class Traffic {
-  readonly #clock: Clock;
   readonly #limiters = new Map<string, Limiter>();
   readonly #breakers = new Map<string, Breaker>();
   /** Endpoints that answered a request for structured output with an error. */
   readonly noJsonMode = new Set<string>();
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
   limiter(endpoint: string): Limiter {
-    if (!this.#limiters.has(endpoint)) this.#limiters.set(endpoint, new Limiter(this.#clock));
+    if (!this.#limiters.has(endpoint)) this.#limiters.set(endpoint, new Limiter());
     return this.#limiters.get(endpoint) as Limiter;
   }
 
@@ -130,6 +75,6 @@ class Traffic {
 const byRuntime = new WeakMap<Environment, Traffic>();
 
 export function trafficOf(env: Environment): Traffic {
-  if (!byRuntime.has(env)) byRuntime.set(env, new Traffic(env.clock));
+  if (!byRuntime.has(env)) byRuntime.set(env, new Traffic());
   return byRuntime.get(env) as Traffic;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { codeOf } from "../journal/errors.js";
 import type { Store } from "../journal/store.js";
+import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 
@@ -8,6 +9,7 @@ export interface EmbeddedOptions {
   store: Store;
   clock: Clock;
   concurrency: number;
+  caps: CapsInForce;
   /** Gives the function that releases the task's lock, or undefined while another process holds it. */
   lock(task: string): (() => void) | undefined;
 }
@@ -17,8 +19,17 @@ const POLL_MS = 100;
 const holdOn = (task: string): string => `hold\n${task}`;
 const PAGE = 256;
 const REST_AFTER_ERROR_MS = 1000;
-/** A new process may have new code or a gateway that has come back, and looking again does no harm. */
-export const WORTH_ANOTHER_LOOK = ["pending", "changed_code"];
+
+interface Slot {
+  task: string;
+  execution?: Execution;
+  done: Promise<void>;
+}
+
+interface Due {
+  id: string;
+  task: string;
+}
 
 /** Dispatch for one machine: the store says what is due, and a lock per task says which process executes it. */
 export class EmbeddedEngine implements Engine {
@@ -28,11 +39,11 @@ export class EmbeddedEngine implements Engine {
   /** Each task's lock, once held. */
   readonly #tasks = new Map<string, (() => void) | undefined>();
   readonly #lockTriedAt = new Map<string, number>();
-  readonly #active = new Map<string, { execution?: Execution; done: Promise<void> }>();
+  readonly #active = new Map<string, Slot>();
   readonly #restingUntil = new Map<string, number>();
   readonly #poll: NodeJS.Timeout;
   #timer: NodeJS.Timeout | undefined;
-  #due: string[] = [];
+  #due: Due[] = [];
   #pass: Promise<void> = Promise.resolve();
   #passQueued = false;
   #closed = false;
@@ -95,14 +106,24 @@ export class EmbeddedEngine implements Engine {
     const free = (): boolean => this.#active.size < this.#options.concurrency && !this.#closed;
     let refilled = false;
     while (free()) {
-      if (this.#due.length === 0) {
-        if (refilled) return;
+      const place = this.#due.findLastIndex(({ task }) => this.#hasPlace(task));
+      if (place >= 0) {
+        const [run] = this.#due.splice(place, 1) as [Due];
+        if (!this.#active.has(run.id)) this.#start(run);
+      } else if (refilled) return;
+      else {
         this.#due = await this.#findDue();
         refilled = true;
       }
-      const id = free() ? this.#due.pop() : undefined;
-      if (id !== undefined && !this.#active.has(id)) this.#start(id);
     }
+  }
+
+  /** Only one process executes a task, so its own count is everyone's. */
+  #hasPlace(task: string): boolean {
+    let places = this.#options.caps.concurrency(task);
+    if (places === undefined) return true;
+    for (const slot of this.#active.values()) if (slot.task === task) places--;
+    return places > 0;
   }
 
   async #takeLocks(): Promise<void> {
@@ -112,20 +133,21 @@ export class EmbeddedEngine implements Engine {
       this.#lockTriedAt.set(task, performance.now());
       const release = lock(task);
       this.#tasks.set(task, release);
-      if (release) await store.wake(task, WORTH_ANOTHER_LOOK, clock.now());
+      if (release) await store.wake(task, await this.#hooks.worthAnotherLook(task), clock.now());
     }
   }
 
   /** The runs that are due, last first. It also sets a timer for one that falls due before the next poll. */
-  async #findDue(): Promise<string[]> {
+  async #findDue(): Promise<Due[]> {
     const { store, clock } = this.#options;
     const now = clock.now();
     for (const [id, until] of this.#restingUntil) if (until <= performance.now()) this.#restingUntil.delete(id);
     const owned = [...this.#tasks.keys()].filter((task) => this.owns(task));
     const limit = PAGE + this.#active.size + this.#restingUntil.size;
-    const upcoming = async (task: string): ReturnType<Store["upcoming"]> => {
+    const upcoming = async (task: string): Promise<(Due & { wakeAt: number | null })[]> => {
       const found = await store.upcoming(task, now + POLL_MS, limit);
-      return found.some(({ id }) => !this.#active.has(id)) && this.#isHeld(task) ? [] : found;
+      if (found.some(({ id }) => !this.#active.has(id)) && this.#isHeld(task)) return [];
+      return found.map(({ id, wakeAt }) => ({ id, task, wakeAt }));
     };
     const runs = (await Promise.all(owned.map(upcoming)))
       .flat()
@@ -134,14 +156,11 @@ export class EmbeddedEngine implements Engine {
     const next = runs.find(({ wakeAt }) => (wakeAt ?? 0) > now)?.wakeAt;
     clearTimeout(this.#timer);
     if (next) this.#timer = setTimeout(() => void this.wake(), next - now).unref();
-    return runs
-      .filter(({ wakeAt }) => (wakeAt ?? 0) <= now)
-      .map(({ id }) => id)
-      .reverse();
+    return runs.filter(({ wakeAt }) => (wakeAt ?? 0) <= now).reverse();
   }
 
-  #start(id: string): void {
-    const slot: { execution?: Execution; done: Promise<void> } = { done: Promise.resolve() };
+  #start({ id, task }: Due): void {
+    const slot: Slot = { task, done: Promise.resolve() };
     this.#active.set(id, slot);
     const execute = async (): Promise<void> => {
       const claim = await this.#options.store.claim(id, this.#options.clock.now());

@@ -12,6 +12,8 @@ export interface Execution {
 
 export interface EngineHooks {
   execute(claim: Claim): Execution;
+  /** The reasons for which a task's waiting runs are woken when this process begins to execute it. */
+  worthAnotherLook(task: string): Promise<string[]>;
   /** A slice of this run is over. */
   onSliceEnd(run: string): void;
   /** The store failed. The engine keeps trying. */

@@ -2,6 +2,7 @@ import type { JournalEvent } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import type { Vault } from "../journal/secrets.js";
 import type { Delivery, OutsideEvent, Store } from "../journal/store.js";
+import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import type { Schema } from "./schema.js";
 
@@ -37,6 +38,7 @@ export interface Environment {
   fleet?: boolean;
   environment?: string;
   permissions?: Permissions;
+  caps?: CapsInForce;
   notify: (activity: Activity) => void;
   /** Creates a separate run, unless that id exists. */
   startRun: (

@@ -5,8 +5,8 @@ import { isHeld } from "../journal/postgres/holds.js";
 import { JOB_LIFE_SECONDS, type Job } from "../journal/postgres/jobs.js";
 import type { Notice } from "../journal/postgres/notices.js";
 import type { PostgresStore } from "../journal/postgres/store.js";
+import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
-import { WORTH_ANOTHER_LOOK } from "./embedded-engine.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import { Rounds } from "./rounds.js";
 
@@ -14,6 +14,7 @@ export interface FleetOptions {
   store: PostgresStore;
   clock: Clock;
   concurrency: number;
+  caps: CapsInForce;
 }
 
 interface Slot {
@@ -185,17 +186,26 @@ export class FleetEngine implements Engine {
       const free = concurrency - this.#slots.size;
       if (this.#closed || free <= 0) return;
       if (this.#unseen.has(task)) {
-        await store.wake(task, WORTH_ANOTHER_LOOK, clock.now());
+        await store.wake(task, await this.#hooks.worthAnotherLook(task), clock.now());
         this.#unseen.delete(task);
         this.#rounds.once(() => this.#sweep([task]));
       }
       this.#stirred.delete(task);
       if (this.#held.has(task) && (await this.#parts.db.lend((session) => isHeld(session, task)))) continue;
       this.#held.delete(task);
-      const jobs = await this.#parts.jobs.fetch(task, free);
+      const jobs = await this.#fetch(task, free);
       for (const job of jobs) this.#start(job);
       if (jobs.length > 0) this.#stir([task]);
     }
+  }
+
+  async #fetch(task: string, free: number): Promise<Job[]> {
+    const cap = this.#options.caps.concurrency(task);
+    if (cap === undefined) return this.#parts.jobs.fetch(task, free);
+    const jobs = await this.#parts.jobs.fetchWithin(cap, task, free);
+    // The worker that is fetching may have counted before a place was freed, or have too few slots.
+    if (!jobs) setTimeout(() => this.#stir([task]), TIMER_GRAIN_MS).unref();
+    return jobs ?? [];
   }
 
   #start(job: Job): void {
@@ -214,7 +224,9 @@ export class FleetEngine implements Engine {
       .catch((error) => this.#failed(error, job.run))
       .then(() => {
         this.#slots.delete(slot);
-        if (this.#closed) this.#parts.notices.post([{ task: job.task, dueInMs: 0 }]);
+        // A place under a cap is anyone's, since this worker may give its slot to another task.
+        const capped = this.#options.caps.concurrency(job.task) !== undefined;
+        if (this.#closed || capped) this.#parts.notices.post([{ task: job.task, dueInMs: 0 }]);
         else this.#stir([job.task]);
         this.#hooks.onSliceEnd(job.run);
       });

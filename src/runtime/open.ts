@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { passwordsIn } from "../journal/address.js";
 import { MIN_SEARCHED, type SecretOptions, Vault } from "../journal/secrets.js";
+import { type Caps, CapsInForce } from "./caps.js";
 import { type Clock, systemClock } from "./clock.js";
 import type { AnyTask } from "./context.js";
 import { checkTask } from "./ctx.js";
@@ -21,6 +22,8 @@ export interface OpenOptions {
   paused?: boolean;
   /** How many runs execute at once. Default: 8. */
   concurrency?: number;
+  /** Limits over all the processes that share the store: concurrency and daily spend by loop, and rate by provider. */
+  caps?: Caps;
   /** `run`, `result` and `drain` sit out a timer or retry that is due within this time. Default: `"10s"`. */
   patience?: Duration;
   /** Works on a throwaway copy of the store, and stops at each outside effect or takes its `preview`. */
@@ -42,6 +45,7 @@ export const OPEN_KEYS = [
   "tasks",
   "paused",
   "concurrency",
+  "caps",
   "patience",
   "dryRun",
   "secrets",
@@ -76,9 +80,10 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
   checkOneOf(environment, ENVIRONMENTS, "environment");
   checkPermissions(permissions);
   const concurrency = count(options.concurrency ?? 8, "concurrency");
+  const caps = new CapsInForce(options.caps);
   const patienceMs = toMs(options.patience ?? "10s", "patience");
   const { store: address = ".loopwright", dryRun = false } = options;
-  const how = { clock, concurrency, newId: newId(), executes: tasks.length > 0 };
+  const how = { clock, concurrency, caps, newId: newId(), executes: tasks.length > 0 };
   const { key, ...place } = await openPlace(address, dryRun, how);
   try {
     const env = [
@@ -88,7 +93,7 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     const vault = new Vault(place.store, key, { ...secrets, env });
     for (const password of passwordsIn(address)) vault.withhold(password.length < MIN_PASSWORD ? address : password);
     const parts = { ...place, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, concurrency };
-    return new Runtime(parts, tasks, options.paused ?? false);
+    return new Runtime({ ...parts, caps }, tasks, options.paused ?? false);
   } catch (error) {
     await place.store.close();
     place.cleanUp?.();

@@ -5,6 +5,7 @@ import { isPostgres } from "../journal/address.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { KEY_FILE, masterKey } from "../journal/key-file.js";
 import type { Store } from "../journal/store.js";
+import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import { misuse } from "./definition.js";
 import { EmbeddedEngine } from "./embedded-engine.js";
@@ -24,13 +25,14 @@ export interface Place {
 export interface PlaceOptions {
   clock: Clock;
   concurrency: number;
+  caps: CapsInForce;
   /** For a store that does not exist yet. */
   newId: string;
   /** Whether this process has tasks to execute. */
   executes: boolean;
 }
 
-async function embedded(folder: string, { clock, concurrency, newId }: PlaceOptions): Promise<Place> {
+async function embedded(folder: string, { clock, concurrency, caps, newId }: PlaceOptions): Promise<Place> {
   const { openSqliteStore } = await import("../journal/sqlite/store.js");
   const { tryLock } = await import("../journal/sqlite/lock.js");
   const store = await openSqliteStore(folder, { newId });
@@ -39,11 +41,11 @@ async function embedded(folder: string, { clock, concurrency, newId }: PlaceOpti
     store,
     fleet: false,
     key: () => masterKey(folder),
-    engineFor: (hooks) => new EmbeddedEngine({ store, clock, concurrency, lock }, hooks),
+    engineFor: (hooks) => new EmbeddedEngine({ store, clock, concurrency, caps, lock }, hooks),
   };
 }
 
-async function fleet(url: string, { clock, concurrency, newId, executes }: PlaceOptions): Promise<Place> {
+async function fleet(url: string, { clock, concurrency, caps, newId, executes }: PlaceOptions): Promise<Place> {
   if (clock.skipTo) throw misuse("A simulated clock cannot go with a postgres:// store, whose timers keep real time.");
   const { openPostgresStore } = await import("../journal/postgres/store.js");
   const { checkSharedKey, sharedKey } = await import("../journal/postgres/shared-key.js");
@@ -59,7 +61,7 @@ async function fleet(url: string, { clock, concurrency, newId, executes }: Place
     store,
     fleet: true,
     key: sharedKey,
-    engineFor: (hooks) => new FleetEngine({ store, clock, concurrency }, hooks),
+    engineFor: (hooks) => new FleetEngine({ store, clock, concurrency, caps }, hooks),
   };
 }
 

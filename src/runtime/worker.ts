@@ -8,6 +8,7 @@ import { misuse } from "./definition.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { Hearsay, type Move } from "./hearsay.js";
+import { DAILY_SPEND, ledgerOf } from "./ledger.js";
 import { SELF_ENDING } from "./parking.js";
 import { Presence } from "./presence.js";
 import { Slice } from "./slice.js";
@@ -51,6 +52,7 @@ export class Worker {
     this.presence = new Presence(env, () => ({ loops: [...this.#tasks.keys()], slots, busy: this.#engine.active }));
     this.#engine = engineFor({
       execute: (claim) => this.#execute(claim),
+      worthAnotherLook: (task) => this.#worthAnotherLook(task),
       onSliceEnd: (run) => {
         this.#slicesEnded++;
         this.#tell(this.#engine.active === 0 ? [run, ANY] : [run]);
@@ -79,7 +81,7 @@ export class Worker {
     if (known)
       throw misuse(`Two different tasks are named "${task.name}". Runs find their code by name, so rename one.`);
     this.#tasks.set(task.name, task);
-    if (this.#started) this.#engine.work(task.name);
+    if (this.#started) this.#work(task.name);
     for (const started of task.starts ?? []) if (!this.#declared.has(started.name)) this.register(started);
   }
 
@@ -91,7 +93,18 @@ export class Worker {
     if (this.#started || this.#stopped) return;
     this.#started = true;
     this.presence.begin();
-    for (const name of this.#tasks.keys()) this.#engine.work(name);
+    for (const name of this.#tasks.keys()) this.#work(name);
+  }
+
+  /** A new process may have new code, a gateway that has come back, or a daily cap that is higher or gone. */
+  async #worthAnotherLook(task: string): Promise<string[]> {
+    const hasRoom = (await ledgerOf(this.#env, task)?.hasMoreRoom()) ?? true;
+    return ["pending", "changed_code", ...(hasRoom ? [DAILY_SPEND] : [])];
+  }
+
+  #work(task: string): void {
+    this.#engine.work(task);
+    ledgerOf(this.#env, task)?.watch();
   }
 
   hold(task: string): Promise<() => void> {

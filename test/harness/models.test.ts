@@ -293,8 +293,8 @@ test("a failing model gives way to its fallback, is passed over for a while, and
 
 test.each([
   [undefined, 10],
-  [{ concurrency: 3 }, 3],
-])("with the limits %j, at most %i calls are at one provider at once", async (limits, most) => {
+  [3, 3],
+])("with concurrency %j, at most %i calls are at one provider at once", async (concurrency, most) => {
   let [now, peak] = [0, 0];
   const { url } = await modelServer(async () => {
     peak = Math.max(peak, ++now);
@@ -304,7 +304,7 @@ test.each([
     return { text: "ok" };
   });
   const agents = ["one", "two"].map((name) =>
-    agent({ name, model: model(`openai-compatible:${name}`, { url, limits }) }),
+    agent({ name, model: model(`openai-compatible:${name}`, { url, concurrency }) }),
   );
   const runtime = await realTime({ concurrency: 50 });
   await Promise.all(Array.from({ length: 30 }, (_, n) => runtime.run(agents[n % 2], "go")));
@@ -320,9 +320,9 @@ test.each([
   const reply = () => times.push((clock.now() - began) / 60_000) && { text: "ok", usage: { input: 500, output: 500 } };
   const asker = agent({
     name: "a",
-    model: model(scriptedModel(Array(5).fill(reply)), { limits, maxOutputTokens: 1000 }),
+    model: model(scriptedModel(Array(5).fill(reply)), { maxOutputTokens: 1000 }),
   });
-  const runtime = await deploy([asker]);
+  const runtime = await deploy([asker], { caps: { providers: { scripted: limits } } });
   for (const _ of minutes) await runtime.run(asker, "go");
   expect(times).toEqual(minutes);
 });
@@ -339,11 +339,11 @@ test("a deadline that passes in the provider's queue escalates then, and the cal
   const script = scriptedModel(["ok"]);
   const asker = agent({
     name: "a",
-    model: model(script, { limits: { requestsPerMinute: 1 } }),
+    model: script,
     budget: { deadline: "1s" },
   });
-  const runtime = await realTime();
-  await runtime.run(agent({ name: "first", model: model(script, { limits: { requestsPerMinute: 1 } }) }), "go");
+  const runtime = await realTime({ caps: { providers: { scripted: { requestsPerMinute: 1 } } } });
+  await runtime.run(agent({ name: "first", model: script }), "go");
   const { reason, createdAt, updatedAt } = await runtime.run(asker, "go");
   expect([reason, script.requests.length, updatedAt - createdAt < 59_000]).toEqual(["deadline", 1, true]);
 });

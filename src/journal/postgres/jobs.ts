@@ -99,10 +99,33 @@ export class Jobs {
     });
   }
 
-  fetch(task: string, batchSize: number): Promise<Job[]> {
+  fetch(task: string, batchSize: number, session?: Session): Promise<Job[]> {
     return this.#db.guarded(async () => {
-      const jobs = await this.boss.fetch<{ run: string }>(await this.#queue(task), { batchSize });
+      const jobs = await this.boss.fetch<{ run: string }>(await this.#queue(task), {
+        batchSize,
+        ...(session && within(session)),
+      });
       return jobs.map(({ id, retryCount, data }) => ({ id, retryCount, run: data.run, task }));
+    });
+  }
+
+  /**
+   * Fetches no more than keeps a task's jobs at work within a cap, which pg-boss's own `groupConcurrency` can exceed. A place
+   * is an active job, so it comes back with the job of a dead worker. Gives nothing while another worker is fetching.
+   */
+  fetchWithin(cap: number, task: string, most: number): Promise<Job[] | undefined> {
+    const lock = "SELECT pg_try_advisory_xact_lock(hashtextextended('loopwright fetch ' || $1::text, 0)) AS taken";
+    const count = `SELECT count(*) AS active FROM ${SCHEMA}.job WHERE name = $1 AND policy = 'stately' AND state = 'active'`;
+    return this.#db.lend(async (session) => {
+      const places = async (): Promise<number> =>
+        cap - ((await session.all<{ active: number }>(count, [queueOf(task)]))[0]?.active ?? 0);
+      if ((await places()) <= 0) return [];
+      return session.transaction(async () => {
+        // Counted in a statement after the lock's, which sees what the last holder committed.
+        const [[turn], free] = await Promise.all([session.all<{ taken: boolean }>(lock, [task]), places()]);
+        if (!turn?.taken) return undefined;
+        return free > 0 ? this.fetch(task, Math.min(free, most), session) : [];
+      });
     });
   }
 
