@@ -23,7 +23,7 @@ export interface Config {
   /** A model that a file names, with the settings that it would have on the command line. */
   modelNamed(name: string, options: ModelOptions): Model;
   /** What every command passes to `open`. */
-  policy: Pick<OpenOptions, "environment" | "permissions" | "secrets" | "caps">;
+  policy: Pick<OpenOptions, "blobs" | "environment" | "permissions" | "secrets" | "caps">;
   role: string | undefined;
   maxRounds: number;
   concurrency: number;
@@ -141,6 +141,7 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
         ...(on("mask") ? { mask: true } : {}),
       }),
     policy: {
+      blobs: text("blobs") || undefined,
       environment: text("env") as OpenOptions["environment"],
       permissions: sections.permissions,
       secrets: sections.secrets,

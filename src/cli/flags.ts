@@ -5,6 +5,11 @@ export const FLAGS = {
     help: "a folder, or a postgres:// URL (default: .loopwright)",
     variable: "LOOPWRIGHT_STORE",
   },
+  blobs: {
+    value: "url",
+    help: "an s3://bucket/prefix for a postgres:// store's large payloads and files",
+    variable: "LOOPWRIGHT_BLOBS",
+  },
   out: { value: "folder", help: "where files are written (default: loopwright-out)" },
   model: { value: "provider:id", help: "the model (default: none, rules only)", variable: "LOOPWRIGHT_MODEL" },
   checkerModel: {

@@ -33,7 +33,8 @@ function programName(): string {
 export function command(config: Config, ...words: string[]): string {
   const store =
     config.given.store && config.store !== DEFAULT_STORE ? ["--store", quoted(shownStore(config.store))] : [];
-  return [programName(), ...words, ...store].join(" ");
+  const blobs = config.given.blobs ? ["--blobs", quoted(String(config.given.blobs))] : [];
+  return [programName(), ...words, ...store, ...blobs].join(" ");
 }
 
 /** Keeps how a loop was last run, so that a command which only answers can say how to go on. */

@@ -215,6 +215,11 @@ function addUpkeep(program: Command): void {
     .command("backup <folder>")
     .description("copy the store into a new folder, even while it is in use");
   act(backup, async (config) => (await import("./upkeep.js")).backup(backup.args[0] as string, config));
+  const copy = program
+    .command("copy <folder> [url]")
+    .description("copy an embedded store into an empty PostgreSQL database (default: --store), and shut the old one")
+    .option("--again", "copy a store that was copied before, if that database is gone");
+  act(copy, async (config) => (await import("./copy.js")).copy(copy.args, copy.opts(), config));
   const prune = program
     .command("prune")
     .description("delete the history of old runs, keeping what prevents a second effect")

@@ -11,7 +11,7 @@ import { isMissing, withStore } from "./store.js";
 import { print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
-function tell({ json, quiet, dryRun, words }: Config, line: object, text: string): number {
+export function tell({ json, quiet, dryRun, words }: Config, line: object, text: string): number {
   if (json) printJson(line);
   else if (!quiet) print(text);
   if (dryRun && !quiet) warn(words.dryRun);

@@ -86,6 +86,14 @@ const en = {
   why: (request: string) => `Why it went to a person (${request}):`,
   notUndone: (command: string) => `Cancelling undoes nothing. To undo what the run has done: ${command}`,
   backedUp: (store: string, folder: string) => `Backed ${store} up to ${folder}, which --store can open.`,
+  copied: (folder: string, store: string) => `Copied ${folder} to ${store}, and checked the copy.`,
+  wouldCopy: (folder: string, store: string) => `${folder} can be copied to ${store}.`,
+  copiedBefore: (folder: string, store: string) => `${folder} was already copied to ${store}.`,
+  copiedCounts: (runs: number, events: number, requests: number, values: number, files: number) =>
+    `Runs: ${runs}. Events: ${events}. Open requests: ${requests}. Keys and values: ${values}. Files: ${files}.`,
+  afterCopy: (folder: string) =>
+    `${folder} is now shut, so that nothing is done twice. Give the URL as --store, and keep the same output folder.`,
+  shareKey: "Every server and worker needs this LOOPWRIGHT_SECRET_KEY.",
   keyLeftOut: (file: string) =>
     `${file} is not in the backup. Keep a copy elsewhere: without it, stored secrets cannot be read.`,
   pruned: (runs: number, events: number, files: number) =>
@@ -224,6 +232,13 @@ const zh: Words = {
   why: (request) => `转人工的原因（${request}）：`,
   notUndone: (command) => `取消不会撤销已完成的操作。如需撤销，请执行：${command}`,
   backedUp: (store, folder) => `已将 ${store} 备份到 ${folder}，可用 --store 打开。`,
+  copied: (folder, store) => `已将 ${folder} 复制到 ${store}，并已核对。`,
+  wouldCopy: (folder, store) => `${folder} 可以复制到 ${store}。`,
+  copiedBefore: (folder, store) => `${folder} 此前已复制到 ${store}。`,
+  copiedCounts: (runs, events, requests, values, files) =>
+    `运行 ${runs} 个，事件 ${events} 条，待处理请求 ${requests} 个，键值 ${values} 个，文件 ${files} 个。`,
+  afterCopy: (folder) => `为避免重复执行，${folder} 已停用。请用 --store 指定该 URL，并沿用原输出目录。`,
+  shareKey: "每个服务器和工作进程都需要同一个 LOOPWRIGHT_SECRET_KEY。",
   keyLeftOut: (file) => `备份中不含 ${file}。请另行保管：没有它，已保存的机密将无法读取。`,
   pruned: (runs, events, files) => `已清理 ${runs} 个运行，删除 ${events} 条事件和 ${files} 个文件。`,
   nobodyAsked: "本次运行没有转过人工。",

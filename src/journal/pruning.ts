@@ -6,7 +6,7 @@ import type { RunSummary } from "./summary.js";
 
 const HEX = /[0-9a-f]{64,}/g;
 /** A blob is stored before whatever names it, so one that was put lately is spared, whatever the cut-off. */
-const GRACE_MS = 3_600_000;
+export const GRACE_MS = 3_600_000;
 
 export function isPrunable(run: RunSummary, before: number): boolean {
   return !run.pruned && hasEnded(run.status) && run.updatedAt < before;

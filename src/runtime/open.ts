@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { passwordsIn } from "../journal/address.js";
+import { type BlobsOption, bucketSecrets } from "../journal/s3/settings.js";
 import { MIN_SEARCHED, type SecretOptions, Vault } from "../journal/secrets.js";
 import { type Caps, CapsInForce } from "./caps.js";
 import { type Clock, systemClock } from "./clock.js";
@@ -16,6 +17,8 @@ export const ENVIRONMENTS = ["development", "test", "staging", "production"] as 
 export interface OpenOptions {
   /** The folder of the embedded store, made if it is missing, or a `postgres://` URL. Default: `.loopwright`. */
   store?: string;
+  /** An `s3://bucket/prefix` for the large payloads and files of a `postgres://` store. Default: they are in the database. */
+  blobs?: BlobsOption;
   /** The top-level tasks that this process executes. Their unfinished runs resume at once. */
   tasks?: readonly AnyTask[];
   /** Executes nothing until `run`, `result`, `drain` or `work` is called, so that news can be taken in first. */
@@ -42,6 +45,7 @@ export interface OpenOptions {
 
 export const OPEN_KEYS = [
   "store",
+  "blobs",
   "tasks",
   "paused",
   "concurrency",
@@ -83,7 +87,7 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
   const caps = new CapsInForce(options.caps);
   const patienceMs = toMs(options.patience ?? "10s", "patience");
   const { store: address = ".loopwright", dryRun = false } = options;
-  const how = { clock, concurrency, caps, newId: newId(), executes: tasks.length > 0 };
+  const how = { clock, concurrency, caps, newId: newId(), executes: tasks.length > 0, blobs: options.blobs };
   const { key, ...place } = await openPlace(address, dryRun, how);
   try {
     const env = [
@@ -92,6 +96,7 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     ];
     const vault = new Vault(place.store, key, { ...secrets, env });
     for (const password of passwordsIn(address)) vault.withhold(password.length < MIN_PASSWORD ? address : password);
+    for (const secret of bucketSecrets(options.blobs)) vault.withhold(secret);
     const parts = { ...place, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, concurrency };
     return new Runtime({ ...parts, caps }, tasks, options.paused ?? false);
   } catch (error) {

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { isPostgres } from "../journal/address.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { KEY_FILE, masterKey } from "../journal/key-file.js";
+import type { BlobsOption } from "../journal/s3/settings.js";
 import type { Store } from "../journal/store.js";
 import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
@@ -30,6 +31,7 @@ export interface PlaceOptions {
   newId: string;
   /** Whether this process has tasks to execute. */
   executes: boolean;
+  blobs: BlobsOption | undefined;
 }
 
 async function embedded(folder: string, { clock, concurrency, caps, newId }: PlaceOptions): Promise<Place> {
@@ -45,12 +47,13 @@ async function embedded(folder: string, { clock, concurrency, caps, newId }: Pla
   };
 }
 
-async function fleet(url: string, { clock, concurrency, caps, newId, executes }: PlaceOptions): Promise<Place> {
+async function fleet(url: string, { clock, concurrency, caps, newId, executes, blobs }: PlaceOptions): Promise<Place> {
   if (clock.skipTo) throw misuse("A simulated clock cannot go with a postgres:// store, whose timers keep real time.");
   const { openPostgresStore } = await import("../journal/postgres/store.js");
   const { checkSharedKey, sharedKey } = await import("../journal/postgres/shared-key.js");
   const { FleetEngine } = await import("./fleet-engine.js");
-  const store = await openPostgresStore(url, { newId });
+  const { blobsFor } = await import("../journal/postgres/blobs-for.js");
+  const store = await openPostgresStore(url, { newId, blobs: await blobsFor(blobs) });
   try {
     await checkSharedKey(store.parts.db, { adopt: true, needed: executes });
   } catch (error) {
@@ -71,14 +74,14 @@ async function copyFolder(from: string, to: string): Promise<void> {
   if (existsSync(join(from, KEY_FILE))) copyFileSync(join(from, KEY_FILE), join(to, KEY_FILE));
 }
 
-async function copyDatabase(url: string, to: string, { executes }: PlaceOptions): Promise<void> {
+async function copyDatabase(url: string, to: string, { executes, blobs }: PlaceOptions): Promise<void> {
   const { visit } = await import("../journal/postgres/store.js");
-  const { Blobs, IN_THE_ROW } = await import("../journal/postgres/blobs.js");
+  const { blobsFor } = await import("../journal/postgres/blobs-for.js");
   const { checkSharedKey } = await import("../journal/postgres/shared-key.js");
   const { snapshot } = await import("../journal/postgres/snapshot.js");
   await visit(url, async (db) => {
     await checkSharedKey(db, { adopt: false, needed: executes });
-    await snapshot(db, new Blobs(IN_THE_ROW), to);
+    await snapshot(db, await blobsFor(blobs), to);
   });
 }
 
@@ -99,6 +102,10 @@ export function openPlace(address: unknown, dryRun: boolean, options: PlaceOptio
   if (typeof address !== "string" || address === "")
     throw misuse("store must be the path of a folder, or a postgres:// URL.");
   if (isPostgres(address)) return (dryRun ? throwaway : fleet)(address, options);
+  if (options.blobs !== undefined)
+    throw misuse(
+      "blobs (--blobs, LOOPWRIGHT_BLOBS) goes only with a postgres:// store. Unset it for a store in a folder.",
+    );
   // A URL that is slightly wrong must not become a folder with a password in its name.
   const scheme = /^([a-z][a-z0-9+.-]+):\/\/|^\s*(postgres(?:ql)?):/i.exec(address)?.slice(1).find(Boolean);
   if (scheme === undefined) return (dryRun ? throwaway : embedded)(resolve(address), options);

@@ -87,8 +87,11 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX cells_set ON cells (space, key) WHERE payload IS NOT NULL OR blob IS NOT NULL;
 
-  CREATE TABLE blobs (hash text COLLATE "C" PRIMARY KEY, put_at bigint NOT NULL, gzip bytea NOT NULL);
+  CREATE TABLE blobs (hash text COLLATE "C" PRIMARY KEY, put_at bigint NOT NULL, gzip bytea, object text);
   ALTER TABLE blobs ALTER gzip SET STORAGE EXTERNAL;
+  CREATE INDEX blobs_in_bucket ON blobs (put_at) WHERE object IS NOT NULL;
+  -- Objects that may be in the bucket and that no blob names: on their way in since a time, or on their way out (0).
+  CREATE TABLE loose_objects (object text COLLATE "C" PRIMARY KEY, since bigint NOT NULL);
   `,
 ];
 

@@ -57,5 +57,6 @@ export async function prune(
   };
   const cutOff = Math.floor(blobCutOff(before, now));
   for (const hash of await unnamedBlobs(names, cutOff)) pruned.files += Number(await blobs.remove(db, hash, cutOff));
+  await blobs.sweep(db);
   return pruned;
 }

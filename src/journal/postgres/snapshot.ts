@@ -2,7 +2,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { JOURNAL_FILE } from "../sqlite/backup.js";
 import { migrate } from "../sqlite/migrations.js";
-import type { Blobs } from "./blobs.js";
+import { type Blobs, SNAPSHOT_LOCK } from "./blobs.js";
 import type { Database, Session } from "./database.js";
 import { pages } from "./pages.js";
 
@@ -27,6 +27,8 @@ async function copyTable(session: Session, copy: Sqlite.Database, table: string)
 /** Writes the store, as it stands at one moment, into a folder as an embedded store. It changes nothing in PostgreSQL. */
 export function snapshot(db: Database, blobs: Blobs, folder: string): Promise<void> {
   return db.apart(async (session) => {
+    await blobs.open(session);
+    await session.search(`SELECT pg_advisory_lock_shared(${SNAPSHOT_LOCK})`);
     await session.search(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_seqscan = on;
       SET LOCAL idle_in_transaction_session_timeout = '10min'`);
     const [[id]] = (await session.lists("SELECT value FROM meta WHERE key = 'id'")) as [[string]];

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Claim, Store } from "../store.js";
-import { Blobs, IN_THE_ROW, type Shelf } from "./blobs.js";
+import { Blobs } from "./blobs.js";
 import * as counts from "./counts.js";
 import { Creations } from "./creations.js";
 import { Database, type Session } from "./database.js";
@@ -24,7 +24,7 @@ export interface PostgresOptions {
   /** The id of a store that does not exist yet. Default: a random one. */
   newId?: string;
   /** Default: blobs are kept in their table. */
-  shelf?: Shelf;
+  blobs?: Blobs;
 }
 
 export interface PostgresStore extends Store {
@@ -109,7 +109,7 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
       const [{ backUp }, { snapshot }] = await Promise.all([import("../sqlite/backup.js"), import("./snapshot.js")]);
       await backUp(to, (draft) => snapshot(db, blobs, draft));
     },
-    check: () => db.apart(check),
+    check: async () => [...(await db.apart(check)), ...(await blobs.check(db))],
     async close() {
       await order.idle();
       await holds.close();
@@ -121,7 +121,7 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
 
 /** Opens the store in a PostgreSQL database, creating or migrating it as needed. */
 export async function openPostgresStore(url: string, options: PostgresOptions = {}): Promise<PostgresStore> {
-  const { patienceMs = 30_000, newId = randomUUID(), shelf = IN_THE_ROW } = options;
+  const { patienceMs = 30_000, newId = randomUUID(), blobs = new Blobs() } = options;
   const db = new Database(await loadDrivers(), url, patienceMs);
   const [jobs, notices] = [new Jobs(db), new Notices(db)];
   const letGo = async (): Promise<void> => {
@@ -130,9 +130,10 @@ export async function openPostgresStore(url: string, options: PostgresOptions = 
   };
   try {
     const id = await db.apart((session) => migrate(session, db.place, newId));
+    await blobs.open(db);
     await jobs.start();
     await notices.listen(jobs.boss.getDb());
-    return storeOf(id, { db, jobs, notices, blobs: new Blobs(shelf) }, letGo);
+    return storeOf(id, { db, jobs, notices, blobs }, letGo);
   } catch (error) {
     await letGo();
     throw error;

@@ -101,6 +101,7 @@ export class Writes {
   /** `allowed` has the last word, within the transaction. A run that is not due yet has its timer set again. */
   async claim(id: string, now: number, allowed?: (session: Session) => Promise<boolean>): Promise<Claim | undefined> {
     const { db, blobs, jobs, notices } = this.#parts;
+    await blobs.ready();
     let early: NumberedRun | undefined;
     const outcome = await this.#locked(id, async (session, run) => {
       if (!run || run.wakeAt === null) return { result: undefined };

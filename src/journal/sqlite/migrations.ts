@@ -117,3 +117,29 @@ export function migrate(db: Database, newId: string, migrations: readonly string
     db.pragma(`user_version = ${migrations.length}`);
   }).immediate();
 }
+
+/** The mark of a store that was copied to PostgreSQL. */
+export interface Moved {
+  /** The URL without its password. */
+  to: string;
+  /** Names the copy. The target has it too, once the copy is committed. */
+  copy: string;
+  /** Whether that commit is known to have happened. */
+  done: boolean;
+}
+
+export function movedOf(db: Database): Moved | undefined {
+  const value = db.prepare<[], string>("SELECT value FROM meta WHERE key = 'moved'").pluck().get();
+  return value === undefined ? undefined : (JSON.parse(value) as Moved);
+}
+
+export function checkNotMoved(db: Database): void {
+  const moved = movedOf(db);
+  if (!moved) return;
+  throw new LoopwrightError(
+    "STORE_MOVED",
+    moved.done
+      ? `This store was copied to ${moved.to}, and executing both would repeat effects. Give that URL as --store.`
+      : `A copy of this store to ${moved.to} was cut short, and may have arrived. Run the same copy again to finish it.`,
+  );
+}

@@ -8,7 +8,7 @@ import type { Store } from "../store.js";
 import { backUp, copyJournal, JOURNAL_FILE } from "./backup.js";
 import * as counts from "./counts.js";
 import { GroupCommit } from "./group-commit.js";
-import { migrate } from "./migrations.js";
+import { checkNotMoved, migrate } from "./migrations.js";
 import { prune } from "./prune.js";
 import * as reads from "./reads.js";
 import { LIMIT, Rows } from "./rows.js";
@@ -36,6 +36,7 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       // Each checkpoint syncs twice, and a longer log lets more writes to one page share them.
       db.pragma("wal_autocheckpoint = 8000");
       migrate(db, newId);
+      checkNotMoved(db);
       return db;
     } catch (error) {
       db?.close();
