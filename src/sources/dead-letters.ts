@@ -75,15 +75,19 @@ async function emptying(values: SharedValues, key: string): Promise<Change> {
 /** Counts what a plan adds and removes. Past the bound, the oldest letters make way. */
 async function counting(values: SharedValues, task: string, changes: Change[]): Promise<Change[]> {
   const key = COUNTS + short(task);
-  const { value: { letters = 0, dropped = 0 } = {}, version } = await values.get<Count>(key);
+  const { value: { letters = 0, dropped = 0, after } = {}, version } = await values.get<Count & { after?: string }>(
+    key,
+  );
   const listed = changes.filter((change) => change.key.startsWith(listOf(task)));
   const total = listed.reduce((sum, { value }) => sum + (value ? 1 : -1), letters);
   const over = Math.max(0, total - MAX_LETTERS);
-  const first = over > 0 ? await values.list<StoredLetter>(listOf(task), { limit: over + listed.length }) : [];
+  // A flood would otherwise walk over the empty cells of all that went before, for each letter.
+  const first = over > 0 ? await values.list<StoredLetter>(listOf(task), { after, limit: over + listed.length }) : [];
   const oldest = first.filter((cell) => !listed.some((change) => change.key === cell.key)).slice(0, over);
   for (const cell of oldest)
     changes.push({ ...cell, value: undefined }, { ...(await emptying(values, markOf(cell.value.id))), value: {} });
-  return [...changes, { key, version, value: { task, letters: total - over, dropped: dropped + over } }];
+  const count = { task, letters: total - oldest.length, dropped: dropped + oldest.length };
+  return [...changes, { key, version, value: { ...count, after: oldest.at(-1)?.key } }];
 }
 
 /**
@@ -145,7 +149,11 @@ export function discardLetter(runtime: Runtime, id: string): Promise<void> {
 
 /** For each loop that has ever had one. */
 export async function deadLetterCounts(runtime: Runtime): Promise<Count[]> {
-  return (await runtime[DOOR_VALUES].list<Count>(COUNTS)).map(({ value }) => value);
+  return (await runtime[DOOR_VALUES].list<Count>(COUNTS)).map(({ value: { task, letters, dropped } }) => ({
+    task,
+    letters,
+    dropped,
+  }));
 }
 
 /** Oldest first. `after` is the place of the last letter of the page before. */

@@ -2,9 +2,10 @@ import { setImmediate as breath } from "node:timers/promises";
 import { codeOf, messageOf } from "../journal/errors.js";
 import { sha256 } from "../journal/json.js";
 import { type Clock, systemClock } from "../runtime/clock.js";
+import { misuse } from "../runtime/definition.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
 import { closedError } from "../runtime/worker.js";
-import { maskedText } from "./masking.js";
+import { masked, maskedText } from "./masking.js";
 import type { Host, Reception } from "./reception.js";
 import type { AnyRecipe } from "./recipe.js";
 import type { Feed, Inlet, Receipt, Source } from "./source.js";
@@ -85,7 +86,14 @@ export class Feeding {
         const { value, version } = await runtime[DOOR_VALUES].get<string>(key);
         return {
           value: value === undefined ? undefined : (JSON.parse(value) as Value),
-          keep: (next: Value) => runtime[DOOR_VALUES].commit([{ key, version, value: JSON.stringify(next) }]),
+          async keep(next: Value) {
+            const text = JSON.stringify(next);
+            if ((await masked(runtime, text)) === text)
+              return runtime[DOOR_VALUES].commit([{ key, version, value: text }]);
+            throw misuse(
+              "The cursor has a secret in it, and cannot be kept. Leave that out, or list its field under secrets.except.",
+            );
+          },
         };
       },
       wake: () => {

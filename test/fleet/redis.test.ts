@@ -5,9 +5,12 @@ import { redisStream } from "loopwright/sources";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { anything, bytesIn, checkout, idsIn, lettersOf, orders, stateOf, when } from "../sources/rig.js";
 import { desk, inRepo, startNode, until } from "../support/command.js";
+import { testPostgres } from "../support/postgres.js";
 import { gate, scratch } from "../support/rig.js";
 import { served, serving } from "../support/service.js";
 import { PASSWORD, redisServer } from "./redis-server.js";
+
+const postgres = testPostgres();
 
 const consuming = (redis, loop, options = {}, settings = {}) =>
   served([{ loop, sources: [redisStream({ url: redis.url, stream: "orders", group: "g", ...options })] }], {
@@ -203,34 +206,43 @@ sources:
           - { signal: step, id: id, value: n }
 `;
 
-test("three consumers, with SIGKILLs and a Redis restart, record 3,000 entries once each and every key in order", async () => {
-  const [redis, here] = [await redisServer(), desk()];
-  here.write("loopwright.yaml", CONFIG);
-  here.write(
-    "checkout.mjs",
-    `import { task } from "loopwright";\nexport default task({ name: "checkout", run: (_, ctx) => ctx.waitFor("paid") });`,
-  );
-  const start = () => serving(here, ["checkout.mjs", "--no-worker"], { REDIS_URL: redis.url });
-  const consumers = await Promise.all([start(), start(), start()]);
-  const [keys, steps] = [Array.from({ length: 30 }, (_, n) => `K${n}`), Array.from({ length: 100 }, (_, n) => n)];
-  let caught = 0;
-  for (let round = 0; round < 10; round++) {
-    const adding = steps.slice(round * 10, round * 10 + 10).flatMap((n) => keys.map((id) => redis.add(id, { id, n })));
-    await Promise.all(adding);
-    const holding = async () => (await redis.send("XPENDING", "orders", "g").catch(() => []))[3] ?? [];
-    const holds = (held, { child }) => held.some(([name]) => name.includes(`-${child.pid}-`));
-    const busy = await holding();
-    const victim = consumers.find((each) => holds(busy, each)) ?? consumers[round % 3];
-    victim.child.kill("SIGKILL");
-    await victim.ended;
-    if (holds(await holding(), victim)) caught++;
-    if (round === 5) await redis.kill().then(redis.start);
-    consumers[consumers.indexOf(victim)] = await start();
-  }
-  await drained(redis);
-  const runtime = await open({ store: join(here.cwd, ".loopwright"), paused: true });
-  onTestFinished(() => runtime.close());
-  for (const id of keys) expect(await signalsOf(runtime, `checkout/${id}`)).toEqual(steps.slice(1));
-  expect(await lettersOf(consumers[0])).toEqual([]);
-  expect(caught, "kills that left entries unacknowledged").toBeGreaterThan(0);
-});
+test.each(["SQLite", "PostgreSQL"])(
+  "on %s, three consumers with SIGKILLs and a Redis restart record 3,000 entries once each, and every key in order",
+  async (kind) => {
+    const [redis, here] = [await redisServer(), desk()];
+    const store = kind === "SQLite" ? join(here.cwd, "store") : await postgres.database();
+    here.write("loopwright.yaml", CONFIG);
+    here.write(
+      "checkout.mjs",
+      `import { task } from "loopwright";\nexport default task({ name: "checkout", run: (_, ctx) => ctx.waitFor("paid") });`,
+    );
+    const start = () =>
+      serving(here, ["checkout.mjs", "--no-worker"], { REDIS_URL: redis.url, LOOPWRIGHT_STORE: store });
+    const consumers = await Promise.all([start(), start(), start()]);
+    const [keys, steps] = [Array.from({ length: 30 }, (_, n) => `K${n}`), Array.from({ length: 100 }, (_, n) => n)];
+    let caught = 0;
+    for (let round = 0; round < 10; round++) {
+      const adding = steps
+        .slice(round * 10, round * 10 + 10)
+        .flatMap((n) => keys.map((id) => redis.add(id, { id, n })));
+      await Promise.all([...adding, redis.send("XADD", "orders", "*", "key", "K0", "data", `{poison ${round}`)]);
+      const holding = async () => (await redis.send("XPENDING", "orders", "g").catch(() => []))[3] ?? [];
+      const holds = (held, { child }) => held.some(([name]) => name.includes(`-${child.pid}-`));
+      const busy = await holding();
+      const victim = consumers.find((each) => holds(busy, each)) ?? consumers[round % 3];
+      victim.child.kill("SIGKILL");
+      await victim.ended;
+      if (holds(await holding(), victim)) caught++;
+      if (round === 5) await redis.kill().then(redis.start);
+      consumers[consumers.indexOf(victim)] = await start();
+    }
+    await drained(redis);
+    const runtime = await open({ store, paused: true });
+    onTestFinished(() => runtime.close());
+    for (const id of keys) expect(await signalsOf(runtime, `checkout/${id}`)).toEqual(steps.slice(1));
+    expect((await lettersOf(consumers[0])).map(({ excerpt }) => excerpt).sort()).toEqual(
+      steps.slice(0, 10).map((n) => `{poison ${n}`),
+    );
+    expect(caught, "kills that left entries unacknowledged").toBeGreaterThan(0);
+  },
+);

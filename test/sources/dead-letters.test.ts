@@ -8,7 +8,7 @@ import { z } from "zod";
 import { deadLetterCounts, deadLetters, MAX_LETTERS, settleLetters } from "../../src/sources/dead-letters.js";
 import { rig, scratch } from "../support/rig.js";
 import { served } from "../support/service.js";
-import { byHand, bytesIn, idsIn, lettersOf, orders, when } from "./rig.js";
+import { anything, byHand, bytesIn, idsIn, lettersOf, orders, when } from "./rig.js";
 
 test("a bad row is a dead letter that blocks nothing, is stored once across a restart, and goes when the file is mended", async () => {
   const path = scratch();
@@ -159,4 +159,17 @@ test("whatever two servers settle at once, each file has the letters of its last
     expect((await deadLetterCounts(runtimes[1]))[0]?.letters ?? 0).toBe(all.length);
   });
   await fc.assert(property, { seed: 7, numRuns: 40 });
+});
+
+test("an item with a secret and no id has one run, whether it comes by a retry or from its source again", async () => {
+  let isBroken = true;
+  const source = byHand({ map: (item) => (isBroken && item.password ? { wrong: item } : { item }) });
+  const it = await served([{ loop: anything, sources: [source] }]);
+  const data = [{ user: "a" }, { user: "b", password: "hunter2-hunter2" }];
+  await source.take({ data });
+  const [{ id, message }] = await lettersOf(it);
+  expect(message).toContain("map must give { item }");
+  isBroken = false;
+  await it.approver.post(`/api/dead-letters/${id}/retry`);
+  expect((await source.take({ data })).runs.map(({ as }) => as)).toEqual(["known", "known"]);
 });

@@ -166,3 +166,17 @@ test("polled refund rows go through the recipe's reader as one export, and a bad
   });
   expect(await lettersOf(it)).toMatchObject([{ what: "poll, row 1", excerpt: expect.stringContaining("1.23457E+17") }]);
 });
+
+test("a cursor with a secret in it is refused, and neither stored nor mangled", async () => {
+  withEnv({ SHOP_KEY: "the-key-of-the-shop" });
+  const source = poll({ fetch: () => ({ items: [], cursor: "/orders?page=2&k=the-key-of-the-shop" }) });
+  const it = await served([{ loop: orders, sources: [source] }], { secrets: { env: ["SHOP_KEY"] } });
+  expect(
+    (
+      await when(
+        () => stateOf(it),
+        ({ detail }) => detail,
+      )
+    ).detail,
+  ).toContain("The cursor has a secret in it");
+});
