@@ -33,9 +33,12 @@ export function replaceAddress(hash: string): void {
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
+/** It may be ahead of what is drawn. */
+export const presentAddress = (): Address => addressOf(location.hash);
+
 /** The present address, with some of its query changed. */
 export function linkWith(change: Query): string {
-  const { page, id, query } = addressOf(location.hash);
+  const { page, id, query } = presentAddress();
   return linkTo(page, id, { ...Object.fromEntries(query), ...change });
 }
 

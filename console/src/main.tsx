@@ -3,6 +3,7 @@ import { createRoot } from "react-dom/client";
 import { queries } from "./api/queries.js";
 import { takeLinkedToken, token } from "./api/session.js";
 import { App } from "./app.js";
+import { forgetDrafts } from "./inbox/draft.js";
 import { applyPreferences } from "./preferences.js";
 import { chosenLanguage } from "./words/language.js";
 import "./styles/base.css";
@@ -19,7 +20,10 @@ const isControl = (target: EventTarget | null): boolean =>
 takeLinkedToken();
 addEventListener("hashchange", takeLinkedToken);
 applyPreferences();
-token.subscribe(() => queries.clear());
+token.subscribe(() => {
+  queries.clear();
+  if (token.get() === null) forgetDrafts();
+});
 // The server words summaries and panels. They are read again in place, so no form is lost.
 chosenLanguage.subscribe(() => void queries.invalidateQueries());
 

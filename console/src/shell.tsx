@@ -3,7 +3,7 @@ import { lazy, Suspense, useContext, useEffect, useRef } from "react";
 import { type Address, linkTo, useAddress } from "./address.js";
 import { useWaiting } from "./api/queries.js";
 import { Holder, token } from "./api/session.js";
-import { forgetDrafts } from "./inbox/draft.js";
+
 import { InboxPage } from "./inbox/inbox-page.js";
 import mark from "./mark.svg";
 import { DeadLettersPage, useDeadLetterCount } from "./overview/dead-letters.js";
@@ -39,10 +39,7 @@ function Bar({ page }: { page: string }) {
   };
   const [current] = PAGES.find(([name]) => name === page) ?? PAGES[0];
   useTitle(`${counts.inbox ? `(${counts.inbox}) ` : ""}${words.pages[current]}`);
-  const signOut = (): void => {
-    forgetDrafts();
-    token.set(null);
-  };
+
   return (
     <header className="bar">
       <span className="brand">
@@ -67,7 +64,7 @@ function Bar({ page }: { page: string }) {
         className="quiet icon"
         aria-label={words.shell.signOut}
         title={words.shell.signOut}
-        onClick={signOut}
+        onClick={() => token.set(null)}
       >
         <LogOut />
       </button>

@@ -28,6 +28,7 @@ export type SourceState = Of<"SourceState">;
 export type Started = Of<"Started">;
 export type Taken = Of<"Taken">;
 export type Way = Of<"Way">;
+export type Worker = Of<"Worker">;
 
 export type Event = JournalEvent & Pick<Of<"Event">, "clipped">;
 export type Events = Omit<Of<"Events">, "events"> & { events: Event[] };

@@ -1,9 +1,11 @@
-import { useId } from "react";
+import { useId, useState } from "react";
 import { useWords } from "../words/language.js";
-import { type Field, type Problem, type Texts, textOf } from "./fields.js";
+import { type Field, isTouched, type Problem, type Texts, textOf } from "./fields.js";
 
 interface Props {
   field: Field;
+  /** Whether it says so if it is optional. Default: it does. */
+  marked?: boolean;
   texts: Texts;
   problems: ReadonlyMap<string, Problem>;
   onChange(texts: Texts): void;
@@ -11,22 +13,37 @@ interface Props {
 
 function Group({ field, ...rest }: Props) {
   const words = useWords();
-  const inputs = field.fields.map((each) => <FieldInput key={each.id} field={each} {...rest} />);
+  // Where nothing is required, saying so of each field says nothing.
+  const marked = field.fields.some(({ required }) => required);
+  const inputs = field.fields.map((each) => <FieldInput key={each.id} {...rest} field={each} marked={marked} />);
+  const [wasTouched] = useState(() => isTouched(field, rest.texts));
   if (field.name === "" || inputs.length === 0) return inputs;
+  const hint = field.description && <p className="hint">{field.description}</p>;
+  if (field.required)
+    return (
+      <fieldset className="group">
+        <legend className="label">{field.label}</legend>
+        {hint}
+        {inputs}
+      </fieldset>
+    );
+  const isWrong = [...rest.problems.keys()].some((id) => id.startsWith(field.id.slice(0, -1)));
   return (
-    <fieldset className="group">
-      <legend className="label">
-        {field.label} {!field.required && <small>{words.common.optional}</small>}
-      </legend>
-      {field.description && <p className="hint">{field.description}</p>}
-      {inputs}
-    </fieldset>
+    <details ref={(details) => void (isWrong && details?.setAttribute("open", ""))} open={wasTouched}>
+      <summary className="label">
+        {field.label} <small>{words.common.optional}</small>
+      </summary>
+      <div className="group">
+        {hint}
+        {inputs}
+      </div>
+    </details>
   );
 }
 
 export function FieldInput(props: Props) {
   const [words, id] = [useWords(), useId()];
-  const { field, texts, problems, onChange } = props;
+  const { field, texts, problems, onChange, marked = true } = props;
   if (field.kind === "group") return <Group {...props} />;
   const problem = problems.get(field.id);
   const control = {
@@ -40,8 +57,8 @@ export function FieldInput(props: Props) {
   const isNumeric = ["number", "integer", "money"].includes(field.kind);
   return (
     <div className="field">
-      <label className="label" htmlFor={id}>
-        {field.label} {!field.required && <small>{words.common.optional}</small>}
+      <label className={field.label.length > 32 ? "label sentence" : "label"} htmlFor={id}>
+        {field.label} {marked && !field.required && <small>{words.common.optional}</small>}
       </label>
       <p className="hint" id={`${id}-hint`}>
         {field.description}

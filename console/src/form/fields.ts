@@ -133,7 +133,7 @@ function readText(field: Field, text: string): { value: unknown } | Problem {
   return { value: isNumber ? Number(text) : text };
 }
 
-const isTouched = (field: Field, texts: Texts): boolean =>
+export const isTouched = (field: Field, texts: Texts): boolean =>
   field.kind === "group" ? field.fields.some((each) => isTouched(each, texts)) : textOf(field, texts).trim() !== "";
 
 /** The value of a field, or undefined if it is left out. What is wrong is added to `problems`. */

@@ -24,7 +24,11 @@ interface Props {
 function Choices(props: { choices: Choice[]; chosen: Choice | undefined; choose(name: string): void }) {
   const [words, id] = [useWords(), useId()];
   return (
-    <div className="choices" role="radiogroup" aria-label={words.inbox.decision}>
+    <div
+      className={props.choices[0]?.name === "answer" ? "choices brief" : "choices"}
+      role="radiogroup"
+      aria-label={words.inbox.decision}
+    >
       {props.choices.map(({ name }) => (
         <label key={name} className={GRAVE.includes(name) ? "choice grave" : "choice"}>
           <input

@@ -1,6 +1,6 @@
 import { CircleCheck, Inbox } from "lucide-react";
 import { useEffect } from "react";
-import { linkTo, replaceAddress, useAddress } from "../address.js";
+import { linkTo, presentAddress, replaceAddress, useAddress } from "../address.js";
 import { path } from "../api/client.js";
 import { usePages, useRead } from "../api/queries.js";
 import type { Request, RequestDetail, Requests } from "../api/shapes.js";
@@ -12,12 +12,14 @@ import { RequestView } from "./request-view.js";
 
 const SIDE_BY_SIDE = "(min-width: 861px)";
 
+const reveal = (link: HTMLElement | null): void => void link?.scrollIntoView({ block: "nearest" });
+
 function Listed({ request, href, current }: { request: Request; href: string; current: boolean }) {
   const words = useWords();
   const { loop, item } = partsOf(request.run);
   return (
     <li>
-      <a href={href} aria-current={current || undefined}>
+      <a href={href} aria-current={current || undefined} ref={current ? reveal : undefined}>
         <b>{item}</b>
         <Ago at={request.openedAt} />
         <span className="summary">{request.summary}</span>
@@ -50,7 +52,9 @@ export function InboxPage({ id }: { id: string | undefined }) {
   const next = other && link(other.id);
   // The first request is opened through the address, so that no later list can put another in its place.
   useEffect(() => {
-    if (id === undefined && next && !pages.isFetching && matchMedia(SIDE_BY_SIDE).matches) replaceAddress(next);
+    const present = presentAddress();
+    const isBare = id === undefined && present.page === "inbox" && present.id === undefined;
+    if (isBare && next && !pages.isFetching && matchMedia(SIDE_BY_SIDE).matches) replaceAddress(next);
   }, [id, next, pages.isFetching]);
   const Heading = id === undefined ? "h1" : "h2";
   return (

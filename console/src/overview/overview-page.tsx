@@ -9,6 +9,8 @@ import { useWords } from "../words/language.js";
 import { Charts, type Task } from "./charts.js";
 import { useDeadLetterCount } from "./dead-letters.js";
 
+import { Workers } from "./workers.js";
+
 const PERIODS = {
   hour: { step: "2m", intervals: 30 },
   day: { step: "1h", intervals: 24 },
@@ -125,6 +127,7 @@ export default function OverviewPage() {
           )
         }
       </Loaded>
+      <Workers />
     </div>
   );
 }

@@ -19,9 +19,9 @@ export const reasonIn = (words: Wording, reason: string): string => own(words.re
 
 /** The reason of a run, unless it only repeats the status. "Needs approval" is not so once that was refused. */
 export function whyOf(words: Wording, { status, reason }: Pick<Run, "status" | "reason">): string {
-  return !reason || reason === status || (status === "rejected" && reason === "approval")
-    ? ""
-    : reasonIn(words, reason);
+  if (!reason || reason === status || (status === "rejected" && reason === "approval")) return "";
+  // The reason of a failure is an error's code, which the run's page shows with its message.
+  return status === "failed" ? (own(words.reason, reason) ?? "") : reasonIn(words, reason);
 }
 
 /** A run's id begins with its loop, and may end with a hash of its content. */

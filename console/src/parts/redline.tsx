@@ -12,6 +12,9 @@ interface Stretch {
   paragraphs: Paragraphs;
 }
 
+/** Where the server has left paragraphs out. */
+const isElided = (pieces: Paragraphs[number]): boolean => pieces.length === 1 && pieces[0]?.text === "⋯";
+
 function stretchesOf(paragraphs: Paragraphs): Stretch[] {
   const stretches: Stretch[] = [];
   for (const [from, paragraph] of paragraphs.entries()) {
@@ -25,7 +28,7 @@ function stretchesOf(paragraphs: Paragraphs): Stretch[] {
 function Text({ from, changed, paragraphs }: Stretch) {
   const words = useWords();
   return paragraphs.map((pieces, index) => (
-    <p key={from + index} className={changed ? "changed" : undefined} tabIndex={changed ? -1 : undefined}>
+    <p key={from + index} className={changed ? "changed" : isElided(pieces) ? "elided" : undefined}>
       {pieces.map(({ text, change }, place) => {
         if (!change) return text;
         const Mark = change === "inserted" ? "ins" : "del";
@@ -44,7 +47,7 @@ function Unchanged(stretch: Stretch) {
   const words = useWords();
   const [open, setOpen] = useState(false);
   const { paragraphs } = stretch;
-  if (open || paragraphs.length < 4) return <Text {...stretch} />;
+  if (open || paragraphs.length < 4 || paragraphs.some(isElided)) return <Text {...stretch} />;
   return (
     <>
       <button type="button" className="gap" onClick={() => setOpen(true)}>

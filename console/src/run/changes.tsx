@@ -36,6 +36,7 @@ function Side({ as: Mark, label, value }: { as: "ins" | "del"; label: string; va
 function Changed({ name, step, at, diff }: Change) {
   const words = useWords();
   const { field, before, after, whole } = words.changes;
+  const isNew = diff.every((each) => each.before === undefined);
   return (
     <section className="card change">
       <h2>
@@ -48,7 +49,7 @@ function Changed({ name, step, at, diff }: Change) {
             <thead>
               <tr>
                 <th>{field}</th>
-                <th>{before}</th>
+                {isNew || <th>{before}</th>}
                 <th>{after}</th>
               </tr>
             </thead>
@@ -56,7 +57,7 @@ function Changed({ name, step, at, diff }: Change) {
               {shown.map((each) => (
                 <tr key={each.path}>
                   <td data-label={field}>{fieldAt(each.path) || whole}</td>
-                  <Side as="del" label={before} value={each.before} />
+                  {isNew || <Side as="del" label={before} value={each.before} />}
                   <Side as="ins" label={after} value={each.after} />
                 </tr>
               ))}

@@ -16,7 +16,13 @@ const join = (...parts: (string | false | undefined)[]): string => parts.filter(
 
 function payloadOf(event: Event | undefined): string {
   const payload = event?.payload ?? "";
-  return (typeof payload === "string" ? payload : JSON.stringify(payload)).slice(0, 240);
+  const text = (typeof payload === "string" ? payload : JSON.stringify(payload)).slice(0, 300);
+  if (typeof payload === "string" && !event?.clipped) return text;
+  // It is only glanced at, and reads better without JSON's quotation marks.
+  return text
+    .replace(/^\{|\}$/g, "")
+    .replace(/(,?)"([\w$-]+)":/g, (_, comma, name) => `${comma && ", "}${name}: `)
+    .replace(/\\n|\\?"/g, (found) => (found === "\\n" ? " " : ""));
 }
 
 /** What a person would look for first in a step's result. */

@@ -15,11 +15,11 @@ import "@xyflow/react/dist/base.css";
 import { useMemo } from "react";
 import { own } from "../api/shapes.js";
 import { TONES, type Tone } from "../parts/labels.js";
-import { useWords } from "../words/language.js";
+import { useWords, type Wording } from "../words/language.js";
 import type { Picture } from "./picture.js";
 
 type Point = { x: number; y: number };
-type Box = Node<{ node: Picture["nodes"][number] }>;
+type Box = Node<{ node: Picture["nodes"][number]; title: string }>;
 type Arrow = Edge<{ points: Point[]; at: Point; label: string }>;
 
 const BOX = { width: 168, height: 52 };
@@ -27,7 +27,7 @@ const MARGIN = 28;
 
 export const toneOf = (status: string | undefined): Tone => (status ? (own(TONES, status) ?? "plain") : "busy");
 
-function BoxView({ data: { node } }: NodeProps<Box>) {
+function BoxView({ data: { node, title } }: NodeProps<Box>) {
   const words = useWords();
   const last = node.stops.at(-1);
   const state = !last ? words.graph.notReached : last.status ? own(words.status, last.status) : words.timeline.open;
@@ -36,7 +36,7 @@ function BoxView({ data: { node } }: NodeProps<Box>) {
       className={`box ${last ? toneOf(last.status) : "unreached"}`}
       title={[node.name, node.remark].join(" ").trim()}
     >
-      <b>{node.name}</b>
+      <b>{title}</b>
       {node.stops.length > 1 && <span className="times">×{node.stops.length}</span>}
       <small>
         {own(words.timeline.kind, node.kind) ?? node.kind} · {state}
@@ -68,24 +68,31 @@ function ArrowView({ data, markerEnd }: EdgeProps<Arrow>) {
 
 const [NODE_TYPES, EDGE_TYPES] = [{ box: BoxView }, { arrow: ArrowView }];
 
-function laidOut({ nodes, edges }: Picture, rankdir: "LR" | "TB") {
-  const graph = new graphlib.Graph().setGraph({ rankdir, nodesep: 36, ranksep: 40, edgesep: 24 });
+function laidOut({ nodes, edges, isLoop }: Picture, rankdir: "LR" | "TB", words: Wording) {
+  const worded = (name = ""): string =>
+    isLoop ? name.replace(/^([a-z]+)(,.*)?/, (_, word) => own(words.graph.loop, word) ?? word) : name;
+  const graph = new graphlib.Graph().setGraph({
+    rankdir,
+    nodesep: 36,
+    ranksep: rankdir === "LR" ? 56 : 24,
+    edgesep: 24,
+  });
   // Boxes go by number, since the layout takes some names for its own.
   const ids = new Map(nodes.map(({ name }, index) => [name, `n${index}`]));
   const idOf = (name: string): string => ids.get(name) as string;
-  const labels = edges.map(({ label = "", taken }) =>
-    `${label.length > 32 ? `${label.slice(0, 31)}…` : label} ${taken > 1 ? `×${taken}` : ""}`.trim(),
+  const labels = edges.map(({ label, taken }) =>
+    `${worded(label).replace(/^(.{31}).{2,}/su, "$1…")} ${taken > 1 ? `×${taken}` : ""}`.trim(),
   );
   for (const id of ids.values()) graph.setNode(id, { ...BOX });
   for (const [index, { from, to }] of edges.entries())
-    graph.setEdge(idOf(from), idOf(to), { width: (labels[index]?.length ?? 0) * 7, height: 16, labelpos: "c" });
+    graph.setEdge(idOf(from), idOf(to), { width: (labels[index]?.length ?? 0) * 8, height: 16, labelpos: "c" });
   layout(graph);
   const boxes = nodes.map((node): Box => {
     const { x, y } = graph.node(idOf(node.name));
     return {
       id: idOf(node.name),
       type: "box",
-      data: { node },
+      data: { node, title: worded(node.name) },
       position: { x: x - BOX.width / 2, y: y - BOX.height / 2 },
       ...BOX,
     };
@@ -117,9 +124,9 @@ function laidOut({ nodes, edges }: Picture, rankdir: "LR" | "TB") {
 export function Diagram({ picture, room, open }: { picture: Picture; room: number; open(node: string): void }) {
   const words = useWords();
   const { boxes, arrows, width, height } = useMemo(() => {
-    const across = laidOut(picture, "LR");
-    return across.width * 0.85 + 2 * MARGIN <= room ? across : laidOut(picture, "TB");
-  }, [picture, room]);
+    const across = laidOut(picture, "LR", words);
+    return across.width * 0.85 + 2 * MARGIN <= room ? across : laidOut(picture, "TB", words);
+  }, [picture, room, words]);
   const zoom = Math.max(0.5, Math.min(1, (room - 2 * MARGIN) / width));
   const tall = Math.max(280, Math.min(1400, height * zoom + 2 * MARGIN));
   const viewport = { zoom, x: (room - width * zoom) / 2, y: Math.max(MARGIN, (tall - height * zoom) / 2) };

@@ -98,13 +98,13 @@ function Levels({ run, way, entries }: { run: string; way: Way; entries: Entry[]
             open={(name) => open(picture.stops.findLast(({ node }) => node === name))}
           />
         )}
-        {picture.derived && (
+        {picture.derived && picture.nodes.length > 0 && (
           <p className="body hint">
             {words.graph.derived} {picture.more > 0 && words.common.leftOut(picture.more)}
           </p>
         )}
       </section>
-      <Stops stops={picture.stops} parents={parents} open={open} />
+      {picture.stops.length > 0 && <Stops stops={picture.stops} parents={parents} open={open} />}
     </div>
   );
 }

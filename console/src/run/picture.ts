@@ -19,6 +19,8 @@ export interface Picture {
   stops: Stop[];
   /** It has no outline, and is drawn from its steps. */
   derived: boolean;
+  /** It is a maker-checker loop, whose boxes and arrows have fixed names. */
+  isLoop?: true;
   /** The boxes that were left out. */
   more: number;
 }
@@ -75,21 +77,24 @@ function drawn(outline: Outline, stops: Stop[], derived: boolean): Picture {
   return { nodes: [...nodes.values()], edges: between, stops, derived, more: outline.nodes.length - nodes.size };
 }
 
+/** The latest lap that has steps. A run may begin one more only to end. */
+function latestLap(entries: Entry[]): Entry[] {
+  const lastStep = entries.findLastIndex(({ kind }) => kind);
+  return entries.slice(
+    entries.findLastIndex(({ first }, index) => index < lastStep && first.type === "run.continued") + 1,
+  );
+}
+
 /** `level` is the path of the step that is looked into, and `outline` that step's own, if it has one. */
 export function pictureOf(level: string, outline: Outline | null, way: Way, entries: Entry[]): Picture {
-  const lap = entries.slice(
-    Math.max(
-      0,
-      entries.findLastIndex(({ first }) => first.type === "run.continued"),
-    ),
-  );
+  const lap = latestLap(entries);
   const steps = lap.filter(({ kind, source }) => kind && kind !== "transition" && source !== "equipment");
   const visits = way.visits.filter(({ step }) => parentOf(step) === level);
   const nodeAt = new Map(visits.map(({ step, node }) => [step, node]));
   const visited = visits.map((visit) => ({ ...visit, from: visit.after.flatMap((step) => nodeAt.get(step) ?? []) }));
   if (outline && visits.length === 0 && outline.start[0] === "maker") {
     const isDone = lap.some(({ first }) => first.type === "run.ended" && first.status === "done");
-    return drawn(outline, stopsOfLoop(steps, level, outline, isDone), false);
+    return { ...drawn(outline, stopsOfLoop(steps, level, outline, isDone), false), isLoop: true };
   }
   const here = steps.filter(({ first }) => parentOf(first.path) === level);
   if (outline && (visits.length > 0 || here.length === 0)) return drawn(outline, visited, false);
