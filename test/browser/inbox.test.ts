@@ -53,19 +53,31 @@ test("more rounds are granted with guidance, which reaches the maker", async () 
 test.each([
   ["It happened", "Record it as done", "done", [500], { receipt: "R-1" }],
   ["It did not happen", "Carry it out", "done", [500, 500], { receipt: "second" }],
-  ["Do it again without knowing", "Do it again", "done", [500, 500], { receipt: "second" }],
   ["Give it up", "Give it up", "rejected", [500], null],
 ])("an effect in doubt has no choice made, and '%s' does what it says", async (choice, verb, status, calls, result) => {
   const ledger = [];
   const { url, start, admin } = await listening([doubtful(ledger)]);
   const run = await start("payer", null, "escalated");
   const page = await visit(url, { hash: run.inbox });
-  await shown(page, "it may now happen twice");
+  await shown(page, "it may happen twice");
   expect(await page.locator(":checked:not(option), [type=submit]").count()).toBe(0);
   await choose(page, choice);
   if (choice === "It happened") await page.getByLabel("Receipt").fill("R-1");
   await button(page, verb).click();
   expect([(await admin.when(run.id, status)).result, ledger]).toEqual([result, calls]);
+});
+
+test("having the system check an effect in doubt again does not repeat it, and the person is asked anew", async () => {
+  const ledger = [];
+  const { url, start } = await listening([doubtful(ledger)]);
+  const run = await start("payer", null, "escalated");
+  const page = await visit(url, { hash: run.inbox });
+  await choose(page, "Let the system check again");
+  await button(page, "Check again").click();
+  await shown(page, "Retried by the admin");
+  await page.getByRole("link", { name: "Next request" }).click();
+  await page.getByRole("radio", { name: "It happened" }).waitFor();
+  expect(ledger).toEqual([500]);
 });
 
 test("a rollback is confirmed first, and an undo that fails is settled by hand", async () => {

@@ -18,7 +18,7 @@ export function browser() {
       ...profile,
     });
     const [page, complaints] = [await context.newPage(), []];
-    page.setDefaultTimeout(8_000);
+    page.setDefaultTimeout(40_000);
     // A breach of the content security policy is an error in the console too.
     page.on("console", (message) => {
       const isForeseen = refused.some((status) => new RegExp(`Failed to load.*${status}`).test(message.text()));

@@ -18,7 +18,7 @@ export interface Choice {
 const OUTSIDE_CAUSES = ["crashing", "daily_spend", "changed_code", "model_unavailable", "server_unavailable"];
 const DURATIONS: Record<string, number> = { time: 60, deadline: 3600 };
 
-export const GRAVE: Choice["name"][] = ["reject", "again", "abandon", "stopUndoing", "override", "end"];
+export const GRAVE: Choice["name"][] = ["reject", "absent", "abandon", "stopUndoing", "override", "end"];
 
 /** A choice that might repeat or lose an effect is never made for the reader. */
 export const needsThought = ({ reason }: RequestDetail): boolean =>

@@ -24,7 +24,10 @@ function Letter({ letter, onRetried }: { letter: DeadLetter; onRetried(): void }
   const [discarding, setDiscarding] = useState(false);
   const retry = useAction(async () => {
     const { problems } = await post<Taken>(path(["dead-letters", id, "retry"]));
-    if (problems.length > 0) throw new ApiError("INVALID_INPUT", problems[0]?.message);
+    // The whole file or message is read again, so the problems may be those of its other items.
+    const row = /, row (\d+)$/.exec(what)?.[1];
+    const isLeft = problems.some((problem) => row === undefined || (problem.row ?? Number(row)) === Number(row));
+    if (isLeft) throw new ApiError("INVALID_INPUT");
     onRetried();
   });
   const discard = () => send(path(["dead-letters", id]), { method: "DELETE" });

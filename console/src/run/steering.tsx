@@ -4,7 +4,6 @@ import { useMay } from "../api/session.js";
 import type { RunDetail } from "../api/shapes.js";
 import { useJsonInput } from "../form/json-input.js";
 import { Confirm } from "../parts/confirm.js";
-import { Notice } from "../parts/states.js";
 import { useWords, type Wording } from "../words/language.js";
 
 type Action = keyof Wording["run"]["steer"];
@@ -34,17 +33,15 @@ function Steer({ run, action, onClose }: { run: RunDetail; action: Action; onClo
     const given = json.take();
     return given ? post(url, { name: text.trim(), value: given.value }, { "idempotency-key": key }) : false;
   };
-  const repeats = action === "retry" && run.requests.some(({ reason }) => reason === "in_doubt");
   return (
     <Confirm
       verb={verb}
       subject={run.id}
-      grave={repeats || action === "cancel" || action === "rollback"}
+      grave={action === "cancel" || action === "rollback"}
       act={act}
       onClose={onClose}
     >
       <p>{consequence}</p>
-      {repeats && <Notice tone="warn">{words.run.repeats}</Notice>}
       <label className="field">
         <span className="label">
           {isSignal ? words.run.signalName : words.common.note} {!isSignal && <small>{words.common.optional}</small>}

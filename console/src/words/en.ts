@@ -164,11 +164,15 @@ export const en = {
       "You found it in the outside system. It counts as done, and is not repeated.",
       "Record it as done",
     ],
-    absent: ["It did not happen", "You looked, and it is not there. It is carried out now.", "Carry it out"],
+    absent: [
+      "It did not happen",
+      "You looked, and it is not there. It is carried out now, so if you are wrong it may happen twice.",
+      "Carry it out",
+    ],
     again: [
-      "Do it again without knowing",
-      "If it did happen, it may now happen twice, such as a second payment.",
-      "Do it again",
+      "Let the system check again",
+      "It looks it up again, or resends it only where that is safe. If it still cannot tell, you are asked again.",
+      "Check again",
     ],
     abandon: [
       "Give it up",
@@ -275,7 +279,6 @@ export const en = {
     viewOnly: "A viewer cannot retry, signal, cancel or roll back.",
     signalName: "Name",
     signalValue: "Value, as JSON",
-    repeats: "An effect is in doubt. Retrying carries it out again, so it may happen twice.",
     adminsOnly: "Only an admin can signal, cancel or roll back.",
     /** For each: its button, and its consequence. */
     steer: {
@@ -351,7 +354,7 @@ export const en = {
       unusable: "Unusable",
       absent: "Not found",
       unreachable: "Unreachable",
-      again: "To be repeated",
+      again: "To be checked again",
     } as Table,
   },
   graph: {
