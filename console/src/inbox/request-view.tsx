@@ -1,4 +1,4 @@
-import { ArrowLeft, ArrowRight, CircleCheck, CircleSlash } from "lucide-react";
+import { ArrowDown, ArrowLeft, ArrowRight, CircleCheck, CircleSlash } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { linkTo } from "../address.js";
 import { ApiError, get, path, post } from "../api/client.js";
@@ -46,56 +46,73 @@ function Outcome({ request, mine, next }: { request: RequestDetail; mine: boolea
   );
 }
 
+function Heading({ request, list, toDecision }: { request: RequestDetail; list: string; toDecision(): void }) {
+  const [words, heading] = [useWords(), useRef<HTMLHeadingElement>(null)];
+  const [{ run }, isOpen] = [request, request.status === "open"];
+  useEffect(() => {
+    scrollTo(0, 0);
+    heading.current?.focus({ preventScroll: true });
+  }, []);
+  return (
+    <header>
+      <a className="back narrow-only" href={list}>
+        <ArrowLeft /> {words.pages.inbox}
+      </a>
+      <div className="row">
+        <h1 ref={heading} tabIndex={-1}>
+          {partsOf(run).item}
+        </h1>
+        {isOpen && (
+          <Badge tone={request.kind === "approval" ? "busy" : "warn"}>{reasonIn(words, request.reason)}</Badge>
+        )}
+        {isOpen && request.priority === "high" && <Badge tone="bad">{words.priority.high}</Badge>}
+      </div>
+      <p className="summary lines">{request.summary}</p>
+      <p className="meta">
+        <span>{request.task}</span>
+        <Ago at={request.openedAt} />
+        <a href={linkTo("runs", run)}>{words.inbox.openRun}</a>
+        {isOpen && request.panels.length > 0 && (
+          <button type="button" className="jump" onClick={toDecision}>
+            {words.inbox.decision} <ArrowDown />
+          </button>
+        )}
+      </p>
+    </header>
+  );
+}
+
 export function RequestView(props: { request: RequestDetail; next: string | undefined; list: string }) {
   const { request, next, list } = props;
   const { id, run, panels, data } = request;
   const words = useWords();
   const [draft, change] = useDraft(id);
-  const heading = useRef<HTMLHeadingElement>(null);
+  const deciding = useRef<HTMLDivElement>(null);
   const sending = useAction(async ({ route, body }: Decided) => {
     if (route === "retry") await retry(request, body, words.inbox.retriesOthers);
     else await post(path(["requests", id, route]), body);
     await queries.refetchQueries({ queryKey: [path(["requests", id])] });
     change(null);
   });
-  useEffect(() => {
-    scrollTo(0, 0);
-    heading.current?.focus({ preventScroll: true });
-  }, []);
   const isOpen = request.status === "open";
+  const toDecision = (): void => {
+    deciding.current?.scrollIntoView();
+    deciding.current?.focus({ preventScroll: true });
+  };
   const isUnsent = !sending.isPending && (sending.isError || draft.note !== "" || Object.keys(draft.texts).length > 0);
   return (
     <article className="request">
-      <header>
-        <a className="back narrow-only" href={list}>
-          <ArrowLeft /> {words.pages.inbox}
-        </a>
-        <div className="row">
-          <h1 ref={heading} tabIndex={-1}>
-            {partsOf(run).item}
-          </h1>
-          {isOpen && (
-            <Badge tone={request.kind === "approval" ? "busy" : "warn"}>{reasonIn(words, request.reason)}</Badge>
-          )}
-          {isOpen && request.priority === "high" && <Badge tone="bad">{words.priority.high}</Badge>}
-        </div>
-        <p className="summary lines">{request.summary}</p>
-        <p className="meta">
-          <span>{request.task}</span>
-          <Ago at={request.openedAt} />
-          <a href={linkTo("runs", run)}>{words.inbox.openRun}</a>
-        </p>
-      </header>
-      <div className="deciding stack">
-        {!isOpen && <Outcome request={request} mine={sending.isSuccess} next={next} />}
-        {(isOpen || isUnsent) && <Decision request={request} draft={draft} change={change} sending={sending} />}
-        <Outputs run={run} outputs={request.outputs} />
-      </div>
+      <Heading request={request} list={list} toDecision={toDecision} />
       <div className="evidence panels">
         <Panels panels={panels} />
         {data !== undefined && data !== null && (
           <DataCard title={words.inbox.data} value={data} folded={panels.length > 0} />
         )}
+      </div>
+      <div className="deciding stack" ref={deciding} tabIndex={-1}>
+        {!isOpen && <Outcome request={request} mine={sending.isSuccess} next={next} />}
+        {(isOpen || isUnsent) && <Decision request={request} draft={draft} change={change} sending={sending} />}
+        <Outputs run={run} outputs={request.outputs} />
       </div>
     </article>
   );

@@ -38,10 +38,11 @@ function gistOf({ kind, started, ended }: Entry): string {
       typeof result.reason === "string" && result.reason,
     );
   if (kind === "verdict") return "";
-  if (kind === "model" && isRecord(result))
-    return (
-      join(typeof result.text === "string" && result.text, ...listed("calls").map(({ name }) => `→ ${name}`)) ||
-      payloadOf(ended)
+  if (kind === "model" && listed("content").length > 0)
+    return join(
+      ...listed("content").map(({ type, text, name }) =>
+        type === "tool-call" ? `→ ${name}` : type === "text" && String(text),
+      ),
     );
   if (kind === "tool") return [payloadOf(started), payloadOf(ended)].filter(Boolean).join(" → ");
   return payloadOf(ended) || payloadOf(started);

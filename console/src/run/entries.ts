@@ -51,7 +51,7 @@ export class Entries {
       for (const each of this.#open.values()) each.open = false;
     if (event.type === "run.retried") for (const each of this.#open.values()) each.open = true;
     if (event.type === "run.continued") this.#open.clear();
-    if (UNSHOWN.includes(event.type)) return;
+    if (UNSHOWN.includes(event.type) || (step && event.type === "budget.charged")) return;
     const depth = depthOf(event.path) + (step ? 1 : 0);
     this.all.push({ first: event, depth, open: false, tokens: 0, microUsd: 0, events: [event] });
   }

@@ -107,7 +107,12 @@ export function Timeline({ run, entries, state }: { run: string; entries: Entry[
   const [filter, setFilter] = useState<keyof typeof FILTERS>("all");
   const [typed, setTyped] = useState("");
   const [chosen, setChosen] = useState<Entry>();
-  const sought = useDeferredValue(typed);
+  const [sought, inspector] = [useDeferredValue(typed), useRef<HTMLElement>(null)];
+  // On a phone it lies under the list, out of sight.
+  useEffect(() => {
+    if (chosen && matchMedia("(pointer: coarse)").matches)
+      inspector.current?.firstElementChild?.scrollIntoView({ block: "center" });
+  }, [chosen]);
   const shown = useMemo(() => matching(entries, filter, sought), [entries, filter, sought]);
   return (
     <div className="timeline">
@@ -144,7 +149,7 @@ export function Timeline({ run, entries, state }: { run: string; entries: Entry[
           <Empty title={words.timeline.none} />
         )}
       </section>
-      <section className="card inspector" aria-label={words.timeline.entry}>
+      <section ref={inspector} className="card inspector" aria-label={words.timeline.entry}>
         {chosen ? (
           <Inspector key={chosen.first.seq} run={run} entry={chosen} />
         ) : (

@@ -42,7 +42,7 @@ export const en = {
     downloads: "Downloads",
     download: (name: string) => `Download ${name}`,
     leftOut: (count: number) => `${count.toLocaleString("en")} more not shown here`,
-    empty: "empty",
+    justNow: "just now",
     asJson: "Show as JSON",
     pair: (label: string, value: string) => `${label}: ${value}`,
   },

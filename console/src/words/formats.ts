@@ -7,7 +7,7 @@ const SPANS = [...LONG_SPANS, ["second", 1000], ["millisecond", 1]] as const;
 
 export type Formats = ReturnType<typeof formatsFor>;
 
-export function formatsFor(locale: string) {
+export function formatsFor(locale: string, justNow: string) {
   const dated = (options: Intl.DateTimeFormatOptions) => {
     const { format } = new Intl.DateTimeFormat(locale, { hourCycle: "h23", ...options });
     return (at: number): string => format(at);
@@ -44,8 +44,8 @@ export function formatsFor(locale: string) {
     },
     ago(at: number, now: number): string {
       const [unit, ms] = LONG_SPANS.find(([, each]) => Math.abs(at - now) >= each) ?? ["second", 0];
-      if (ms === 0 && at - now > 5000) return relative.format(Math.round((at - now) / 1000), "second");
-      return relative.format(ms && Math.trunc((at - now) / ms), unit);
+
+      return ms === 0 ? justNow : relative.format(Math.trunc((at - now) / ms), unit);
     },
   };
 }

@@ -12,8 +12,8 @@ export const language = (): Language => (/^zh/i.test(chosenLanguage.get() ?? nav
 
 const english = /^en/i.test(navigator.language) ? navigator.language : "en";
 const ALL = {
-  en: { ...en, show: formatsFor(english) },
-  zh: { ...zh, show: formatsFor("zh-CN") },
+  en: { ...en, show: formatsFor(english, en.common.justNow) },
+  zh: { ...zh, show: formatsFor("zh-CN", zh.common.justNow) },
 };
 
 export type Wording = Words & { show: Formats };

@@ -36,7 +36,7 @@ export const zh: Words = {
     downloads: "下载",
     download: (name) => `下载 ${name}`,
     leftOut: (count) => `另有 ${count} 项未在此显示`,
-    empty: "空",
+    justNow: "刚刚",
     asJson: "查看 JSON",
     pair: (label, value) => `${label}：${value}`,
   },
