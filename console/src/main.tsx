@@ -9,6 +9,7 @@ import { chosenLanguage } from "./words/language.js";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/parts.css";
+import "./styles/panels.css";
 import "./styles/inbox.css";
 import "./styles/runs.css";
 import "./styles/run.css";
