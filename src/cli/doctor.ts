@@ -5,6 +5,7 @@ import { type Diagnosis, SUPPLIES, type Supply, suppliesDefinedBy } from "../har
 import { chainOf, type Model } from "../harness/model.js";
 import { isPostgres, shownStore } from "../journal/address.js";
 import { codeOf, messageOf } from "../journal/errors.js";
+import { bucketSettings } from "../journal/s3/settings.js";
 import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
@@ -50,6 +51,20 @@ function checkSharedKey(): Diagnosis {
     detail: "LOOPWRIGHT_SECRET_KEY is not set, so input or output with a secret in it will be refused.",
     mend: "Give every process on this store the same value, such as one from: openssl rand -hex 32",
   };
+}
+
+/** The store's own check does not reach the bucket of a store that is not made yet. */
+async function checkBucket({ store, policy: { blobs } }: Config): Promise<Diagnosis[]> {
+  if (blobs === undefined) return [];
+  const check = "blobs";
+  if (!isPostgres(store)) return [{ check, status: "fault", detail: "--blobs goes only with a postgres:// store." }];
+  try {
+    const bucket = new (await import("../journal/s3/bucket.js")).Bucket(bucketSettings(blobs), 0);
+    await bucket.tryOut();
+    return [{ check, status: "ok", detail: `${bucket.place} takes objects, gives them back and deletes them.` }];
+  } catch (error) {
+    return [{ check, status: "fault", detail: messageOf(error) }];
+  }
 }
 
 /** Most loops run no command, so having no sandbox is told but does not count against `--strict`. */
@@ -156,7 +171,7 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
     tell(...(await supply.examine()).filter(isNew));
   tell(isPostgres(config.store) ? checkSharedKey() : checkDisk(config.store));
-  tell(checkSandbox(), ...(await checkStore(config, tasks)));
+  tell(checkSandbox(), ...(await checkBucket(config)), ...(await checkStore(config, tasks)));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),

@@ -96,6 +96,8 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     ];
     const vault = new Vault(place.store, key, { ...secrets, env });
     for (const password of passwordsIn(address)) vault.withhold(password.length < MIN_PASSWORD ? address : password);
+    const { PGPASSWORD = "" } = process.env;
+    if (PGPASSWORD.length >= MIN_PASSWORD) vault.withhold(PGPASSWORD);
     for (const secret of bucketSecrets(options.blobs)) vault.withhold(secret);
     const parts = { ...place, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, concurrency };
     return new Runtime({ ...parts, caps }, tasks, options.paused ?? false);

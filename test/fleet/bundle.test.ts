@@ -32,7 +32,7 @@ function pathWith(scripts = {}) {
 test("the archive matches its checksum, and has no tool of development and no path of this machine", async () => {
   expect((await run("sha256sum", ["-c", `${archive}.sha256`], { cwd: folder })).stdout).toMatch(/: OK\n$/);
   const packages = fs.readdirSync(join(home, "node_modules"));
-  expect(packages).toEqual(expect.arrayContaining(["pg", "pg-boss", "better-sqlite3", "aws4fetch"]));
+  expect(packages).toEqual(expect.arrayContaining(["pg", "pg-boss", "@redis", "better-sqlite3", "aws4fetch"]));
   expect(packages.filter((name) => ["typescript", "vitest", "vite", "react"].includes(name))).toEqual([]);
   const places = [inRepo(""), fs.realpathSync(inRepo("node_modules")), `${homedir()}/.npm`, `${homedir()}/.cache`];
   const found = spawnSync("grep", ["-rlF", ...places.flatMap((place) => ["-e", place]), home], { encoding: "utf8" });

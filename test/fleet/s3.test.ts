@@ -2,12 +2,13 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { open, task } from "loopwright";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BucketBlobs } from "../../src/journal/postgres/bucket-blobs.js";
 import { openPostgresStore } from "../../src/journal/postgres/store.js";
 import { openSqliteStore } from "../../src/journal/sqlite/store.js";
 import { desk, inRepo, until } from "../support/command.js";
-import { sql, testPostgres } from "../support/postgres.js";
+import { PASSWORD, sql, testPostgres } from "../support/postgres.js";
 import { gate as latch, scratch } from "../support/rig.js";
 import { KEY_VARIABLES, KEYS, testS3 } from "../support/seaweed.js";
 
@@ -238,6 +239,25 @@ describe("the command with --blobs", () => {
       expect([code > 0, stderr]).toEqual([true, expect.stringMatching(words)]);
       for (const hidden of [secret, KEYS.secretAccessKey]) expect(stderr).not.toContain(hidden);
     }
+  });
+
+  test("doctor tries the bucket before there is a store, and leaves nothing in it", async () => {
+    const [at, url, { env, gate, objects }] = [desk(), await postgres.database(), await s3.place()];
+    const finding = async () =>
+      (await at.start(["doctor", "--json", "--store", url], env).ended).lines.find(({ check }) => check === "blobs");
+    expect([(await finding()).status, await objects()]).toEqual(["ok", []]);
+    gate.before = (method) => (method === "PUT" ? 403 : undefined);
+    expect(await finding()).toMatchObject({ status: "fault", detail: expect.stringMatching(/must be allowed to/) });
+  });
+
+  test("a secret key or PGPASSWORD that turns up in a result is not recorded", async () => {
+    const [store, { blobs }] = [await postgres.database(), await s3.place()];
+    const leak = task({ name: "leak", run: () => `${KEYS.secretAccessKey} and ${PASSWORD}` });
+    vi.stubEnv("PGPASSWORD", PASSWORD);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const runtime = await open({ store: store.replace(`:${PASSWORD}`, ""), blobs, tasks: [leak] });
+    onTestFinished(() => runtime.close());
+    expect(await runtime.run(leak, undefined)).toMatchObject({ output: "[[secret]] and [[secret]]" });
   });
 
   test("a worker makes no effect while its intent cannot be stored, and makes it once afterwards", async () => {

@@ -97,7 +97,6 @@ export class BucketBlobs extends Blobs {
 
   /** Reads the oldest objects, which a bucket's rule of expiry would take first, and the newest. */
   override async check(db: Queries): Promise<string[]> {
-    await this.#bucket.tryOut();
     const end = (order: string): string =>
       `(SELECT hash FROM blobs WHERE object IS NOT NULL ORDER BY put_at ${order} LIMIT ${CHECKED / 2})`;
     const findings: string[] = [];
