@@ -21,11 +21,19 @@ interface Waiter {
 }
 
 const MINUTE_MS = 60_000;
+/** The provider counts a call when it arrives. So it is dated this long after it is let through, or at its end if sooner. */
+const ARRIVES_WITHIN_MS = 5000;
 /** Another process may give tokens back at any time. */
 const LOOK_AGAIN_MS = 1000;
 
 const secondOf = ({ seconds }: Minute, time: number): Second | undefined =>
   seconds.find(([lastAt]) => Math.floor(lastAt / 1000) === Math.floor(time / 1000));
+
+function add(minute: Minute, time: number, tokens: number): void {
+  const second = secondOf(minute, time);
+  if (second) second.splice(0, 3, Math.max(second[0], time), second[1] + 1, second[2] + tokens);
+  else minute.seconds.push([time, 1, tokens]);
+}
 
 /** Counts as many of these calls as the sliding minute has room for, in their order, and gives how many that is. */
 export function admit(minute: Minute, rate: Rate, calls: readonly number[], now: number): number {
@@ -37,9 +45,7 @@ export function admit(minute: Minute, rate: Rate, calls: readonly number[], now:
   for (const [place, size] of calls.entries()) {
     // A call that is larger than a whole minute's allowance goes alone, rather than never.
     if (requests > 0 && (requests >= requestsPerMinute || tokens + size > tokensPerMinute)) return place;
-    const second = secondOf(minute, now);
-    if (second) second.splice(0, 3, Math.max(second[0], now), second[1] + 1, second[2] + size);
-    else minute.seconds.push([now, 1, size]);
+    add(minute, now + ARRIVES_WITHIN_MS, size);
     requests++;
     tokens += size;
   }
@@ -112,7 +118,7 @@ class SharedRate {
     });
     for (const waiter of admitted) {
       this.#active++;
-      const release: Release = (used) => void this.#release(now, waiter.tokens, used);
+      const release: Release = (used) => void this.#release(now + ARRIVES_WITHIN_MS, waiter.tokens, used);
       if (this.#queue.delete(waiter)) waiter.admit(release);
       else release("unsent");
     }
@@ -120,12 +126,14 @@ class SharedRate {
   }
 
   async #release(at: number, reserved: number, used: Parameters<Release>[0]): Promise<void> {
-    const corrects = used === "unsent" || (used !== undefined && this.#rate.tokensPerMinute !== undefined);
+    const now = this.#env.clock.now();
+    const corrects = used === "unsent" || now < at || (used !== undefined && this.#rate.tokensPerMinute !== undefined);
     const correct = (minute: Minute): void => {
       const second = secondOf(minute, at);
       if (!second) return;
-      if (used === "unsent") second[1]--;
-      second[2] += (typeof used === "number" ? used : 0) - reserved;
+      second.splice(1, 2, second[1] - 1, second[2] - reserved);
+      minute.seconds = minute.seconds.filter(([, requests]) => requests > 0);
+      if (used !== "unsent") add(minute, Math.min(at, now), used ?? reserved);
     };
     // If the store is out of reach, the call stays counted in full.
     if (corrects) await this.#counter.change(correct).catch(() => {});

@@ -72,7 +72,21 @@ test("a wait for the rate ends on a cancel and on closing, uses no attempt, and 
   expect(await again.result("kept")).toMatchObject({ output: "ok", usage: { turns: 1 } });
 });
 
-test("no sixty seconds ever hold more than the rate allows, and what is kept stays small", () => {
+test("a call that is slow to reach the provider counts for a minute from then", async () => {
+  const { deploy, clock } = rig();
+  const arrivals = [];
+  const arrive = () => {
+    if (arrivals.length === 0) clock.advance("3s");
+    arrivals.push(clock.now());
+    return { text: "ok" };
+  };
+  const asker = agent({ name: "asker", model: scriptedModel([arrive, arrive]) });
+  const runtime = await deploy([asker], { caps: { providers: { scripted: { requestsPerMinute: 1 } } } });
+  for (const _ of [1, 2]) await runtime.run(asker, "go");
+  expect(arrivals[1] - arrivals[0]).toBe(60_000);
+});
+
+test("calls that never report back keep within the rate though they arrive 5 s late, and what is kept stays small", () => {
   const batches = fc.array(fc.tuple(fc.nat(4000), fc.array(fc.integer({ min: 1, max: 100 }), { maxLength: 5 })), {
     minLength: 100,
     maxLength: 200,
@@ -91,9 +105,9 @@ test("no sixty seconds ever hold more than the rate allows, and what is kept sta
           sent.push(...calls.slice(0, admitted).map((size) => ({ at: now, size })));
           const within = (ms) => sent.filter(({ at }) => at > now - ms);
           const sum = (ms) => within(ms).reduce((total, { size }) => total + size, 0);
-          expect(within(60_000).length <= most && sum(60_000) <= tokens && minute.seconds.length <= 61).toBe(true);
+          expect(within(65_000).length <= most && sum(65_000) <= tokens && minute.seconds.length <= 66).toBe(true);
           if (admitted < calls.length)
-            expect(within(61_000).length >= most || sum(61_000) + calls[admitted] > tokens).toBe(true);
+            expect(within(66_000).length >= most || sum(66_000) + calls[admitted] > tokens).toBe(true);
         }
       },
     ),
