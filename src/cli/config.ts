@@ -66,7 +66,7 @@ async function readConfigFile(): Promise<Pick<Config, "sections"> & { flags: Giv
   let parsed: unknown;
   try {
     const text = textOf(CONFIG_FILE);
-    parsed = text === undefined ? {} : ((await import("yaml")).parse(text) ?? {});
+    parsed = text === undefined ? {} : ((await import("yaml")).parse(text.replace(/\r\n?/g, "\n")) ?? {});
   } catch (error) {
     throw usageError(`${CONFIG_FILE} cannot be read: ${messageOf(error)}`);
   }

@@ -1,8 +1,7 @@
-import { toMicroUsd } from "../runtime/budget.js";
 import { conditionsOf } from "../runtime/conditions.js";
 import { IMPLEMENTATION, type Implementation } from "../runtime/context.js";
 import { checkTask } from "../runtime/ctx.js";
-import { checkFunction, checkKeys, checkOneOf, misuse, positiveMs } from "../runtime/definition.js";
+import { checkFunction, checkKeys, checkOneOf, misuse, positiveMs, toMicroUsd } from "../runtime/definition.js";
 import { checkDefinition } from "../runtime/task.js";
 import { lineageOf } from "../runtime/versions.js";
 import { toRetryPolicy } from "./retry.js";

@@ -1,7 +1,7 @@
 import type { Asked, Granted, Usage } from "../journal/events.js";
 import { NO_USAGE } from "../journal/fold.js";
 import { ROOT } from "../journal/paths.js";
-import { checkKeys, count, type Duration, misuse, positiveMs, shown } from "./definition.js";
+import { checkKeys, count, type Duration, positiveMs, toMicroUsd } from "./definition.js";
 import { type Frame, framesAround, type Limits } from "./frame.js";
 import { rejection } from "./outcome.js";
 import { type Step, Unwind } from "./step.js";
@@ -22,11 +22,6 @@ export interface Budget {
 }
 
 export const BUDGET_KEYS = ["turns", "tokens", "usd", "time", "deadline"] as const;
-
-export function toMicroUsd(usd: unknown, what: string): number {
-  if (typeof usd === "number" && usd > 0 && usd < 1e9) return Math.max(1, Math.round(usd * 1e6));
-  throw misuse(`${what} must be a number of dollars above zero, not ${shown(usd)}.`);
-}
 
 export function toLimits(budget: Budget | undefined, what: string): Limits | undefined {
   if (budget === undefined) return undefined;

@@ -1,7 +1,6 @@
 import { isObject } from "../journal/json.js";
-import { toMicroUsd } from "./budget.js";
 import { checkTimeZone } from "./days.js";
-import { checkKeys, checkName, count, misuse, shown } from "./definition.js";
+import { checkKeys, checkName, count, misuse, shown, toMicroUsd } from "./definition.js";
 
 /** Limits over all the processes that share a store. Give each of them the same. */
 export interface Caps {

@@ -33,6 +33,11 @@ export function count(value: unknown, what: string): number {
   throw misuse(`${what} must be a whole number above zero, not ${shown(value)}.`);
 }
 
+export function toMicroUsd(usd: unknown, what: string): number {
+  if (typeof usd === "number" && usd > 0 && usd < 1e9) return Math.max(1, Math.round(usd * 1e6));
+  throw misuse(`${what} must be a number of dollars above zero, not ${shown(usd)}.`);
+}
+
 /** Refuses keys that are not known: a misspelt limit would otherwise be no limit. */
 export function checkKeys(options: unknown, known: readonly string[], what: string): void {
   if (!isObject(options)) throw misuse(`${what} must be an object, not ${shown(options)}.`);
