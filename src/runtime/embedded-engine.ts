@@ -9,7 +9,7 @@ export interface EmbeddedOptions {
   store: Store;
   clock: Clock;
   concurrency: number;
-  caps: CapsInForce;
+  caps?: CapsInForce;
   /** Gives the function that releases the task's lock, or undefined while another process holds it. */
   lock(task: string): (() => void) | undefined;
 }
@@ -120,7 +120,7 @@ export class EmbeddedEngine implements Engine {
 
   /** Only one process executes a task, so its own count is everyone's. */
   #hasPlace(task: string): boolean {
-    let places = this.#options.caps.concurrency(task);
+    let places = this.#options.caps?.concurrency(task);
     if (places === undefined) return true;
     for (const slot of this.#active.values()) if (slot.task === task) places--;
     return places > 0;

@@ -14,7 +14,7 @@ export interface FleetOptions {
   store: PostgresStore;
   clock: Clock;
   concurrency: number;
-  caps: CapsInForce;
+  caps?: CapsInForce;
 }
 
 interface Slot {
@@ -200,7 +200,7 @@ export class FleetEngine implements Engine {
   }
 
   async #fetch(task: string, free: number): Promise<Job[]> {
-    const cap = this.#options.caps.concurrency(task);
+    const cap = this.#options.caps?.concurrency(task);
     if (cap === undefined) return this.#parts.jobs.fetch(task, free);
     const jobs = await this.#parts.jobs.fetchWithin(cap, task, free);
     // The worker that is fetching may have counted before a place was freed, or have too few slots.
@@ -225,7 +225,7 @@ export class FleetEngine implements Engine {
       .then(() => {
         this.#slots.delete(slot);
         // A place under a cap is anyone's, since this worker may give its slot to another task.
-        const capped = this.#options.caps.concurrency(job.task) !== undefined;
+        const capped = this.#options.caps?.concurrency(job.task) !== undefined;
         if (this.#closed || capped) this.#parts.notices.post([{ task: job.task, dueInMs: 0 }]);
         else this.#stir([job.task]);
         this.#hooks.onSliceEnd(job.run);
