@@ -55,6 +55,7 @@ export {
   type Intake,
   type Pass,
   type Problem,
+  type Process,
   type Reading,
   type Recipe,
   type RecipeOptions,

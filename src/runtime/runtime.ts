@@ -83,6 +83,11 @@ export class Runtime {
     return this.#env.store.id;
   }
 
+  /** Whether the store is PostgreSQL, so that other machines may execute its runs. */
+  get fleet(): boolean {
+    return this.#env.fleet === true;
+  }
+
   get [HEARSAY](): Hearsay {
     return this.#worker.hearsay;
   }

@@ -78,6 +78,7 @@ export async function openWorker(options: WorkerOptions): Promise<WorkerService>
     await runtime.close();
   };
   try {
+    for (const { prepared } of loops) await prepared.recipe.attach?.({ runtime, worker: true }, prepared.setup);
     const names = loops.flatMap(({ prepared }) => familyOf(prepared.task)).map((name) => ({ name }));
     const telemetry = await doorTelemetry(runtime, options.telemetry, [
       ...names,

@@ -19,6 +19,7 @@ export class Passes {
   readonly #place: Place;
   #runs = new Set<string>();
   #taken: Intake[] = [];
+  #attached = false;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(runtime: Runtime, prepared: Prepared, place: Place) {
@@ -50,7 +51,10 @@ export class Passes {
   }
 
   async prepare(): Promise<void> {
-    await this.#prepared.recipe.prepare?.(this.#pass, this.#prepared.setup);
+    const { recipe, setup } = this.#prepared;
+    if (!this.#attached) await recipe.attach?.({ runtime: this.#runtime, worker: false }, setup);
+    this.#attached = true;
+    await recipe.prepare?.(this.#pass, setup);
   }
 
   /** A later file may overrule an earlier one, so nothing executes until all are in. */

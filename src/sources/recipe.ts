@@ -80,6 +80,13 @@ export interface Pass {
   runs: readonly string[];
 }
 
+/** The process that a recipe finds itself in. */
+export interface Process {
+  runtime: Runtime;
+  /** It only executes runs: `prepare` and `report` are never called here. */
+  worker: boolean;
+}
+
 export interface Report {
   /** Rows for the closing table. */
   totals?: { label: string; value: string }[];
@@ -108,6 +115,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   id?: (item: Item) => string;
   /** Makes a changed item a signal to its run, not an error. `version` picks what counts; default: the whole item. */
   changes?: { signal: string; version?: (item: Item) => unknown };
+  /** Called once in each process, before it executes anything. Throw to refuse, such as settings that differ from the store's. */
+  attach?: (process: Process, setup: Setup) => void | Promise<void>;
   /** Called before anything is taken in, at each pass. Throw to refuse, such as a folder that belongs to another store. */
   prepare?: (pass: Pass, setup: Setup) => void | Promise<void>;
   /** Called after each pass, to write files and add to the summary. */
@@ -141,7 +150,7 @@ export function isRecipe(value: unknown): value is AnyRecipe {
 export function recipe<Item, Option extends string = never, Setup = Settings<Option>>(
   options: RecipeOptions<Item, Option, Setup>,
 ): Recipe<Item, Option, Setup> {
-  const hooks = ["setup", "read", "take", "id", "prepare", "report", "outputs"] as const;
+  const hooks = ["setup", "read", "take", "id", "attach", "prepare", "report", "outputs"] as const;
   checkKeys(
     options,
     [

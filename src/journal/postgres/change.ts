@@ -27,7 +27,7 @@ export class Parameters {
 }
 
 /** Sets a cell if its version holds and `only` does, and gives a row if it did. A cell's row is never deleted. */
-export function setCell(given: Parameters, cell: PackedCell, only = "true"): string {
+function setCell(given: Parameters, cell: PackedCell, only: string): string {
   const [space, key, version] = [
     given.one(cell.space, "text"),
     given.one(cell.key, "text"),
@@ -41,9 +41,20 @@ export function setCell(given: Parameters, cell: PackedCell, only = "true"): str
        WHERE space = ${space} AND key = ${key} AND version = ${version} AND ${only} RETURNING 1`;
 }
 
-export async function trySetCell(db: Queries, cell: PackedCell): Promise<boolean> {
+/** Sets each cell whose version holds, and gives whether all did. Their rows are locked in the order given. */
+export async function trySetCells(db: Queries, cells: readonly PackedCell[]): Promise<boolean> {
   const given = new Parameters();
-  return (await db.all(setCell(given, cell), given.values)).length > 0;
+  const rows = cells.map(({ space, key, version, payload, blob }) => [space, key, version + 1, payload, blob]);
+  const [done] = await db.all<{ count: number }>(
+    `WITH done AS (INSERT INTO cells SELECT space, key, version, payload, blob
+       FROM ${given.table(rows, ["text", "text", "bigint", "text", "text"])} WITH ORDINALITY AS each (space, key, version, payload, blob, place)
+       WHERE version = 1 OR (SELECT true FROM cells WHERE space = each.space AND key = each.key) ORDER BY place
+       ON CONFLICT (space, key) DO UPDATE SET version = excluded.version, payload = excluded.payload, blob = excluded.blob
+       WHERE cells.version = excluded.version - 1 RETURNING 1)
+     SELECT count(*) FROM done`,
+    given.values,
+  );
+  return done?.count === cells.length;
 }
 
 const EVENT_TYPES = ["bigint", "text", "text", "bigint", "text", "text", "text"];

@@ -4,7 +4,7 @@ import { LoopwrightError } from "../errors.js";
 import { ROOT } from "../paths.js";
 import type { Appended, CellChange, Claim, Delivered, Fence, OutsideEvent, Space, Write } from "../store.js";
 import { accepts } from "../summary.js";
-import { Change, type PackedCell, trySetCell } from "./change.js";
+import { Change, type PackedCell, trySetCells } from "./change.js";
 import type { Session } from "./database.js";
 import { isCutOff } from "./faults.js";
 import type { Due } from "./jobs.js";
@@ -165,7 +165,7 @@ export class Writes {
       const [change, seqs] = [new Change(run), [] as (number | null)[]];
       for (const { event, quiet, chained, cell, packed } of writes) {
         const blocked = (quiet && news.length > 0) || (chained && seqs.at(-1) === null);
-        seqs.push(!blocked && (!cell || (await trySetCell(session, cell))) ? change.add(event, packed) : null);
+        seqs.push(!blocked && (!cell || (await trySetCells(session, [cell]))) ? change.add(event, packed) : null);
       }
       if (change.events.length === 0) return { result: { news, seqs } };
       await this.#store(session, change);
@@ -226,8 +226,7 @@ export class Writes {
     const cells = await Promise.all(sorted.map((change) => this.#packCell(space, change)));
     let doubt: unknown;
     const attempt = async (session: Session): Promise<boolean> => {
-      const setAll = async (): Promise<boolean> =>
-        (await Promise.all(cells.map((cell) => trySetCell(session, cell)))).every(Boolean);
+      const setAll = (): Promise<boolean> => trySetCells(session, cells);
       try {
         return await (cells.length > 1 ? session.transaction(setAll, Boolean) : setAll());
       } catch (error) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { LoopwrightError, type Pass, ToolFailure } from "../../index.js";
+import { LoopwrightError, type Pass, type Runtime, ToolFailure } from "../../index.js";
 import type { Connect } from "./effects.js";
 import type { BookingResult } from "./result.js";
 import { serveStandIn } from "./stand-in/server.js";
@@ -9,15 +9,19 @@ import { Supplier } from "./supplier.js";
 /** What a run records in place of a URL when it is given no supplier. */
 export const STAND_IN = "stand-in";
 
-async function startStandIn(file: string): Promise<Supplier> {
+async function startStandIn(file: string, runtime: Runtime | undefined): Promise<Supplier> {
   const token = randomUUID();
-  const standIn = await serveStandIn({ file, token });
+  const standIn = await serveStandIn({ file, runtime, token });
   standIn.unref();
   return new Supplier(standIn.url, token);
 }
 
 /** A run keeps the supplier that it began with: what was approved for the stand-in is never paid to a real one. */
-export function connector(given: Supplier | undefined, standInFile: string): Connect {
+export function connector(
+  given: Supplier | undefined,
+  standInFile: string,
+  books: { standInStore?: Runtime },
+): Connect {
   const file = resolve(standInFile);
   let standIn: Promise<Supplier> | undefined;
   return async (supplier) => {
@@ -26,13 +30,16 @@ export function connector(given: Supplier | undefined, standInFile: string): Con
       throw new ToolFailure(`This booking began with another supplier. Give --supplier ${supplier}`, {
         code: "SUPPLIER",
       });
-    standIn ??= startStandIn(file);
+    standIn ??= startStandIn(file, books.standInStore);
     return standIn;
   };
 }
 
 /** A forgotten flag must not fail bookings that are under way, so it is refused before any of them moves. */
-export async function checkSupplier({ runtime, task }: Pass, given: string | undefined): Promise<void> {
+export async function checkSupplier(
+  { runtime, task }: Pick<Pass, "runtime" | "task">,
+  given: string | undefined,
+): Promise<void> {
   const statuses = ["queued", "running", "waiting", "escalated"] as const;
   const unfinished = (await Promise.all(statuses.map((status) => runtime.runs({ task, status })))).flat();
   const suppliers = new Map(unfinished.map(({ id, result }) => [(result as BookingResult | null)?.supplier, id]));

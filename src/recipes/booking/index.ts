@@ -34,6 +34,10 @@ export default recipe<TripInput, "supplier", BookingOptions & { language: Langua
   task: bookingTask,
   extensions: [".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson"],
   read: ({ bytes }) => readTrips(bytes),
+  async attach({ runtime, worker }, setup) {
+    if (runtime.fleet) setup.standInStore = runtime;
+    if (worker) await checkSupplier({ runtime, task: "booking" }, setup.supplier);
+  },
   prepare: (pass, { supplier }) => checkSupplier(pass, supplier),
   report,
   views: VIEWS,

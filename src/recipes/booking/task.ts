@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { approval, graph, type State } from "../../graph.js";
+import type { Runtime } from "../../index.js";
 import { type Language, type LanguageModel, type Model, type Task, task } from "../../index.js";
 import { type Choosing, chooser } from "./choose.js";
 import { type Comparison, compare, termsOf } from "./compare.js";
@@ -20,6 +21,8 @@ export interface BookingOptions {
   token?: string;
   /** Where the stand-in keeps its books. Default: `loopwright-out/booking/stand-in.sqlite`. */
   standInFile?: string;
+  /** Has the stand-in keep its books in this runtime's store, as several machines need. It is read at the first call. */
+  standInStore?: Runtime;
   /** Chooses among the offers that fit. Default: the best by the trip's preference is taken. */
   model?: Model | LanguageModel;
   /** How often a model may name an offer that does not exist. Default: 3. */
@@ -62,7 +65,7 @@ function searching({ search }: Effects): Task<Order<Trip> & About, Found & { pas
 function worksOf(options: BookingOptions) {
   const { supplier, token, standInFile = "loopwright-out/booking/stand-in.sqlite", language = "en" } = options;
   const given = supplier === undefined ? undefined : new Supplier(supplier, token);
-  const effects = effectsOf(connector(given, standInFile));
+  const effects = effectsOf(connector(given, standInFile, options));
   return {
     ...effects,
     begin: beginning(given?.url ?? STAND_IN, language),

@@ -7,6 +7,7 @@ import {
   recipe,
   type Settings,
 } from "../../index.js";
+import { Tray } from "../../kit.js";
 import { loadSkill } from "../../skills.js";
 import type { ContractInput } from "./case.js";
 import { readContract } from "./intake.js";
@@ -126,7 +127,10 @@ export function contracts(
       "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
     options: OPTIONS,
     setup: (settings) => setUp(own, settings),
-    task: ({ options, standards }) => taskWith(options, standards),
+    task: ({ options, standards, inbox }) => taskWith(options, standards, inbox),
+    attach({ runtime }, { inbox }) {
+      if (runtime.fleet) inbox.tray = new Tray(runtime, "contracts/unfiled");
+    },
     extensions: [".txt", ".md", ".markdown", ".docx", ".doc", ".pdf"],
     read,
     id: (input) => `${[...tidy(input.name)].slice(0, 80).join("")}@${shortHash(JSON.stringify(input), 10)}`,

@@ -1,10 +1,11 @@
 import { type Context, type Language, type LanguageModel, type Model, type Task, task, tool } from "../../index.js";
+import type { Tray } from "../../kit.js";
 import { ABSENT_MODEL, nameOfModel } from "../../kit.js";
 import { skills } from "../../skills.js";
 import { agentsOf } from "./agents.js";
 import { ContractInput, type ContractResult } from "./case.js";
 import { Docket, type Office } from "./docket.js";
-import { type Filed, type Filing, file, filedAs } from "./output/filing.js";
+import { type Filed, type Filing, file, filedAs, fileLater } from "./output/filing.js";
 import { SKILL_FOLDER } from "./playbook.js";
 import { once } from "./reading/recent.js";
 import { askPerson } from "./request.js";
@@ -69,7 +70,11 @@ async function improve(
   }
 }
 
-export function taskWith(options: ContractOptions, standards: Standards): Task<ContractInput, ContractResult> {
+export function taskWith(
+  options: ContractOptions,
+  standards: Standards,
+  inbox: { tray?: Tray<Filing> } = {},
+): Task<ContractInput, ContractResult> {
   const { folder, model, checkerModel = model, rounds = 3, lang = "en" } = options;
   const agentsFor = once((standard: Standard) => {
     // Trust is given to this process's skill, and never to one that a run's input names.
@@ -83,7 +88,7 @@ export function taskWith(options: ContractOptions, standards: Standards): Task<C
     description: "Writes a draft's folder.",
     effect: "idempotent",
     production: true,
-    run: (filing, { files }) => file(folder, filing, files),
+    run: (filing, { files }) => (inbox.tray ? fileLater(folder, filing, inbox.tray) : file(folder, filing, files)),
     preview: (filing) => filedAs(folder, filing),
   });
   return task({

@@ -11,7 +11,7 @@ import { loadPolicy, type Policy, SKILL_FOLDER, skillPolicy } from "./policy.js"
 import { readExport } from "./read.js";
 import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
-import { keepTerms } from "./terms.js";
+import { checkTerms, keepTerms } from "./terms.js";
 import { VIEWS } from "./views.js";
 
 export type { Case, RefundInput, RefundResult } from "./case.js";
@@ -71,6 +71,7 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
     read: ({ bytes }, { policy }) => readExport(bytes, policy),
     id: (row) => row.refund_id,
     changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
+    attach: ({ runtime, worker }, setup) => (worker ? checkTerms(runtime, setup) : undefined),
     async prepare(pass, setup) {
       await claimFolder(pass);
       await keepTerms(pass.runtime, setup);

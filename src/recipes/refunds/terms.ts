@@ -23,12 +23,12 @@ export async function keepTerms(runtime: Runtime, setup: Setup): Promise<void> {
   if (changed.length > 0) await runtime.shared.commit([{ key: KEY, version, value: termsOf(setup) }]);
 }
 
-/** For a loop that starts refunds, and so executes all that are due. Throws if they last ran on other terms. */
+/** For a worker, or a loop that starts refunds and so executes all that are due. Throws if they last ran on other terms. */
 export async function checkTerms(runtime: Runtime, setup: Setup): Promise<void> {
   const { version, changed } = await changesTo(runtime, setup);
   if (version === 0 || changed.length === 0) return;
   throw new LoopwrightError(
     "INVALID_OPTION",
-    `This store's refunds last ran with other settings (${changed.join(", ")}). Give the same --policy, --skill, --approve-above and --gateway here, or put them under "refunds:" in loopwright.yaml. To change them, first use "run refunds" with the new ones.`,
+    `This store's refunds last ran with other settings (${changed.join(", ")}). Give the same --policy, --skill, --approve-above and --gateway here, or put them under "refunds:" in loopwright.yaml. To change them, first use "run refunds" or "serve refunds" with the new ones.`,
   );
 }

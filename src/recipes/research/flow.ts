@@ -4,7 +4,7 @@ import { agentsOf } from "./agents.js";
 import { askWhatIsMeant, clarifying, MAX_ASKS } from "./clarify.js";
 import { type Dossier, hasFindings, hasQueries, ResearchInput, type ResearchResult, type Source } from "./dossier.js";
 import { type KnowledgeOptions, searchingKnowledge } from "./knowledge.js";
-import { publishing } from "./publish.js";
+import { type Outlet, publishing } from "./publish.js";
 import { gather, searchDocuments } from "./retrieve.js";
 import { askingPerson, checkByRule, reflecting, writing } from "./rounds.js";
 import { searchingWeb } from "./web.js";
@@ -34,6 +34,10 @@ const pass = (dossier: Dossier): Dossier => dossier;
 
 /** The graph has the same shape whatever is configured, so a run can be resumed with other options. */
 export function researchTask(options: ResearchOptions): Task<ResearchInput, ResearchResult> {
+  return researchWith(options, { folder: options.folder });
+}
+
+export function researchWith(options: ResearchOptions, outlet: Outlet): Task<ResearchInput, ResearchResult> {
   const { model = ABSENT_MODEL, checkerModel = model, rounds = 3, sourceTimeout = "20s" } = options;
   const { planner, writer, reviewer } = agentsOf(model, checkerModel);
   return graph({
@@ -69,7 +73,7 @@ export function researchTask(options: ResearchOptions): Task<ResearchInput, Rese
       revise: { task: pass, take: "first" },
       person: askingPerson(rounds),
       publish: {
-        task: publishing(options.folder),
+        task: publishing(outlet),
         input: ({ input, get, from }) => ({ input, dossier: get(from[0] as "gather" | "reflect" | "person") }),
       },
     },

@@ -12,10 +12,11 @@ import {
   recipe,
   type Settings,
 } from "../../index.js";
+import { Tray } from "../../kit.js";
 import { keepCorpus, readFolder } from "../../search.js";
 import { MAX_QUESTION, oneLine, type ResearchInput, type ResearchResult } from "./dossier.js";
-import { researchTask } from "./flow.js";
-import { idOf, saveReport } from "./publish.js";
+import { researchWith } from "./flow.js";
+import { idOf, type Outlet, saveReport } from "./publish.js";
 import { outputs, VIEWS } from "./views.js";
 import { checkEndpoint, SEARCH_KEY } from "./web.js";
 import { WORDS } from "./words.js";
@@ -38,7 +39,7 @@ const OPTIONS = {
 type Option = keyof typeof OPTIONS;
 
 /** `named`: the command was given a folder. */
-type Setup = Settings<Option> & { named?: boolean };
+type Setup = Settings<Option> & { named?: boolean; outlet: Outlet };
 
 const LISTED_FILES = 10;
 
@@ -54,7 +55,7 @@ function setUp(settings: Settings<Option>): Setup {
     throw invalid("--knowledge-server and --knowledge-tool need --knowledge FILE.");
   if (sourceTimeout && !/^(?=.*[1-9])\d+(?:\.\d+)?(?:ms|s|m)$/.test(sourceTimeout))
     throw invalid(`--source-timeout takes a duration such as 500ms, 20s or 2m, not "${sourceTimeout}".`);
-  return { ...settings };
+  return { ...settings, outlet: { folder: settings.folder } };
 }
 
 /** An address may hold a key, so the journal gets only a hash of it. */
@@ -81,9 +82,12 @@ async function take(path: string, setup: Setup, { files }: { files: Files }): Pr
   return { items: [{ item }] };
 }
 
-async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named }: Setup): Promise<Report> {
+async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named, outlet }: Setup): Promise<Report> {
   const words = WORDS[lang];
   if (!named && (await runtime.runs({ task: "research", limit: 1 })).length === 0) return { errors: [words.noFolder] };
+  const errors = await outlet.tray?.clear(({ name, hash }) =>
+    saveReport(join(folder, basename(name)), hash, runtime.files),
+  );
   const notes: string[] = [];
   for (const id of runs) {
     const run = await runtime.get(id);
@@ -102,7 +106,7 @@ async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named }: 
     ];
     notes.push(...lines.flatMap((line) => (line ? [oneLine(line)] : [])));
   }
-  return { notes };
+  return { notes, errors };
 }
 
 const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Option, Setup>({
@@ -111,18 +115,24 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
     "Answers a question from a folder of documents, the input, with a report whose every citation is checked.",
   options: OPTIONS,
   setup: setUp,
-  task: ({ folder, model, checkerModel, maxRounds, options }) =>
-    researchTask({
-      folder,
-      model,
-      checkerModel,
-      rounds: maxRounds,
-      search: options.search,
-      knowledge: options.knowledge
-        ? { servers: options.knowledge, server: options.knowledgeServer, tool: options.knowledgeTool }
-        : undefined,
-      sourceTimeout: options.sourceTimeout as Duration | undefined,
-    }),
+  task: ({ folder, model, checkerModel, maxRounds, options, outlet }) =>
+    researchWith(
+      {
+        folder,
+        model,
+        checkerModel,
+        rounds: maxRounds,
+        search: options.search,
+        knowledge: options.knowledge
+          ? { servers: options.knowledge, server: options.knowledgeServer, tool: options.knowledgeTool }
+          : undefined,
+        sourceTimeout: options.sourceTimeout as Duration | undefined,
+      },
+      outlet,
+    ),
+  attach({ runtime }, { outlet }) {
+    if (runtime.fleet) outlet.tray = new Tray(runtime, "research/unsaved");
+  },
   take,
   id: idOf,
   report,

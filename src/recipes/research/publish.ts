@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { type Files, LoopwrightError, type Task, ToolFailure, task, tool } from "../../index.js";
-import { writeWhole } from "../../kit.js";
+import { type Tray, writeWhole } from "../../kit.js";
 import { openCorpus } from "../../search.js";
 import type { Dossier, ResearchInput, ResearchResult } from "./dossier.js";
 import { render } from "./render.js";
@@ -27,7 +27,14 @@ export async function saveReport(path: string, hash: string, files: Files): Prom
   await writeWhole(path, [bytes]);
 }
 
-export function publishing(folder: string): Task<{ input: ResearchInput; dossier: Dossier }, ResearchResult> {
+/** Where reports go. With a tray, they are left in it for the machine that has the folder. */
+export interface Outlet {
+  folder: string;
+  tray?: Tray<{ name: string; hash: string }>;
+}
+
+export function publishing(outlet: Outlet): Task<{ input: ResearchInput; dossier: Dossier }, ResearchResult> {
+  const { folder } = outlet;
   const save = tool({
     name: "save_report",
     input: z.object({ name: z.string(), hash: z.string() }),
@@ -35,6 +42,7 @@ export function publishing(folder: string): Task<{ input: ResearchInput; dossier
     production: true,
     preview: ({ name }) => resolve(folder, name),
     async run({ name, hash }, { files }) {
+      if (outlet.tray) return outlet.tray.leave(name, { name, hash }).then(() => name);
       const path = resolve(folder, name);
       // The file appears whole or not at all, so a failure leaves nothing in doubt.
       await saveReport(path, hash, files).catch((cause: Error) => {

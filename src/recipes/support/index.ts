@@ -132,6 +132,7 @@ async function prepare(pass: Pass, setup: Setup): Promise<void> {
     await chooseKnowledge(pass, setup);
     await setup.shelf.orders();
   }
+  await setup.shelf.keep(pass.runtime);
   await setup.door?.prepare(pass, await setup.shelf.newStops());
 }
 
@@ -187,6 +188,10 @@ export function support(own: SupportOptions = {}): Recipe<TicketInput, Option, S
       const { items, problems, closed } = await readTickets(bytes);
       setup.closed += closed;
       return { items, problems };
+    },
+    async attach(process, { shelf, door }) {
+      shelf.attach(process);
+      await door?.attach(process);
     },
     prepare,
     report: close,

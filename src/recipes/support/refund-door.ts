@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Pass, Report, Runtime, Settings } from "../../index.js";
+import type { Pass, Process, Report, Runtime, Settings } from "../../index.js";
 import { type Case, checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
 import { NOTES } from "./notes.js";
 import { isUnderWay, type RefundLoop } from "./refund.js";
@@ -17,6 +17,7 @@ export const REFUND_FLAGS = Object.fromEntries(
 export interface RefundDoor {
   loop: RefundLoop;
   policy: Policy;
+  attach(process: Process): Promise<void>;
   /** `stops` are rows that refunds under way must hear of before they go on. */
   prepare(pass: Pass, stops: readonly Case[]): Promise<void>;
   report(pass: Pass): Promise<Report>;
@@ -40,7 +41,7 @@ export async function openRefunds(own: RefundOptions, settings: Settings<RefundF
   const flags = Object.entries(settings.options).filter(([name]) => name in FLAGS);
   const options = { ...settings.optionsOf?.(recipe), ...Object.fromEntries(flags) };
   const beside = (folder: string): string => join(dirname(folder), recipe.name);
-  const { setup: setUp, prepare, report, changes } = recipe as Required<typeof recipe>;
+  const { setup: setUp, attach, prepare, report, changes } = recipe as Required<typeof recipe>;
   const setup = await setUp({ ...settings, options, folder: beside(settings.folder) });
   const itsPass = (pass: Pass): Pass => ({ ...pass, task: recipe.name, folder: beside(pass.folder) });
   const words = NOTES[settings.lang];
@@ -49,6 +50,7 @@ export async function openRefunds(own: RefundOptions, settings: Settings<RefundF
   return {
     loop,
     policy: setup.policy,
+    attach: async (process) => attach(process, setup),
     async prepare(pass, stops) {
       await checkTerms(pass.runtime, setup);
       await prepare(itsPass(pass), setup);

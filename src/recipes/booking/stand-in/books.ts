@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
+import type { Runtime } from "../../../index.js";
 import type { Kind } from "../protocol.js";
 
 /** One request that was carried out or refused. */
@@ -23,8 +24,39 @@ const SCHEMA = `
     kind TEXT, key TEXT, id TEXT UNIQUE, parent TEXT, body TEXT, reply TEXT, live INTEGER, PRIMARY KEY (kind, key));
   CREATE INDEX IF NOT EXISTS by_parent ON entries (kind, parent);`;
 
+type Search = Pick<Entry, "kind"> & Partial<Pick<Entry, "key" | "id" | "parent">>;
+
 /** The stand-in's own records, for the length of one request. */
-export class Books {
+export interface Books {
+  find(where: Search): Entry[];
+  add(entry: Entry): void;
+  undo(id: string): void;
+}
+
+const STORED = "booking/stand-in";
+
+/** In a fleet the books are one shared value, so that every worker's stand-in has the same. */
+export async function useStoredBooks<T>({ shared }: Runtime, work: (books: Books) => T): Promise<T> {
+  for (;;) {
+    const { value: before = [], version } = await shared.get<Entry[]>(STORED);
+    let entries = before;
+    const result = work({
+      find: (where) =>
+        entries.filter((entry) =>
+          Object.entries(where).every(([field, value]) => entry[field as keyof Entry] === value),
+        ),
+      add(entry) {
+        entries = [...entries, entry];
+      },
+      undo(id) {
+        entries = entries.map((entry) => (entry.id === id ? { ...entry, live: false } : entry));
+      },
+    });
+    if (entries === before || (await shared.commit([{ key: STORED, value: entries, version }]))) return result;
+  }
+}
+
+export class FileBooks implements Books {
   readonly #db: Database.Database;
 
   private constructor(db: Database.Database) {
@@ -38,14 +70,14 @@ export class Books {
     try {
       // Safe when a process is killed. Nothing here is real enough to be kept through a power cut.
       db.pragma("synchronous = OFF");
-      const whole = db.transaction(() => work(new Books(db.exec(SCHEMA))));
+      const whole = db.transaction(() => work(new FileBooks(db.exec(SCHEMA))));
       return whole.immediate();
     } finally {
       db.close();
     }
   }
 
-  find(where: Pick<Entry, "kind"> & Partial<Pick<Entry, "key" | "id" | "parent">>): Entry[] {
+  find(where: Search): Entry[] {
     const tests = Object.keys(where).map((column) => `${column} = @${column}`);
     const rows = this.#db.prepare(`SELECT * FROM entries WHERE ${tests.join(" AND ")} ORDER BY rowid`).all(where);
     return (rows as Stored[]).map(({ body, reply, live, ...entry }) => ({

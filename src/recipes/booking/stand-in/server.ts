@@ -3,14 +3,16 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { isDeepStrictEqual } from "node:util";
-import { LoopwrightError } from "../../../index.js";
+import { LoopwrightError, type Runtime } from "../../../index.js";
 import { BODIES, faultOf, type Kind, Search } from "../protocol.js";
-import { Books } from "./books.js";
+import { type Books, FileBooks, useStoredBooks } from "./books.js";
 import { Desk } from "./desk.js";
 
 export interface StandInOptions {
   /** The SQLite file of its books, made at the first write. */
   file: string;
+  /** Keeps its books in this runtime's store, in place of the file. */
+  runtime?: Runtime;
   /** On 127.0.0.1. Default: any that is free. */
   port?: number;
   /** The bearer token that it asks for. Default: none. */
@@ -35,12 +37,17 @@ const NOTICE = "This is a stand-in supplier. It books nothing real, takes no mon
 
 const error = (status: number, reason: string, message: string): Answer => [status, { reason, message }];
 
-function atDesk(options: StandInOptions, mode: "read" | "write", work: (desk: Desk, books: Books) => Answer): Answer {
-  const { file, now = Date.now, holdSeconds = 1800 } = options;
-  return Books.use(file, mode, (books) => work(new Desk(books, now(), holdSeconds * 1000), books));
+async function atDesk(
+  options: StandInOptions,
+  mode: "read" | "write",
+  work: (desk: Desk, books: Books) => Answer,
+): Promise<Answer> {
+  const { file, runtime, now = Date.now, holdSeconds = 1800 } = options;
+  const use = (books: Books): Answer => work(new Desk(books, now(), holdSeconds * 1000), books);
+  return runtime ? useStoredBooks(runtime, use) : FileBooks.use(file, mode, use);
 }
 
-function read({ pathname, searchParams }: URL, options: StandInOptions): Answer {
+async function read({ pathname, searchParams }: URL, options: StandInOptions): Promise<Answer> {
   if (pathname === "/books") return atDesk(options, "read", (desk) => [200, desk.statement()]);
   if (pathname === "/offers") {
     const { data, error: fault } = Search.safeParse(Object.fromEntries(searchParams));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { type Files, LoopwrightError } from "../../../index.js";
-import { writeWhole } from "../../../kit.js";
+import { type Tray, writeWhole } from "../../../kit.js";
 import type { ContractResult, FileRole } from "../case.js";
 import { sha256 } from "../reading/recent.js";
 
@@ -107,4 +107,12 @@ export function file(root: string, filing: Filing, files: Files): Promise<Filed>
   const filed = queue.then(() => write(root, filing, files));
   queue = filed.catch(() => {});
   return filed;
+}
+
+/** Leaves a run's folder for the machine that has them all. Which names are free there is unknown, so it gets one of its own. */
+export async function fileLater(root: string, filing: Filing, tray: Tray<Filing>): Promise<Filed> {
+  const mark = `-${sha256(Buffer.from(filing.run)).slice(0, 6)}`;
+  const named = { ...filing, name: filing.name.endsWith(mark) ? filing.name : filing.name + mark };
+  await tray.leave(named.name, named);
+  return filedAs(root, named);
 }

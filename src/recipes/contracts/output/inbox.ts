@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { lstat, mkdir, readdir, rename, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Intake, Pass } from "../../../index.js";
+import type { Tray } from "../../../kit.js";
 import { type Keepsake, recordKey } from "../previous.js";
-import { file, filedAs, hashOf, sync } from "./filing.js";
+import { type Filing, file, filedAs, hashOf, sync } from "./filing.js";
 
 const LEAVING = ".leaving";
 
@@ -14,6 +15,8 @@ async function putBack(hidden: string, path: string): Promise<void> {
 
 /** The watched folders, from which a draft leaves once its copy is safe. */
 export class Inbox {
+  /** In a fleet, the folders that runs have left to be written here. */
+  tray: Tray<Filing> | undefined;
   /** Taken in, and not yet filed. */
   readonly #waiting = new Map<string, Intake>();
 
@@ -47,7 +50,7 @@ export class Inbox {
 
   /** Writes again any folder that has gone missing, and clears the inbox of what is safely filed. Gives what went wrong. */
   async settle({ runtime, folder, taken, watched, dryRun }: Pass): Promise<string[]> {
-    const errors: string[] = [];
+    const errors = (await this.tray?.clear((filing) => file(folder, filing, runtime.files))) ?? [];
     for (const intake of dryRun ? [] : taken) this.#waiting.set(intake.path, intake);
     for (const intake of this.#waiting.values()) {
       const run = await runtime.get(intake.runs[0] ?? "");
