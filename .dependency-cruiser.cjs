@@ -5,6 +5,8 @@ const layers = [
   "recipes",
   "config",
   "testing",
+  "evals",
+  "supervisor",
   "telemetry",
   "search",
   "sources",
