@@ -1,1 +1,3 @@
+export type { Goals, Objective, Reward, RewardedRun } from "./sources/goals.js";
+export { Meter, type MeterOptions } from "./supervisor/measures/meter.js";
 export type { Load, MeasureQuery, Measures, ObjectiveStanding, Spread, Subject } from "./supervisor/measures/shapes.js";

@@ -137,6 +137,8 @@ export interface StepEnded extends Ended {
   /** In an undo: the effect that is now dealt with, and whether it had happened. */
   settles?: { path: string; undone: boolean };
   round?: number;
+  /** With `round`: the work passed its checks. */
+  passed?: true;
   spent?: Usage;
   /** The step changed the run's files. This is the hash of the blob that says what they now are. */
   checkpoint?: string;

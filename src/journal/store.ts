@@ -133,6 +133,21 @@ export interface Interval {
   p95Ms: number | null;
 }
 
+/** Some events of one run, in order, without their payloads. */
+export interface Stretch {
+  run: string;
+  task: string;
+  events: JournalEvent[];
+}
+
+/** What was stored since a cursor, and the cursor to go on from. */
+export interface Tail {
+  stretches: Stretch[];
+  cursor: string;
+  /** The page was full. Until one is not, a run's earlier events may be still to come. */
+  more: boolean;
+}
+
 export interface Pruned {
   runs: number;
   events: number;
@@ -191,6 +206,12 @@ export interface Store {
   backlog(task: string, now: number): Promise<Backlog>;
   /** The intervals in which anything started or ended, by task and then by time. */
   trend(filter: TrendFilter): Promise<Interval[]>;
+  /** About `limit` of the events stored since a cursor, each once, however late it committed. With no cursor: none, and the end. */
+  tail(cursor: string | undefined, limit: number): Promise<Tail>;
+  /** The runs that have an event at or after this time. It looks at no run that ended before. */
+  moved(since: number): Promise<{ run: string; task: string }[]>;
+  /** All the events of these runs. */
+  histories(runs: readonly string[]): Promise<Stretch[]>;
 
   cell(space: Space, key: string): Promise<Cell>;
   /** Cells that hold a value and whose key has this prefix, in the order of their keys' bytes. */

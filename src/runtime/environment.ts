@@ -49,6 +49,10 @@ export interface Environment {
   ) => Promise<void>;
 }
 
+/** Under this, a runtime has what its journal is read with. It is not part of the public API. */
+export const JOURNAL: unique symbol = Symbol.for("loopwright.journal");
+export type Journal = Pick<Environment, "store" | "clock">;
+
 /** Appends an event from outside, and tells this process's listeners of all that it added. */
 export async function deliver(env: Environment, run: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
   const { as, task = "", events } = await env.store.deliver(run, event, dedupe);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Cell, Store } from "../journal/store.js";
-import type { Environment } from "./environment.js";
+import { Consumption } from "./consumption.js";
+import type { Environment, Journal } from "./environment.js";
 
 /** A process that executes runs, as it last described itself. */
 export interface WorkerInfo {
@@ -15,6 +16,12 @@ export interface WorkerInfo {
   /** How many runs it may execute at once, and how many it was executing. */
   slots: number;
   busy: number;
+  /** The cores that it kept busy since it last reported. Commands that it started are not counted. */
+  cpu: number;
+  /** Resident. */
+  memoryBytes: number;
+  /** Of its heap's limit or of the memory that its container or machine has, whichever is nearer. */
+  memoryShare: number;
   startedAt: number;
   seenAt: number;
   /** `draining`: it takes no more runs. `gone`: it has not been seen for 15 seconds. */
@@ -36,7 +43,7 @@ async function remembered(store: Store, now: number): Promise<Cell[]> {
 }
 
 /** The workers of a store, oldest first. */
-export async function listWorkers({ store, clock }: Environment): Promise<WorkerInfo[]> {
+export async function listWorkers({ store, clock }: Journal): Promise<WorkerInfo[]> {
   const now = clock.now();
   return (await remembered(store, now))
     .map(infoIn)
@@ -49,6 +56,7 @@ export class Presence {
   readonly #env: Environment;
   readonly #describe: () => Pick<WorkerInfo, "loops" | "slots" | "busy">;
   readonly #id = randomUUID();
+  readonly #consumption = new Consumption();
   #startedAt = 0;
   #state: WorkerInfo["state"] = "working";
   #place: Omit<Cell, "value"> | undefined;
@@ -100,9 +108,10 @@ export class Presence {
     const { store, clock } = this.#env;
     const { VERSION: version } = await import("./release.js");
     const constant = { id: this.#id, host: hostname(), pid: process.pid, version, startedAt: this.#startedAt };
+    const consumed = await this.#consumption.read();
     while (!this.#left) {
       const place = this.#place ?? (await this.#findPlace());
-      const value = { ...constant, ...this.#describe(), seenAt: clock.now(), state: this.#state };
+      const value = { ...constant, ...this.#describe(), ...consumed, seenAt: clock.now(), state: this.#state };
       const written = await store.setCells("workers", [{ ...place, value }]);
       this.#place = written ? { key: place.key, version: place.version + 1 } : undefined;
       if (written) return;

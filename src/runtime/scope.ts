@@ -1,6 +1,6 @@
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { StepKind } from "../journal/events.js";
-import { canonical, copyOf, fingerprint, type Json } from "../journal/json.js";
+import { canonical, copyOf, fingerprint, isObject, type Json } from "../journal/json.js";
 import { childPath, isWithin, ROOT } from "../journal/paths.js";
 import { argumentsOf, type StepRecord } from "../journal/state.js";
 import { type AnyConditions, insist } from "./conditions.js";
@@ -225,8 +225,9 @@ export class Scope implements Frame {
       child.#record = ({ payload, ...ended }) => {
         if (this.closed) return;
         const ms = slice.env.clock.now() - (slice.state.steps.get(path)?.startedAt ?? 0);
+        const passed = (round !== undefined && isObject(payload) && payload.verdict === "pass") || undefined;
         const event = slice.event(
-          { type: "step.ended", ...head, ms, round, version: lineage?.version, ...ended },
+          { type: "step.ended", ...head, ms, round, passed, version: lineage?.version, ...ended },
           path,
           payload,
         );

@@ -5,6 +5,7 @@ import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Language, worded } from "../runtime/wording.js";
+import { checkGoals, type Goals } from "./goals.js";
 import type { Source } from "./source.js";
 import { faultsInViews } from "./views/check.js";
 import type { OutputsOf, RunOutput, Views } from "./views/declared.js";
@@ -122,6 +123,8 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Called after each pass, to write files and add to the summary. */
   report?: (pass: Pass, setup: Setup) => Report | undefined | Promise<Report | undefined>;
   views?: Views;
+  /** Rewards and objectives that its runs are measured by. */
+  goals?: Goals;
   /** Where its work comes from under `serve` and `run --watch`. */
   sources?: readonly Source[] | ((setup: Setup) => readonly Source[]);
   /** What can be downloaded from a run, beside `result.json`. It is asked whenever the run is shown, ended or not. */
@@ -163,6 +166,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
       "oneMachine",
       "changes",
       "views",
+      "goals",
       "secrets",
       "sources",
       ...hooks,
@@ -176,6 +180,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   checkName(name, "A recipe's name");
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
   if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);
+  if (options.goals !== undefined) checkGoals(options.goals, `The goals of recipe "${name}"`);
   const [fault] = faultsInViews(options.views);
   if (fault) throw misuse(`recipe "${name}": ${fault.path.join(".")} ${worded(fault.message).summary}`);
   return { ...options, kind: "recipe", name };

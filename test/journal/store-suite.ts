@@ -58,6 +58,33 @@ export function storeSuite(name: string, newPlace: () => Place | Promise<Place>)
   }
 
   describe(`the ${name} store`, () => {
+    test("tails what any connection stores, once and without payloads, and finds the runs that moved", async () => {
+      const { store, connect, begin } = await setUp();
+      const other = await connect();
+      const old = await begin("old");
+      await old.append({ type: "run.ended", status: "done", path: "", at });
+      let { cursor } = await other.tail(undefined, 0);
+      const [a, b] = [await begin("a"), await begin("b", "other")];
+      await a.append(ended("one", "a payload"), { ...ended("two"), at: at + 5 });
+      await b.append({ type: "run.ended", status: "done", path: "", at: at + 5 });
+      const seen = [];
+      for (let more = true; more; ) {
+        const page = await other.tail(cursor, 2);
+        seen.push(...page.stretches.flatMap(({ run, task, events }) => events.map((event) => ({ run, task, ...event }))));
+        ({ cursor, more } = page);
+      }
+      expect(seen.map(({ run, task, seq }) => `${task} ${run}${seq}`).sort()).toEqual([
+        ...[1, 2, 3, 4].map((seq) => `job a${seq}`),
+        ...[1, 2, 3].map((seq) => `other b${seq}`),
+      ]);
+      expect(seen.filter((event) => "payload" in event)).toEqual([]);
+      expect((await other.tail(cursor, 2)).stretches).toEqual([]);
+      expect((await store.moved(at + 1)).map(({ run }) => run).sort()).toEqual(["a", "b"]);
+      expect(await store.histories(["old", "unknown"])).toMatchObject([
+        { run: "old", task: "job", events: [{ seq: 1 }, { seq: 2 }, { seq: 3, status: "done" }] },
+      ]);
+    });
+
     test("creates a run once, and gives its first event to a second creator", async () => {
       const { store } = await setUp();
       const results = await Promise.all([store.create("a", created(1)), store.create("a", created(2))]);

@@ -16,6 +16,7 @@ import { Order } from "./order.js";
 import type { Parts } from "./parts.js";
 import { prune } from "./prune.js";
 import { Reads } from "./reads.js";
+import { readHistories, readMoved, readTail } from "./tail.js";
 import { Writes } from "./writes.js";
 
 export interface PostgresOptions {
@@ -96,6 +97,9 @@ function storeOf(id: string, parts: Parts, letGo: () => Promise<void>): Postgres
     tally: (task) => counts.readTally(db, task),
     backlog: (task, now) => counts.readBacklog(db, task, now),
     trend: (filter) => counts.readTrend(db, filter),
+    tail: (cursor, limit) => readTail(db, cursor, limit),
+    moved: (since) => readMoved(db, since),
+    histories: (runs) => readHistories(db, runs),
 
     cell: (space, key) => reads.cell(space, key),
     cells: (space, prefix, page) => reads.cells(space, prefix, page),

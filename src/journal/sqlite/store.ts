@@ -12,6 +12,7 @@ import { checkNotMoved, migrate } from "./migrations.js";
 import { prune } from "./prune.js";
 import * as reads from "./reads.js";
 import { LIMIT, Rows } from "./rows.js";
+import { readHistories, readMoved, readTail } from "./tail.js";
 import * as writes from "./writes.js";
 
 export interface SqliteOptions {
@@ -91,6 +92,9 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     tally: async (task) => counts.readTally(rows, task),
     backlog: async (task, now) => counts.readBacklog(rows, task, now),
     trend: async (filter) => counts.readTrend(rows, filter),
+    tail: async (cursor, limit) => readTail(rows, cursor, limit),
+    moved: async (since) => readMoved(rows, since),
+    histories: async (runs) => readHistories(rows, runs),
 
     cell: async (space, key) => reads.readCell(rows, space, key),
     cells: async (space, prefix, page) => reads.readCells(rows, space, prefix, page),

@@ -1,3 +1,4 @@
+import type { ErrorInfo } from "../../journal/errors.js";
 import type { EndStatus } from "../../journal/events.js";
 
 export const SUBJECT_KINDS = ["loop", "node", "tool", "model"] as const;
@@ -39,7 +40,7 @@ export interface Measures extends Subject {
   failureRate: number | null;
   /** The failures that were HTTP 429. */
   rateLimited: number;
-  /** The failures that no retry could change: the other side answered and said no, or the call was never allowed. */
+  /** The failures that no retry could change: the other side answered and said no. */
   refused: number;
   /** The share of `calls` that were done. */
   completionRate: number | null;
@@ -57,6 +58,8 @@ export interface Measures extends Subject {
   stepEfficiency: number | null;
   /** Requests opened that were not approvals. */
   escalations: number;
+  /** The runs or visits that opened their first. */
+  escalated: number;
   approvals: number;
   /** Of the runs or visits that ended or turned to a person, the share that needed one. */
   interventionRate: number | null;
@@ -73,6 +76,25 @@ export interface ObjectiveStanding {
   share: number | null;
   /** `unproven`: none missed it, but there are too few runs for the target to allow one miss. */
   status: "met" | "missed" | "unproven";
+}
+
+/** One attempt at a tool or model, or one lookup of an effect that could not reach the other side or found it done. */
+export interface Call {
+  kind: "tool" | "model";
+  name: string;
+  loop: string;
+  run: string;
+  path: string;
+  seq: number;
+  at: number;
+  /** Of the attempt; for a lookup, the same as `at`. */
+  startedAt: number;
+  ok: boolean;
+  error?: ErrorInfo;
+  final?: boolean;
+  /** Which of a model's fallbacks it was. */
+  place?: number;
+  rateLimited: boolean;
 }
 
 /** A failing observation. */
