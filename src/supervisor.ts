@@ -1,3 +1,4 @@
 export type { Goals, Objective, Reward, RewardedRun } from "./sources/goals.js";
+export { type Suggestion, suggestBudgets } from "./supervisor/measures/budgets.js";
 export { Meter, type MeterOptions } from "./supervisor/measures/meter.js";
 export type { Load, MeasureQuery, Measures, ObjectiveStanding, Spread, Subject } from "./supervisor/measures/shapes.js";

@@ -19,7 +19,7 @@ import { backoffMs, retryAfterMs } from "./retry.js";
 import { trafficOf } from "./traffic.js";
 
 /** With less room than this for its output, a call is not worth making. */
-const LEAST_OUTPUT = 256;
+export const LEAST_OUTPUT = 256;
 
 /** Refuses a limit in dollars over a model, or a fallback, whose price is not known. */
 export function checkPriced(first: Model, limit = "a dollar budget"): void {

@@ -70,7 +70,9 @@ export function storeSuite(name: string, newPlace: () => Place | Promise<Place>)
       const seen = [];
       for (let more = true; more; ) {
         const page = await other.tail(cursor, 2);
-        seen.push(...page.stretches.flatMap(({ run, task, events }) => events.map((event) => ({ run, task, ...event }))));
+        seen.push(
+          ...page.stretches.flatMap(({ run, task, events }) => events.map((event) => ({ run, task, ...event }))),
+        );
         ({ cursor, more } = page);
       }
       expect(seen.map(({ run, task, seq }) => `${task} ${run}${seq}`).sort()).toEqual([

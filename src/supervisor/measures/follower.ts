@@ -82,8 +82,7 @@ export class Follower {
   #read({ run, task, events }: Stretch, counted: number): void {
     const reading = this.#readings.get(run) ?? new Reading(run, task);
     for (const event of events)
-      if (event.seq > reading.seq)
-        reading.take(event, this.#listener, event.seq > counted && event.at >= this.#since);
+      if (event.seq > reading.seq) reading.take(event, this.#listener, event.seq > counted && event.at >= this.#since);
     // Put last, so that those which have been still for longest are forgotten first.
     this.#readings.delete(run);
     if (reading.hasEnded) this.#ended.set(run, reading.seq);

@@ -59,7 +59,10 @@ export function judgeEnded(span: Span, ending: Ending, goals: CheckedGoals, sums
       if (value !== undefined) sums.rewards.note(name, { runs: 1, sum: value });
       scores.set(name, value);
     } catch (error) {
-      sums.rewards.note(name, { errors: 1, error: `${run?.id}: ${messageOf(error)}`.slice(0, MAX_ERROR).toWellFormed() });
+      sums.rewards.note(name, {
+        errors: 1,
+        error: `${run?.id}: ${messageOf(error)}`.slice(0, MAX_ERROR).toWellFormed(),
+      });
     }
   }
   for (const objective of goals.objectives) {

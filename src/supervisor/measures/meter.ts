@@ -119,7 +119,8 @@ export class Meter {
       spent: (loop, microUsd, at) => {
         // Midnight may pass while it reads.
         const day = at >= this.#day.until ? this.#day.next : this.#day.spent;
-        if (this.#options.timeZone !== undefined && at >= this.#day.from) day.set(loop, (day.get(loop) ?? 0) + microUsd);
+        if (this.#options.timeZone !== undefined && at >= this.#day.from)
+          day.set(loop, (day.get(loop) ?? 0) + microUsd);
       },
       ended: (reading, span, ending) => {
         const [{ run, loop }, { status, error, path, at }] = [reading, ending];

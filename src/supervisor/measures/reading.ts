@@ -130,7 +130,8 @@ export class Reading {
 
   #around(path: string): Span[] {
     const [spans, nodes] = [[this.#whole as Span], this.#nodes];
-    if (nodes?.size) for (const each of [path, ...ancestors(path)]) if (nodes.has(each)) spans.push(nodes.get(each) as Span);
+    if (nodes?.size)
+      for (const each of [path, ...ancestors(path)]) if (nodes.has(each)) spans.push(nodes.get(each) as Span);
     return spans;
   }
 
@@ -148,7 +149,8 @@ export class Reading {
     const { kind, source, status, path, at, seq, round } = event;
     const open = this.#open?.get(path);
     if (open) this.#callEnded(open, event, to);
-    if (kind === "tool") to?.toolEnded({ run: this.run, loop: this.loop, step: path, seq, at, tool: source ?? "", status });
+    if (kind === "tool")
+      to?.toolEnded({ run: this.run, loop: this.loop, step: path, seq, at, tool: source ?? "", status });
     // An agent's look at its own equipment is not work that anyone asked for.
     if (kind === "tool" || kind === "model" || (kind === "step" && source !== "equipment")) this.#count(event);
     if (round !== undefined && status === "done")

@@ -48,7 +48,11 @@ export class Subjects {
     if (known) return known;
     const kinds = this.#byLoop.get(loop) ?? { loop: new Map(), node: new Map(), tool: new Map(), model: new Map() };
     const name = kinds[kind].size < MAX_NAMES ? given : OTHERS;
-    const kept = kinds[kind].get(name) ?? { subject: { kind, name, loop }, buckets: new Buckets(this.#grid), failures: [] };
+    const kept = kinds[kind].get(name) ?? {
+      subject: { kind, name, loop },
+      buckets: new Buckets(this.#grid),
+      failures: [],
+    };
     kinds[kind].set(name, kept);
     this.#byLoop.set(loop, kinds);
     return kept;
