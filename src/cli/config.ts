@@ -42,7 +42,7 @@ export interface Config {
   sections: Record<string, Record<string, unknown>>;
 }
 
-function textOf(file: string): string | undefined {
+export function textOf(file: string): string | undefined {
   return statSync(file, { throwIfNoEntry: false })?.isFile() ? decodeText(readFileSync(file)) : undefined;
 }
 

@@ -147,8 +147,12 @@ function addInspection(program: Command): void {
   );
   const graph = program.command("graph <loop>").description("print a loop as a Mermaid flowchart");
   act(graph, async (config) => (await import("./diagram.js")).diagram(graph.args[0] as string, config));
-  actOnStore(byTask("stats", "print counts and spending"), async (runtime, config, _, options) =>
-    (await inspect()).stats(runtime, config, options),
+  const stats = byTask("stats [loop]", "print counts and spending; with a loop, --window or --by, its measures")
+    .option("--window <duration>", "measures over this long, such as 5m or 7d (default: 1h)")
+    .option("--by <kinds>", "measures for each loop, node, tool or model (default: all four)")
+    .option("--suggest-budgets", "propose turn, round and token budgets from past runs");
+  actOnStore(stats, async (runtime, config, [loop], options) =>
+    (await import("./stats.js")).stats(runtime, config, loop, options),
   );
   actOnStore(program.command("workers").description("list the processes that execute runs"), async (runtime, config) =>
     (await import("./workers.js")).workers(runtime, config),

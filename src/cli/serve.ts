@@ -3,6 +3,7 @@ import { isLoopback } from "../server/origins.js";
 import { openService, type ServiceOptions } from "../server/service.js";
 import { CONFIG_FILE, type Config, camelKeys, sameName } from "./config.js";
 import { dashed } from "./flags.js";
+import { goalsIn } from "./goals.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
 import { keepOutputForJson } from "./load.js";
@@ -51,6 +52,7 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
   const [host, port] = [flags.host ?? usualHost, portOf(flags.port ?? usualPort)];
   const settings = await loopSettings("serve", args, config);
   const loopsWithSources = withSources(settings.loops, flags.inbox ?? inbox, config);
+  const goals = await goalsIn(config);
   const stopped = once(interruption(), "abort");
   const service = await openService({
     ...{ store, concurrency, detail, quiet, ...policy, ...settings, ...section },
@@ -58,6 +60,7 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
     hosts: [hosts, flags.allowHost ?? []].flat(),
     interval: `${Math.ceil(intervalMs)}ms`,
     worker: flags.worker,
+    goals,
   });
   try {
     const url = await service.listen({ host, port });

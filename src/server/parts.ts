@@ -2,6 +2,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
 import type { DoorTelemetry } from "../telemetry/telemetry.js";
 import type { Limits } from "./limits.js";
+import type { Meters } from "./meters.js";
 import type { Hook } from "./notify/hook.js";
 import type { Origins } from "./origins.js";
 import type { Recent } from "./recent.js";
@@ -23,6 +24,7 @@ export interface Parts {
   /** Aborts when the service begins to close. */
   closing: AbortSignal;
   recent: Recent;
+  meters: Meters;
   /** How many runs are being followed. */
   streams: number;
 }

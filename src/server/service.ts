@@ -4,6 +4,7 @@ import { allSecrets } from "../journal/secrets.js";
 import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../runtime/definition.js";
 import { OPEN_KEYS, type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { type Goals, goalsOf } from "../sources/goals.js";
 import { familyOf } from "../sources/passes.js";
 import { secretsOf } from "../sources/setup.js";
 import { observeSources } from "../telemetry/gauges.js";
@@ -13,6 +14,7 @@ import { logFaults } from "./faults.js";
 import { type Limits, limitsOf } from "./limits.js";
 import { type Listener, listen } from "./listen.js";
 import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
+import { Meters } from "./meters.js";
 import { hooksOf, type NotifyOptions } from "./notify/hook.js";
 import { keepNotifying } from "./notify/notifier.js";
 import { isLoopback, Origins } from "./origins.js";
@@ -34,6 +36,8 @@ export interface ServiceOptions
   limits?: Partial<Limits>;
   /** Webhooks that are told of new requests. */
   notify?: NotifyOptions | readonly NotifyOptions[];
+  /** Rewards and objectives by loop, beside the recipes' own. */
+  goals?: Readonly<Record<string, Goals>>;
   /** The longest time between two passes of a loop. Default: `"10s"`. */
   interval?: Duration;
   /** With false, it takes work in and leaves executing it to other processes. */
@@ -53,7 +57,7 @@ export interface Service {
   close(): Promise<void>;
 }
 
-const OWN_KEYS = [...TELEMETRY_KEYS, "notify", "tokens", "hosts", "origins", "limits", "interval", "worker"];
+const OWN_KEYS = [...TELEMETRY_KEYS, "notify", "goals", "tokens", "hosts", "origins", "limits", "interval", "worker"];
 const PASSED_ON = OPEN_KEYS.filter((key) => !["tasks", "paused", "dryRun"].includes(key));
 const STRONG_TOKEN = 16;
 
@@ -133,6 +137,10 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   givenHolders(tokens);
   const entries = await setUpLoops(options);
   const tasks = entries.flatMap(({ prepared }) => familyOf(prepared.task));
+  const goals = goalsOf(
+    entries.map(({ prepared }) => prepared.recipe),
+    options.goals,
+  );
   const hooks = hooksOf(options.notify, lang, tasks);
   const runtime = await open({
     ...Object.fromEntries(Object.entries(options).filter(([key]) => PASSED_ON.includes(key))),
@@ -170,6 +178,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
       lang,
       closing: closing.signal,
       recent: new Recent(),
+      meters: new Meters(runtime, goals),
       streams: 0,
     };
     return serviceOf(parts, { begin: () => closing.abort(), work: begin(parts, intervalMs, worker) }, tokens, token);

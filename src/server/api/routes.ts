@@ -5,6 +5,7 @@ import { DEAD_LETTER_ROUTES } from "./dead-letters.js";
 import { FOLLOW_ROUTES } from "./follow.js";
 import { HOOK_ROUTES } from "./hooks.js";
 import { LOOP_ROUTES } from "./loops.js";
+import { MEASURE_ROUTES } from "./measures.js";
 import { openApiOf } from "./openapi.js";
 import { OVERVIEW_ROUTES } from "./overview.js";
 import { REQUEST_ROUTES } from "./requests.js";
@@ -69,4 +70,5 @@ export const ROUTES: readonly Route[] = [
   ...DEAD_LETTER_ROUTES,
   ...HOOK_ROUTES,
   ...OVERVIEW_ROUTES,
+  ...MEASURE_ROUTES,
 ];

@@ -1,0 +1,86 @@
+import { type Duration, positiveMs } from "../runtime/definition.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { goalsOf } from "../sources/goals.js";
+import type { AnyRecipe } from "../sources/recipe.js";
+import { suggestBudgets } from "../supervisor/measures/budgets.js";
+import { Meter } from "../supervisor/measures/meter.js";
+import { SUBJECT_KINDS, type SubjectKind } from "../supervisor/measures/shapes.js";
+import type { Config } from "./config.js";
+import { goalsIn } from "./goals.js";
+import { stats as totals } from "./inspect.js";
+import { budgetTable, goalTables, loadTable, measureTable } from "./stats-tables.js";
+import { STATS_WORDS } from "./stats-words.js";
+import { oneLine, print, printJson } from "./terminal.js";
+import { EXIT, usageError } from "./usage.js";
+
+export interface StatsFlags {
+  task?: string;
+  window?: Duration;
+  by?: string;
+  suggestBudgets?: boolean;
+}
+
+function kindsIn(by: string | undefined): SubjectKind[] {
+  const kinds = by?.split(",").map((kind) => kind.trim()) ?? SUBJECT_KINDS;
+  if (kinds.every((kind) => SUBJECT_KINDS.includes(kind as SubjectKind))) return [...new Set(kinds)] as SubjectKind[];
+  throw usageError(`--by takes ${SUBJECT_KINDS.join(", ")}, or several with commas between, not "${by}".`);
+}
+
+async function recipeOf(loop: string, config: Config): Promise<AnyRecipe> {
+  const { keepOutputForJson, loadLoop } = await import("./load.js");
+  keepOutputForJson(config);
+  return loadLoop(loop, config, true);
+}
+
+async function measures(runtime: Runtime, config: Config, flags: StatsFlags, recipe?: AnyRecipe): Promise<number> {
+  const [{ task: only, window = "1h" }, kinds, words] = [flags, kindsIn(flags.by), STATS_WORDS[config.lang]];
+  const meter = new Meter(runtime, {
+    keep: window,
+    only,
+    goals: goalsOf(recipe ? [recipe] : [], await goalsIn(config)),
+  });
+  await meter.refresh();
+  const rows = kinds.flatMap((kind) => meter.measures({ kind, loop: only }));
+  const loads = kinds.includes("loop") ? await meter.load() : [];
+  if (config.json) {
+    const { since, now: until } = meter;
+    for (const row of rows) printJson({ ...row, since, until });
+    for (const load of loads) printJson({ kind: "load", ...load });
+  } else {
+    const tables = [...kinds.flatMap((kind) => measureTable(kind, rows, words)), ...goalTables(rows, words)];
+    const head = rows.length > 0 ? words.window(window) : words.nothing(window);
+    print([head, ...tables, ...loadTable(loads, words)].join("\n\n"));
+  }
+  const isMissed = rows.some(({ objectives }) => objectives.some(({ status }) => status === "missed"));
+  return config.strict && isMissed ? EXIT.notDone : EXIT.ok;
+}
+
+async function budgets(runtime: Runtime, config: Config, { task: loop, window, by }: StatsFlags): Promise<number> {
+  if (by !== undefined) throw usageError("--suggest-budgets goes by task, so it takes no --by.");
+  const words = STATS_WORDS[config.lang];
+  const { suggestions, pruned } = await suggestBudgets(runtime, { loop, window });
+  if (config.json) {
+    for (const suggestion of suggestions) printJson(suggestion);
+    for (const [name, runs] of Object.entries(pruned)) printJson({ loop: name, pruned: runs });
+  } else {
+    const notes = Object.entries(pruned).map(([name, runs]) => oneLine(words.pruned(name, runs)));
+    print([...budgetTable(suggestions, words), ...notes].join("\n\n"));
+  }
+  return EXIT.ok;
+}
+
+/** Totals over the whole store; with a loop, a window or kinds, measures; or budgets. */
+export async function stats(
+  runtime: Runtime,
+  config: Config,
+  loop: string | undefined,
+  given: StatsFlags,
+): Promise<number> {
+  if (given.window !== undefined) positiveMs(given.window, "--window");
+  if (loop !== undefined && given.task !== undefined) throw usageError("Give a loop or --task, and not both.");
+  const recipe = loop === undefined ? undefined : await recipeOf(loop, config);
+  const flags = { ...given, task: recipe?.name ?? given.task };
+  if (flags.suggestBudgets) return budgets(runtime, config, flags);
+  if (recipe || flags.window !== undefined || flags.by !== undefined) return measures(runtime, config, flags, recipe);
+  return totals(runtime, config, { task: flags.task });
+}
