@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { JournalEvent } from "../../../src/journal/events.js";
+import type * as measures from "../../../src/server/api/measures.js";
 import type * as shapes from "../../../src/server/api/shapes.js";
 
 type Of<Name extends keyof typeof shapes> = z.output<(typeof shapes)[Name]>;
@@ -14,6 +15,7 @@ export type Loop = Of<"Loop">;
 export type LoopFiles = Of<"LoopFiles">;
 export type Loops = Of<"Loops">;
 export type Me = Of<"Me">;
+export type Measured = z.output<typeof measures.Measured>;
 export type Outline = Of<"Outline">;
 export type Output = Of<"Output">;
 export type Overview = Of<"Overview">;

@@ -1,5 +1,5 @@
 import { ChartColumn } from "lucide-react";
-import { linkTo, useAddress } from "../address.js";
+import { linkTo, linkWith, useAddress } from "../address.js";
 import { path } from "../api/client.js";
 import { useLoops, useRead } from "../api/queries.js";
 import { type Overview, own, type Run, type SourceState } from "../api/shapes.js";
@@ -9,6 +9,7 @@ import { useWords } from "../words/language.js";
 import { Charts, type Task } from "./charts.js";
 import { useDeadLetterCount } from "./dead-letters.js";
 
+import { Measures } from "./measures.js";
 import { Workers } from "./workers.js";
 
 const PERIODS = {
@@ -103,11 +104,7 @@ export default function OverviewPage() {
         <h1>{words.pages.overview}</h1>
         <nav className="segments" aria-label={words.overview.period}>
           {Object.entries(words.overview.periods).map(([name, word]) => (
-            <a
-              key={name}
-              href={linkTo("overview", undefined, { period: name })}
-              aria-current={own(PERIODS, name) === period || undefined}
-            >
+            <a key={name} href={linkWith({ period: name })} aria-current={own(PERIODS, name) === period || undefined}>
               {word}
             </a>
           ))}
@@ -127,6 +124,7 @@ export default function OverviewPage() {
           )
         }
       </Loaded>
+      <Measures />
       <Workers />
     </div>
   );

@@ -7,7 +7,7 @@ import { useWords } from "../words/language.js";
 
 const TONES = { working: "good", draining: "warn", gone: "bad" } as const;
 
-function Row({ host, pid, version, loops, slots, busy, startedAt, seenAt, state }: Worker) {
+function Row({ host, pid, version, loops, slots, busy, cpu, memoryBytes, startedAt, seenAt, state }: Worker) {
   const { workers, show } = useWords();
   const { columns } = workers;
   return (
@@ -21,6 +21,12 @@ function Row({ host, pid, version, loops, slots, busy, startedAt, seenAt, state 
       <td data-label={columns.loops}>{loops.join(", ")}</td>
       <td data-label={columns.busy} className="short">
         {busy} / {slots}
+      </td>
+      <td data-label={columns.cpu} className="short">
+        {show.percent(cpu)}
+      </td>
+      <td data-label={columns.memory} className="short">
+        {show.bytes(memoryBytes)}
       </td>
       <td data-label={columns.version} className="short">
         {version}

@@ -30,6 +30,10 @@ export function formatsFor(locale: string, justNow: string) {
     number,
     compact: counted({ notation: "compact" }),
     percent: counted({ style: "percent" }),
+    share: counted({ style: "percent", maximumSignificantDigits: 3 }),
+    /** Rounded down, so that a share just short of its target does not show as equal to it. */
+    exactShare: (share: number): string => `${Math.floor(share * 1e5 + 1e-6) / 1000}%`,
+    figure: counted({ maximumSignificantDigits: 4 }),
     moment: dated({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }),
     exact: dated({ dateStyle: "medium", timeStyle: "medium" }),
     day: dated({ month: "short", day: "numeric" }),
