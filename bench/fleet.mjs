@@ -17,7 +17,7 @@ const local = (path) => fileURLToPath(new URL(path, import.meta.url));
 const share = (values, part) => values.toSorted((a, b) => a - b)[Math.floor(values.length * part)];
 const round = (value, digits = 1) => Number(value.toFixed(digits));
 const MODEL_MS = 200;
-const TELL_MEMORY = `data:text/javascript,process.on("SIGUSR2",()=>{gc();console.log(JSON.stringify(process.memoryUsage()))})`;
+const TELL_MEMORY = `data:text/javascript,process.on("SIGUSR2",()=>{gc();process.stdout.write(JSON.stringify(process.memoryUsage()))})`;
 
 /** A model that takes 200 ms, and the outside system of the tool `call`, which leaves a run named `hang…` waiting. */
 const calls = new EventEmitter();
@@ -184,7 +184,7 @@ async function meters(store, worker) {
   const [row] = await sql(
     store,
     `SELECT pg_current_xact_id()::text::float8 AS "write transactions", (pg_current_wal_insert_lsn() - '0/0')::float8 AS "WAL bytes",
-     pg_database_size(current_database())::float8 AS "stored bytes"`,
+     (SELECT sum(pg_total_relation_size(relid))::float8 FROM pg_stat_user_tables WHERE schemaname = 'loopwright') AS "stored bytes"`,
   );
   return { ...row, "PostgreSQL CPU ms": cpuMs(cluster.pid), "worker CPU ms": cpuMs(worker.pid) };
 }
