@@ -46,6 +46,7 @@ export type { WorkerInfo } from "./runtime/presence.js";
 export type { Runtime } from "./runtime/runtime.js";
 export type { Schema } from "./runtime/schema.js";
 export type { Started, StartOptions } from "./runtime/starting.js";
+export type { Switch, SwitchChange, Switches, SwitchRecord } from "./runtime/switch-terms.js";
 export { type TaskOptions, task } from "./runtime/task.js";
 export { type Versions, versioned } from "./runtime/versions.js";
 export type { Request, RequestQuery, Run, RunOutcome, RunQuery, Stats, Trend, TrendQuery } from "./runtime/views.js";

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Chat } from "../loop/chat.js";
 import type { Session } from "../loop/session.js";
-import { currentUser } from "../runtime/answers.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { currentUser } from "../runtime/user.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { interview, lineReader, type ReadLine } from "./interview.js";

@@ -12,6 +12,7 @@ import { awaitSafety, isHeldBack } from "../runtime/safe-mode.js";
 import { parse } from "../runtime/schema.js";
 import type { Step } from "../runtime/step.js";
 import { filesOf } from "../runtime/storage.js";
+import { pauseOn, standBack } from "../runtime/switching.js";
 import { pause, sleepUntil } from "../runtime/waiting.js";
 import { callbackName, takeCallback } from "./callback.js";
 import { askWhetherItHappened } from "./doubt.js";
@@ -37,6 +38,15 @@ export function reuse(output: Json | undefined): Result {
   return { status: "done", payload: output, reused: true, metrics: { attempts: 0 } };
 }
 
+/** What switches make of a call. */
+interface Routing {
+  /** For a fallback in a tool's place: the claim on that tool's effect, and the fallback's name. */
+  key?: EffectKey;
+  source?: string;
+  /** Waits or throws while the tool is off. Gives whether time may have passed. */
+  gate?(): Promise<boolean> | undefined;
+}
+
 /** Takes an approved call to its end, one recorded move at a time, from wherever its history left it. */
 export class Call {
   readonly #step: Step;
@@ -47,15 +57,25 @@ export class Call {
   readonly #isEffect: boolean;
   readonly #metrics: Record<string, number> = {};
   readonly #place: number;
+  readonly #routing: Routing;
   #charged = false;
+  #excused = false;
 
-  constructor(step: Step, contract: Contract, args: Json | undefined, input: unknown, place: number) {
+  constructor(
+    step: Step,
+    contract: Contract,
+    args: Json | undefined,
+    input: unknown,
+    place: number,
+    routing: Routing = {},
+  ) {
+    this.#routing = routing;
     this.#place = place;
     this.#step = step;
     this.#contract = contract;
     this.#args = args;
     this.#input = input;
-    this.#key = new EffectKey(step, contract, input);
+    this.#key = routing.key ?? new EffectKey(step, contract, input);
     this.#isEffect = actsOutside(contract.effect);
   }
 
@@ -75,7 +95,10 @@ export class Call {
       const earlier = await this.#key.look();
       if (earlier) return reuse(earlier.output);
       const history = this.#history;
-      const move = nextMove(history, terms);
+      const move = nextMove(
+        history,
+        this.#key.foreign ? { ...terms, effect: "unrepeatable", canConfirm: false } : terms,
+      );
       this.#step.unsettled = this.#isEffect && (history.open || move.do !== "run") && history.last !== undefined;
       const result = await this.#make(move, history);
       if (result) return { ...result, metrics: { attempts: this.#history.started, ...this.#metrics } };
@@ -100,6 +123,10 @@ export class Call {
     }
     if (move.do === "await") return this.#awaitCallback(history);
     if (move.do === "doubt") return this.#doubt(move.why, history);
+    if (this.#excused) {
+      this.#excused = false;
+      return standBack(step).then(() => undefined);
+    }
     if ((move.notBefore ?? 0) > step.now) {
       await sleepUntil(
         step,
@@ -110,6 +137,9 @@ export class Call {
       return undefined;
     }
     if (move.do === "confirm") return this.#confirm(history);
+    // An effect whose intent is on record is seen through.
+    const gate = this.#isEffect && history.started > 0 ? undefined : this.#routing.gate?.();
+    if (gate && (await gate)) return undefined;
     if (this.#isEffect && isHeldBack(step)) return awaitSafety(step).then(() => undefined);
     return this.#isEffect && step.slice.env.dryRun ? this.#preview() : this.#run(history);
   }
@@ -196,7 +226,7 @@ export class Call {
   }
 
   async #runRead(key: string, lease: Lease | undefined): Promise<Result | undefined> {
-    this.#step.write({ type: "attempt.started" });
+    this.#step.write({ type: "attempt.started", source: this.#routing.source });
     await this.#step.slice.flush();
     await this.#step.checkpoint();
     return this.#attempt(key, lease);
@@ -210,7 +240,14 @@ export class Call {
     step.unsettled = true;
     // Record first, so a crash leaves evidence that the call may have happened. Quiet, so that a cancellation or a
     // signal which is already in the store stops it.
-    if (!(await step.commit({ type: "attempt.started", key, cell }, { quiet: true, set }, true))) return undefined;
+    if (
+      !(await step.commit(
+        { type: "attempt.started", key, cell, source: this.#routing.source },
+        { quiet: true, set },
+        true,
+      ))
+    )
+      return undefined;
     this.#key.became(set);
     // With only the intent on record, the next move is to find out what became of the earlier call.
     return inherited ? undefined : this.#attempt(key, lease);
@@ -299,6 +336,8 @@ export class Call {
   async #note(body: AttemptEnded | AttemptChecked): Promise<undefined> {
     const step = this.#step;
     const { attempts, forgiven } = step.record as StepRecord;
+    if (body.error && body.retryAt !== undefined && !("final" in body && body.final) && pauseOn(step))
+      body.excused = this.#excused = true;
     const after = historyOf({ attempts: [...attempts, { ...body, path: step.path, at: step.now }], forgiven });
     const detached = this.#contract.detachable && after.pendingSince !== undefined;
     const set = after.open && !detached ? undefined : this.#key.become(after.everOpen ? "unsure" : "free");

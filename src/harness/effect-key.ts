@@ -14,6 +14,8 @@ export function pollDelayMs(waitedMs: number): number {
   return Math.min(300_000, Math.max(200, waitedMs));
 }
 
+const isOpen = (record: KeyRecord | undefined): boolean => record?.state === "unsure" || record?.state === "held";
+
 /** A call's claim on its effect. A tool with `key` has a record that spans runs; any other call is its own effect. */
 export class EffectKey {
   readonly #step: Step;
@@ -22,10 +24,12 @@ export class EffectKey {
   readonly #owner: string;
   readonly #base: string;
   readonly #args: string | undefined;
+  readonly #via: string | undefined;
   #record: KeyRecord | undefined;
   #version = 0;
 
-  constructor(step: Step, contract: Contract, input: unknown) {
+  constructor(step: Step, contract: Contract, input: unknown, via?: string) {
+    this.#via = via;
     const { env, run, state } = step.slice;
     this.#step = step;
     this.#contract = contract;
@@ -58,7 +62,19 @@ export class EffectKey {
 
   /** Another call left it without learning whether it happened. */
   get inherited(): boolean {
-    return !this.#mine && (this.#record?.state === "unsure" || this.#record?.state === "held");
+    return !this.#mine && isOpen(this.#record);
+  }
+
+  /** It was left open by the tool and this is its fallback, or the other way round, so no lookup here can be believed. */
+  get foreign(): boolean {
+    return isOpen(this.#record) && this.#record?.via !== this.#via;
+  }
+
+  /** Whether the tool itself has begun this effect, and not learnt its fate. */
+  async isLeftOpen(): Promise<boolean> {
+    if (this.#args === undefined) return false;
+    const record = (await this.#step.slice.env.store.cell("effects", this.#base)).value as KeyRecord | undefined;
+    return isOpen(record) && record?.via === undefined;
   }
 
   /** Reads the record, waiting while another call works on the effect. Gives the result if it is already done. */
@@ -92,7 +108,7 @@ export class EffectKey {
   /** Frees a key that an earlier call left open, if that never happened. Its value stays, in case that call still lands. */
   async #provesAbsent(record: KeyRecord): Promise<boolean> {
     const { confirm, effect } = this.#contract;
-    if (!confirm || effect !== "idempotent") return false;
+    if (!confirm || effect !== "idempotent" || record.via !== undefined || this.foreign) return false;
     const key = this.#valueAt(record.generation);
     const found = await withTimeout(this.#step, this.#contract, (signal) =>
       confirm(this.#input, { key, signal: signal() }),
@@ -126,6 +142,7 @@ export class EffectKey {
       args: this.#args,
       run: this.#step.slice.run.id,
       step: this.#owner,
+      via: state === "held" && !this.inherited ? this.#via : this.#record?.via,
       ...(output === undefined ? {} : { output }),
       inputVersion: lineageOf(this.#contract.input)?.version,
       outputVersion: lineageOf(this.#contract.output)?.version,

@@ -3,11 +3,13 @@ import type { AttemptEnded, Usage } from "../journal/events.js";
 import { addUsage, NO_USAGE } from "../journal/fold.js";
 import type { StepRecord } from "../journal/state.js";
 import { afford, fits, notesFor, roomFor } from "../runtime/budget.js";
-import { affordToday } from "../runtime/daily-spend.js";
+import { affordToday, awaitSpending } from "../runtime/daily-spend.js";
 import { framesAround, type Result } from "../runtime/frame.js";
 import { ledgerOf, type Settle } from "../runtime/ledger.js";
 import { rejection } from "../runtime/outcome.js";
 import { type Step, type StepSpec, Unwind } from "../runtime/step.js";
+import type { InForce } from "../runtime/switchboard.js";
+import { applies, pauseOn, standBack } from "../runtime/switching.js";
 import { request, sleepUntil } from "../runtime/waiting.js";
 import { worded } from "../runtime/wording.js";
 import { exchange, type Prompt } from "./exchange.js";
@@ -53,6 +55,8 @@ interface Candidate {
   place: number;
   failures: number;
   last?: AttemptEnded;
+  /** No other is left to try. */
+  isLast?: boolean;
 }
 
 function candidatesOf(first: Model, { attempts }: StepRecord): Candidate[] {
@@ -61,16 +65,30 @@ function candidatesOf(first: Model, { attempts }: StepRecord): Candidate[] {
   for (const event of attempts.slice(attempts.findLastIndex(({ type }) => type === "attempt.checked") + 1)) {
     if (event.type === "attempt.started") current = candidates[event.place ?? 0];
     else if (event.type === "attempt.ended" && current)
-      Object.assign(current, { failures: current.failures + 1, last: event });
+      Object.assign(current, { failures: current.failures + (event.excused ? 0 : 1), last: event });
   }
   return candidates;
 }
 
-/** The first model that has attempts left and is not resting. If all that have are resting, the last of them. */
+/** The switch that passes a model over. A chain in which every model has one is used as it is. */
+function switchOn(step: Step, { model }: Candidate, chain: readonly Candidate[]): InForce | undefined {
+  const { switches } = step.slice.env;
+  const on = switches.inForce("model", model.name);
+  return on && chain.some((other) => !switches.inForce("model", other.model.name)) ? on : undefined;
+}
+
+/** The first model that has attempts left, and is neither switched off nor resting. If all rest, the last of them. */
 function choose(step: Step, candidates: readonly Candidate[]): Candidate | undefined {
   const left = candidates.filter(({ model, failures, last }) => !last?.final && failures < model.retry.attempts);
-  const traffic = trafficOf(step.slice.env);
-  return left.find((candidate) => candidate === left.at(-1) || traffic.breaker(candidate.model).allows(step.now));
+  const last = left.findLast((candidate) => !switchOn(step, candidate, candidates));
+  if (!last) return undefined;
+  last.isLast = true;
+  return left.find((candidate) => {
+    const on = switchOn(step, candidate, candidates);
+    // A probe goes even while the breaker rests, or recovery might never be seen.
+    if (on) return !applies(step.slice, on, step.path);
+    return candidate === last || trafficOf(step.slice.env).breaker(candidate.model).allows(step.now);
+  });
 }
 
 function failedAttempt(step: Step, { model, failures }: Candidate, thrown: unknown, reserved: Usage): AttemptEnded {
@@ -152,6 +170,7 @@ async function clear(step: Step, model: Model, prompt: Prompt): Promise<Clearanc
   const need = (): Usage =>
     usageOf(model, { input: prompt.tokens, output: outputAllowance(step, model, prompt.tokens) });
   const { tokens, microUsd } = await afford(step, need, (needed) => needed);
+  if (microUsd > 0 || !model.pricing()) await awaitSpending(step);
   const ledger = microUsd > 0 ? ledgerOf(step.slice.env, step.slice.run.task) : undefined;
   if (ledger) await affordToday(step, microUsd);
   const release = await takePlace(step, model, tokens);
@@ -174,6 +193,7 @@ async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promis
   if (!clearance) return step.checkpoint();
   const { reserved, release, settle } = clearance;
   let used: Partial<Usage> | "unsent" = "unsent";
+  let excused = false;
   step.onLeave(() => {
     release(used === "unsent" ? used : used.tokens);
     settle?.(used === "unsent" ? 0 : used.microUsd);
@@ -200,12 +220,14 @@ async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promis
     if (!step.stopped) traffic.breaker(model).record(false, step.now);
     const failed = failedAttempt(step, candidate, thrown, reserved);
     if (failed.spent) used = { microUsd: 0 };
-    step.write(failed);
+    excused = candidate.isLast === true && !failed.final && pauseOn(step) !== undefined;
+    step.write(excused ? { ...failed, excused } : failed);
     step.reserving = false;
-    return undefined;
   } finally {
     step.onLeave(undefined);
   }
+  if (excused) await standBack(step);
+  return undefined;
 }
 
 async function askForRepair(
@@ -214,7 +236,9 @@ async function askForRepair(
   candidates: readonly Candidate[],
 ): Promise<Result | undefined> {
   const reason = "model_unavailable";
-  const causes = candidates.map(({ model, last }) => `${model.name}: ${last?.error?.message}`).join(" ");
+  const causes = candidates
+    .map(({ model, last }) => `${model.name}: ${last?.error?.message ?? "It is switched off."}`)
+    .join(" ");
   const summary = worded({ en: `No model answered. ${causes}`, zh: `模型没有响应。${causes}` });
   const asked = { kind: "escalation", reason, priority: "high", ...summary, retry: true } as const;
   const answer = await request(step, `${reason} ${record.attempts.length}`, asked);

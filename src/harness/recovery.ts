@@ -65,7 +65,8 @@ function note(history: History, event: AttemptEvent): void {
     return;
   }
   const said = event.type === "attempt.ended" ? event.result : event.finding;
-  history.unreachable = said === "unreachable" ? history.unreachable + 1 : 0;
+  const counts = event.excused ? 0 : 1;
+  history.unreachable = said === "unreachable" ? history.unreachable + counts : 0;
   history.error = event.error ?? history.error;
   if (event.type === "attempt.ended") history.ticket = event.ticket ?? history.ticket;
   // Work that was pending and is then lost has failed too, or a read could start it again for ever.
@@ -76,7 +77,7 @@ function note(history: History, event: AttemptEvent): void {
         said !== "pending" &&
         (said !== "unreachable" || history.unreachable === MIN_LOOKUPS)
   )
-    history.failures++;
+    history.failures += counts;
   if (event.type === "attempt.checked" && event.by !== undefined) {
     Object.assign(history, { failures: 0, crashes: 0, pendingSince: undefined });
     if (said === "absent") history.acknowledged = false;

@@ -6,6 +6,9 @@ import { failure } from "../runtime/outcome.js";
 import { whyNotAllowed, whyOutOfScope } from "../runtime/permissions.js";
 import { checkMayWrite } from "../runtime/shared.js";
 import { type Step, Unwind } from "../runtime/step.js";
+import type { InForce } from "../runtime/switchboard.js";
+import { applies, awaitSwitch } from "../runtime/switching.js";
+import { answeringFor, askingForBoth, switchedTo } from "./alternative.js";
 import { approve, parseArguments, wasAsked } from "./approval.js";
 import { Call, reuse } from "./call.js";
 import { EffectKey } from "./effect-key.js";
@@ -15,11 +18,11 @@ import { actsOutside, type Contract } from "./tool-contract.js";
 /** Calls take their turns at the workspace in the order in which they were made. */
 let callsMade = 0;
 
-function checkAllowed(step: Step, contract: Contract, input: unknown): void {
+function checkAllowed(step: Step, contract: Contract, input: unknown, inPlaceOf = contract.name): void {
   // An effect that has begun is seen through, whatever the policy has become.
   if (step.unsettled) return;
   if (actsOutside(contract.effect)) checkMayWrite(step, `call ${contract.name}, which has an outside effect`);
-  for (const name of new Set([contract.name, step.standsFor ?? contract.name])) {
+  for (const name of new Set([contract.name, inPlaceOf, step.standsFor ?? contract.name])) {
     const refusal =
       whyNotAllowed(step.frame, { ...contract, name }) ??
       whyOutOfScope(step.frame, name, () => contract.scope?.(input));
@@ -40,6 +43,46 @@ function checkResult(step: Step, contract: Contract, input: unknown, result: Res
   }
 }
 
+/** While a tool is off, an agent is told so, and code waits. A call that has gone through as a probe is not stopped again. */
+function gateOf(step: Step, names: readonly string[]): () => Promise<boolean> | undefined {
+  const { slice } = step;
+  const find = (): InForce | undefined =>
+    names.map((name) => slice.env.switches.inForce("tool", name)).find((on) => on?.to === "off");
+  let isProbe = false;
+  const hold = async (on: InForce): Promise<boolean> => {
+    const what = `${on.target} is switched off`;
+    if (step.standsFor === undefined) isProbe = await awaitSwitch(step, find, what);
+    else if (applies(slice, on, step.path))
+      throw new LoopwrightError("SWITCHED_OFF", `${what} for now, and was not called.`);
+    else isProbe = true;
+    return true;
+  };
+  return () => {
+    const on = isProbe ? undefined : find();
+    return on && hold(on);
+  };
+}
+
+/** Has a fallback make a tool's call. Where the tool has a key, the two share it, so that one of them acts. */
+async function callInstead(
+  step: Step,
+  [contract, input]: [Contract, unknown],
+  other: Contract,
+  args: Json | undefined,
+  place: number,
+  gate: () => Promise<boolean> | undefined,
+): Promise<Result> {
+  const [source, own] = [other.name, await parseArguments(step, other, args)];
+  checkAllowed(step, other, own, contract.name);
+  const key = contract.key ? new EffectKey(step, contract, input, source) : new EffectKey(step, other, own);
+  const result = await new Call(step, answeringFor(contract, other), args, own, place, {
+    key,
+    source,
+    gate,
+  }).complete();
+  return { ...checkResult(step, other, own, result), source };
+}
+
 /** Validate input, permission, preconditions, approval; then record the intent, run, validate the output and record the result. */
 export async function callTool(step: Step, contract: Contract, args: Json | undefined): Promise<Result> {
   const record = step.begin(args);
@@ -47,16 +90,26 @@ export async function callTool(step: Step, contract: Contract, args: Json | unde
   step.unsettled = actsOutside(contract.effect) && historyOf(record).open;
   const input = await parseArguments(step, contract, args);
   checkAllowed(step, contract, input);
-  if (contract.key && contract.approval && record.attempts.length === 0 && !wasAsked(step)) {
+  const other =
+    contract.fallback || step.slice.state.switched.size > 0 ? await switchedTo(step, contract, input) : undefined;
+  if (other) checkAllowed(step, other, await parseArguments(step, other, args), contract.name);
+  const gate = gateOf(step, [contract.name, other?.name ?? []].flat());
+  const asking = other ? askingForBoth(step, contract, other, args) : contract;
+  if (contract.key && asking.approval && record.attempts.length === 0 && !wasAsked(step)) {
     // Nobody is asked to approve what has already happened.
     const earlier = await new EffectKey(step, contract, input).look();
     if (earlier) return checkResult(step, contract, input, reuse(earlier.output));
   }
-  const approved = await approve(step, contract, args, input);
+  // Nor to approve an agent's call of a tool that is off.
+  if (step.standsFor !== undefined && asking.approval && record.attempts.length === 0 && !wasAsked(step)) await gate();
+  const approved = await approve(step, asking, args, input);
   if ("status" in approved) return approved;
   if (approved.edited !== undefined) checkAllowed(step, contract, approved.input);
   try {
-    const result = await new Call(step, contract, approved.edited ?? args, approved.input, place).complete();
+    const given = approved.edited ?? args;
+    const result = await (other
+      ? callInstead(step, [contract, approved.input], other, given, place, gate)
+      : new Call(step, contract, given, approved.input, place, { gate }).complete());
     return { ...checkResult(step, contract, approved.input, result), edited: approved.edited };
   } catch (thrown) {
     // A call that a signal ended still says whether it had begun.

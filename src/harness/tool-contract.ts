@@ -122,7 +122,7 @@ export interface ToolOptions<Given, Input, Returned, Output> extends Conditions<
   poll?: Duration;
   /** Pending work finishes by a signal, `{ output }` or `{ error }`. If none comes in time, it counts as a lost reply. */
   callback?: { timeout: Duration };
-  /** An agent switches to this, with the same arguments, once this tool's output has been malformed twice. This tool's permissions bind it too. */
+  /** An agent switches to this, with the same arguments, once this tool's output has been malformed twice, and a switch can send any call to it. This tool's permissions bind it too. */
   fallback?: Tool<NoInfer<Given>>;
   /** What a result claims, by name. An agent whose tools disagree about a fact diagnoses that, and does not retry. */
   facts?: (output: NoInfer<Output>, input: NoInfer<Given>) => Readonly<Record<string, unknown>>;
@@ -160,6 +160,11 @@ export type Contract = Omit<ToolOptions<unknown, unknown, unknown, unknown>, "re
   callbackMs: number | undefined;
   costMicroUsd: number;
 };
+
+/** Under this, a tool has its contract. */
+export const CONTRACT: unique symbol = Symbol.for("loopwright.contract");
+
+export const contractOf = (tool: AnyTask): Contract | undefined => (tool as { [CONTRACT]?: Contract })[CONTRACT];
 
 export interface ToolFailureOptions {
   /** Default: `"TOOL_FAILED"`. An agent is told that `INVALID_INPUT` and `NOT_FOUND` are its own mistake. */

@@ -6,7 +6,7 @@ import { checkDefinition } from "../runtime/task.js";
 import { lineageOf } from "../runtime/versions.js";
 import { toRetryPolicy } from "./retry.js";
 import { callTool } from "./tool-call.js";
-import { actsOutside, type Contract, type Tool, type ToolOptions } from "./tool-contract.js";
+import { actsOutside, CONTRACT, type Contract, type Tool, type ToolOptions } from "./tool-contract.js";
 import { undoerOf } from "./undo.js";
 
 const BEHAVIOUR = ["output", "effect", "workspace", "key", "timeout", "retry", "approval", "editable", "run"];
@@ -94,5 +94,6 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
     parts: fallback && [fallback],
     writes: [...(isEffect ? [name] : []), ...(fallback?.writes ?? [])],
     [IMPLEMENTATION]: implementation,
+    ...{ [CONTRACT]: contract },
   };
 }

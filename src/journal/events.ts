@@ -1,5 +1,6 @@
 import type { ErrorInfo } from "./errors.js";
 import type { Json, JsonObject } from "./json.js";
+import type { SwitchApplied } from "./switch-terms.js";
 
 /** The format of the events that this code writes. Every stored event carries its own. */
 export const EVENT_FORMAT = 1;
@@ -153,6 +154,8 @@ export interface AttemptEnded {
   final?: boolean;
   /** With `pending`: what the outside system calls the work. */
   ticket?: string;
+  /** Its loop was paused, so it uses up no attempt. */
+  excused?: true;
   retryAt?: number;
   spent?: Usage;
 }
@@ -161,6 +164,7 @@ export interface AttemptChecked {
   type: "attempt.checked";
   finding: "absent" | "pending" | "unknown" | "unreachable" | "failed" | "again";
   error?: ErrorInfo;
+  excused?: true;
   retryAt?: number;
   /** The person who said so; otherwise the tool's `confirm` did. */
   by?: string;
@@ -218,6 +222,7 @@ export type EventBody =
   | { type: "request.withdrawn"; request: string; why: string }
   | { type: "signal.received"; name: string; origin?: Origin }
   | { type: "signal.dropped"; signal: number; why: string }
+  | SwitchApplied
   | { type: "patch.applied"; name: string };
 
 /** An event before it is stored. `payload` is the user's data: an input, an output, a signal's value. */

@@ -3,6 +3,7 @@ import type { Json } from "./json.js";
 import { ancestors, ROOT } from "./paths.js";
 import { forgetFailure } from "./retrying.js";
 import type { AttemptEvent, RunState, StepRecord } from "./state.js";
+import { markOf } from "./switch-terms.js";
 import { effectsOf } from "./undoing.js";
 
 export const NO_USAGE: Readonly<Usage> = { turns: 0, tokens: 0, microUsd: 0 };
@@ -29,6 +30,7 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
     grants: new Map(),
     reports: new Map(),
     patches: new Set(),
+    switched: new Set(),
     workedMs: 0,
     activeAt: 0,
     executing: false,
@@ -166,6 +168,9 @@ function applyToRun(state: RunState, event: NewEvent & { seq?: number }): void {
       break;
     case "patch.applied":
       state.patches.add(`${event.path}\n${event.name}`);
+      break;
+    case "switch.applied":
+      state.switched.add(markOf(event, event.path));
       break;
     case "run.cancelling":
       state.cancelling = event;

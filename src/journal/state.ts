@@ -57,6 +57,8 @@ export interface RunState {
   grants: Map<string, (Granted & { at: number; note?: string })[]>;
   reports: Map<string, number>;
   patches: Set<string>;
+  /** The switches that have touched the lap, as `markOf` gives them. */
+  switched: Set<string>;
   /** What the run's workspace holds. It is carried from lap to lap. */
   checkpoint?: string;
   /** Time spent executing, up to `activeAt`. */

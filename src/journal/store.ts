@@ -14,10 +14,10 @@ export type CellChange = Cell;
 
 /**
  * `shared` holds users' values, `effects` the keys of tools, `secrets` the sealed values behind references, and `doors` what
- * the server and the sources keep, out of the reach of task code. `caps` holds what counts against the caps, and
- * `workers` the processes that execute runs.
+ * the server and the sources keep, out of the reach of task code. `caps` holds what counts against the caps,
+ * `switches` the switches and their history, and `workers` the processes that execute runs.
  */
-export type Space = "shared" | "effects" | "secrets" | "doors" | "caps" | "workers";
+export type Space = "shared" | "effects" | "secrets" | "doors" | "caps" | "switches" | "workers";
 
 /** One event of a slice. If a condition fails, this write alone is refused. */
 export interface Write {

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import { LoopwrightError } from "../journal/errors.js";
 import type { Answered, Granted } from "../journal/events.js";
 import { canonical, isObject, type Json, type JsonObject } from "../journal/json.js";
@@ -7,6 +6,7 @@ import { BUDGET_KEYS, type Budget, toLimits } from "./budget.js";
 import { checkKeys, count } from "./definition.js";
 import { deliver, type Environment } from "./environment.js";
 import { parse, type Schema } from "./schema.js";
+import { currentUser } from "./user.js";
 
 export interface Signed {
   /** Who decided. Default: the user that this process runs as. */
@@ -23,15 +23,6 @@ export interface Decision extends Signed {
   set?: Record<string, unknown>;
   grant?: Grant;
   stop?: boolean;
-}
-
-export function currentUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
 }
 
 const invalid = (message: string): LoopwrightError => new LoopwrightError("INVALID_ANSWER", message);

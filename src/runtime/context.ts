@@ -191,6 +191,12 @@ export interface Context {
   /** True, unless this run passed this point before the change was deployed. It lets old and new paths coexist. */
   patched(name: string): boolean;
 
+  /**
+   * Whether this loop is switched to rules only, and should do without its models. The answer under one name is the same on
+   * every replay, so ask once for each run or round. A run that is told yes has that on record.
+   */
+  rulesOnly(name: string): boolean;
+
   /** Ends this task as rejected, cancelled or failed, such as with an outcome from `try` after some clean-up. */
   end(outcome: Pick<Stopped, "status" | "reason" | "error"> & { detail?: string }): Promise<never>;
 }

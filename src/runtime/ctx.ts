@@ -19,6 +19,7 @@ import type { Placement, Scope } from "./scope.js";
 import { checkMayWrite, getShared, setShared, updateShared } from "./shared.js";
 import { never, type Step, type StepSpec } from "./step.js";
 import { filesOf } from "./storage.js";
+import { applies, wasApplied } from "./switching.js";
 import { lineageOf } from "./versions.js";
 import { toView } from "./views.js";
 import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
@@ -153,10 +154,11 @@ function continueWith(
   return never();
 }
 
-/** `report` and `patched` give no promise, so each keeps its own count of what the journal already has. */
-function marksOf(scope: Scope): Pick<Context, "report" | "patched"> {
+/** `report`, `patched` and `rulesOnly` give no promise, so each keeps its own count of what the journal already has. */
+function marksOf(scope: Scope): Pick<Context, "report" | "patched" | "rulesOnly"> {
   const { slice, path } = scope;
   const patches = new Map<string, boolean>();
+  const modes = new Map<string, boolean>();
   let reportsOnRecord = slice.state.reports.get(path) ?? 0;
   return {
     report(result) {
@@ -175,6 +177,16 @@ function marksOf(scope: Scope): Pick<Context, "report" | "patched"> {
         if (!onRecord && patches.get(name)) slice.write({ event: slice.event({ type: "patch.applied", name }, path) });
       }
       return patches.get(name) as boolean;
+    },
+    rulesOnly(name) {
+      checkName(name, "The name given to rulesOnly");
+      if (!modes.has(name)) {
+        // Where the history goes on past this point with nothing on record, the answer was no.
+        const on =
+          slice.playback.behind || scope.closed ? undefined : slice.env.switches.inForce("mode", slice.run.task);
+        modes.set(name, wasApplied(slice, "mode", path, name) || (on !== undefined && applies(slice, on, path, name)));
+      }
+      return modes.get(name) as boolean;
     },
   };
 }

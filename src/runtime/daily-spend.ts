@@ -3,6 +3,7 @@ import { afford, fits, proceed } from "./budget.js";
 import { DAILY_SPEND, ledgerOf } from "./ledger.js";
 import { rejection } from "./outcome.js";
 import { type Step, Unwind } from "./step.js";
+import { awaitSwitch } from "./switching.js";
 import { pause } from "./waiting.js";
 import { worded } from "./wording.js";
 
@@ -18,6 +19,12 @@ async function askForHigherCap(step: Step, need: number, cap: number): Promise<v
   const refusal = step.answerTo(step.path, key);
   if (refusal) throw new Unwind(step, rejection(refusal, DAILY_SPEND));
   await pause(step, step.want(step.path, key, asked, undefined));
+}
+
+/** Waits while a switch has stopped the loop's spending. */
+export async function awaitSpending(step: Step): Promise<void> {
+  const { env, run } = step.slice;
+  await awaitSwitch(step, () => env.switches.inForce("spend", run.task), `The spending of ${run.task} is stopped`);
 }
 
 /** Waits until the loop's daily cap has room for a call. It reserves nothing. */
@@ -41,6 +48,7 @@ export async function affordToday(step: Step, need: number): Promise<void> {
 
 /** Counts a tool's fixed cost towards the day, once both the day and the budgets have room for it. */
 export async function chargeToday(step: Step, cost: Usage): Promise<void> {
+  await awaitSpending(step);
   const ledger = ledgerOf(step.slice.env, step.slice.run.task);
   while (ledger) {
     await afford(

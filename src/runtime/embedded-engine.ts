@@ -4,6 +4,7 @@ import type { Store } from "../journal/store.js";
 import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
+import type { InForce } from "./switchboard.js";
 
 export interface EmbeddedOptions {
   store: Store;
@@ -102,11 +103,13 @@ export class EmbeddedEngine implements Engine {
 
   async #fill(): Promise<void> {
     if (this.#closed) return;
+    await this.#hooks.switches.refresh();
     await this.#takeLocks();
     const free = (): boolean => this.#active.size < this.#options.concurrency && !this.#closed;
+    for (const task of this.#tasks.keys()) if (this.#pauseOn(task)) await this.#probe(task, free);
     let refilled = false;
     while (free()) {
-      const place = this.#due.findLastIndex(({ task }) => this.#hasPlace(task));
+      const place = this.#due.findLastIndex(({ task }) => this.#hasPlace(task) && !this.#pauseOn(task));
       if (place >= 0) {
         const [run] = this.#due.splice(place, 1) as [Due];
         if (!this.#active.has(run.id)) this.#start(run);
@@ -118,9 +121,21 @@ export class EmbeddedEngine implements Engine {
     }
   }
 
+  #pauseOn(task: string): InForce | undefined {
+    return this.#hooks.switches.inForce("intake", task);
+  }
+
+  /** Lets the runs of a paused task through that its switch has passes for. */
+  async #probe(task: string, free: () => boolean): Promise<void> {
+    const [{ store, clock }, { switches }, on] = [this.#options, this.#hooks, this.#pauseOn(task)];
+    if (!on?.probe || !this.owns(task) || !switches.hasPass(on) || this.#isHeld(task)) return;
+    for (const { id } of await store.upcoming(task, clock.now(), on.probe.count + this.#active.size))
+      if (!this.#active.has(id) && free() && this.#hasPlace(task) && switches.takePass(on)) this.#start({ id, task });
+  }
+
   /** Only one process executes a task, so its own count is everyone's. */
   #hasPlace(task: string): boolean {
-    let places = this.#options.caps?.concurrency(task);
+    let places = this.#hooks.switches.concurrency(task, this.#options.caps?.concurrency(task));
     if (places === undefined) return true;
     for (const slot of this.#active.values()) if (slot.task === task) places--;
     return places > 0;
@@ -142,7 +157,7 @@ export class EmbeddedEngine implements Engine {
     const { store, clock } = this.#options;
     const now = clock.now();
     for (const [id, until] of this.#restingUntil) if (until <= performance.now()) this.#restingUntil.delete(id);
-    const owned = [...this.#tasks.keys()].filter((task) => this.owns(task));
+    const owned = [...this.#tasks.keys()].filter((task) => this.owns(task) && !this.#pauseOn(task));
     const limit = PAGE + this.#active.size + this.#restingUntil.size;
     const upcoming = async (task: string): Promise<(Due & { wakeAt: number | null })[]> => {
       const found = await store.upcoming(task, now + POLL_MS, limit);

@@ -1,5 +1,6 @@
 import type { Claim } from "../journal/store.js";
 import type { Move } from "./hearsay.js";
+import type { Switchboard } from "./switchboard.js";
 
 /** A claimed run while the runtime executes it. */
 export interface Execution {
@@ -11,6 +12,8 @@ export interface Execution {
 }
 
 export interface EngineHooks {
+  /** The engine keeps them fresh, and obeys those of intake and concurrency. */
+  switches: Switchboard;
   execute(claim: Claim): Execution;
   /** The reasons for which a task's waiting runs are woken when this process begins to execute it. */
   worthAnotherLook(task: string): Promise<string[]>;

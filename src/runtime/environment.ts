@@ -5,6 +5,7 @@ import type { Delivery, OutsideEvent, Store } from "../journal/store.js";
 import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import type { Schema } from "./schema.js";
+import type { Switchboard } from "./switchboard.js";
 
 /** What happens in this process, as it happens. Streamed text is shown and never stored. */
 export type Activity = { run: string; task: string } & (
@@ -39,6 +40,7 @@ export interface Environment {
   environment?: string;
   permissions?: Permissions;
   caps?: CapsInForce;
+  switches: Switchboard;
   notify: (activity: Activity) => void;
   /** Creates a separate run, unless that id exists. */
   startRun: (

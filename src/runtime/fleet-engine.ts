@@ -9,6 +9,7 @@ import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import { Rounds } from "./rounds.js";
+import type { InForce } from "./switchboard.js";
 
 export interface FleetOptions {
   store: PostgresStore;
@@ -182,6 +183,7 @@ export class FleetEngine implements Engine {
 
   async #fill(): Promise<void> {
     const { store, clock, concurrency } = this.#options;
+    if (!this.#closed) await this.#hooks.switches.refresh();
     for (const task of [...this.#stirred]) {
       const free = concurrency - this.#slots.size;
       if (this.#closed || free <= 0) return;
@@ -193,14 +195,26 @@ export class FleetEngine implements Engine {
       this.#stirred.delete(task);
       if (this.#held.has(task) && (await this.#parts.db.lend((session) => isHeld(session, task)))) continue;
       this.#held.delete(task);
-      const jobs = await this.#fetch(task, free);
+      const on = this.#hooks.switches.inForce("intake", task);
+      const jobs = await (on ? this.#fetchProbe(task, on) : this.#fetch(task, free));
       for (const job of jobs) this.#start(job);
       if (jobs.length > 0) this.#stir([task]);
     }
   }
 
+  #capOn(task: string): number | undefined {
+    return this.#hooks.switches.concurrency(task, this.#options.caps?.concurrency(task));
+  }
+
+  /** The jobs of a paused task stay in their queue, but for those that its switch has passes for. */
+  async #fetchProbe(task: string, on: InForce): Promise<Job[]> {
+    const jobs = this.#hooks.switches.hasPass(on) ? await this.#fetch(task, 1) : [];
+    if (jobs.length > 0) this.#hooks.switches.takePass(on);
+    return jobs;
+  }
+
   async #fetch(task: string, free: number): Promise<Job[]> {
-    const cap = this.#options.caps?.concurrency(task);
+    const cap = this.#capOn(task);
     if (cap === undefined) return this.#parts.jobs.fetch(task, free);
     const jobs = await this.#parts.jobs.fetchWithin(cap, task, free);
     // The worker that is fetching may have counted before a place was freed, or have too few slots.
@@ -225,7 +239,7 @@ export class FleetEngine implements Engine {
       .then(() => {
         this.#slots.delete(slot);
         // A place under a cap is anyone's, since this worker may give its slot to another task.
-        const capped = this.#options.caps?.concurrency(job.task) !== undefined;
+        const capped = this.#capOn(job.task) !== undefined;
         if (this.#closed || capped) this.#parts.notices.post([{ task: job.task, dueInMs: 0 }]);
         else this.#stir([job.task]);
         this.#hooks.onSliceEnd(job.run);

@@ -12,6 +12,8 @@ export type KeyRecord = {
   run: string;
   /** The lap and path of the call. */
   step: string;
+  /** The fallback that a switch had make the call. Only it can say what became of it. */
+  via?: string;
   output?: Json;
   /** Of the tool's schemas, where they are above 1. */
   inputVersion?: number;

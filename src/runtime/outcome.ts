@@ -55,6 +55,7 @@ const BLAME: readonly [codes: RegExp, Cause, hint: string][] = [
   ],
   [/^KEY_CONFLICT$/, "arguments", "It was already done with other arguments, and cannot be done twice."],
   [/^REPEATED$/, "arguments", "Use the result that you have, or do something else."],
+  [/^SWITCHED_OFF$/, "permission", "Do not call it again. Go on without it, or say that you cannot."],
   [/^CANCELLED$/, "system", "It was interrupted. Find out how things stand before calling it again."],
   [
     /^(FORBIDDEN|REJECTED)$/,

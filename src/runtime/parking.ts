@@ -6,8 +6,11 @@ export interface Wait {
   until?: number;
 }
 
+/** The reasons of a run that a switch keeps waiting: between tries in a paused loop, and before a call that is not to be made. */
+export const [PAUSED, SWITCHED_OFF] = ["paused", "switched_off"];
+
 /** Waits that end by themselves, which a caller may sit out. */
-export const SELF_ENDING: readonly string[] = ["timer", "pending"];
+export const SELF_ENDING: readonly string[] = ["timer", "pending", PAUSED];
 
 /** A run shows the wait that most needs attention. */
 function urgency(wait: Wait): number {

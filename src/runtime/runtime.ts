@@ -4,7 +4,7 @@ import { type EventOf, hasEnded, type JournalEvent } from "../journal/events.js"
 import { type Json, sha256 } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
-import { currentUser, type Decision, decide, type Grant, type Signed } from "./answers.js";
+import { type Decision, decide, type Grant, type Signed } from "./answers.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
@@ -16,7 +16,10 @@ import { type Observation, observationOf } from "./outcome.js";
 import { listWorkers, type WorkerInfo } from "./presence.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
 import { DOOR_VALUES, type DoorValues, doorValuesOf, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
+import type { Switches } from "./switch-terms.js";
+import { SWITCHBOARD, Switchboard, switchesOf } from "./switchboard.js";
 import { checkUndoable } from "./undo.js";
+import { currentUser } from "./user.js";
 import {
   type Request,
   type RequestQuery,
@@ -34,7 +37,7 @@ import {
 import { parseRecorded } from "./waits.js";
 import { closedError, unknownRun, Worker } from "./worker.js";
 
-export interface RuntimeParts extends Omit<Environment, "notify" | "startRun"> {
+export interface RuntimeParts extends Omit<Environment, "notify" | "startRun" | "switches"> {
   newId(): string;
   patienceMs: number;
   concurrency: number;
@@ -58,12 +61,18 @@ export class Runtime {
   readonly shared: SharedValues;
   /** Files kept in the store. */
   readonly files: Files;
+  /** What turns a model, a tool or a loop aside while something is wrong. */
+  readonly switches: Switches;
+  readonly [SWITCHBOARD]: Switchboard;
   readonly [DOOR_VALUES]: DoorValues;
 
   constructor(parts: RuntimeParts, tasks: readonly AnyTask[], paused: boolean) {
     this.#parts = parts;
+    this[SWITCHBOARD] = new Switchboard(parts);
+    this.switches = switchesOf(() => this.#open.switches);
     this.#env = {
       ...parts,
+      switches: this[SWITCHBOARD],
       notify: (activity) => this.#notify(activity),
       startRun: async (task, id, input, { parent, role }) => {
         if (!this.#worker.codeOf(task.name)) this.#worker.register(task);

@@ -9,15 +9,19 @@ import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { Hearsay, type Move } from "./hearsay.js";
 import { DAILY_SPEND, ledgerOf } from "./ledger.js";
-import { SELF_ENDING } from "./parking.js";
+import { SELF_ENDING, SWITCHED_OFF } from "./parking.js";
 import { Presence } from "./presence.js";
 import { Slice } from "./slice.js";
 import { Suspects } from "./suspects.js";
+import type { InForce } from "./switchboard.js";
+import { noteSwitch } from "./switching.js";
 import { begin } from "./undo.js";
 
 /** Waiters that watch no run in particular. */
 const ANY = Symbol("any run");
 const MOVES_REMEMBERED = 1000;
+/** By then every process has learnt that a switch was lifted, and no run is still on its way to wait for it. */
+const SETTLED_MS = 2500;
 type Waiter = (error?: { cause: unknown }) => void;
 
 export function closedError(): LoopwrightError {
@@ -41,6 +45,8 @@ export class Worker {
   readonly #waiters = new Map<string | typeof ANY, Set<Waiter>>();
   /** The runs that moved last, each with its number, for a caller that was reading at the time. */
   readonly #moves = new Map<string, number>();
+  readonly #executing = new Set<string>();
+  #wakingAgain: NodeJS.Timeout | undefined;
   #mark = 0;
   #slicesEnded = 0;
   #started = false;
@@ -50,7 +56,9 @@ export class Worker {
     this.#env = env;
     this.#patienceMs = patienceMs;
     this.presence = new Presence(env, () => ({ loops: [...this.#tasks.keys()], slots, busy: this.#engine.active }));
+    env.switches.listeners.add((lifted) => this.#lifted(lifted));
     this.#engine = engineFor({
+      switches: env.switches,
       execute: (claim) => this.#execute(claim),
       worthAnotherLook: (task) => this.#worthAnotherLook(task),
       onSliceEnd: (run) => {
@@ -99,7 +107,23 @@ export class Worker {
   /** A new process may have new code, a gateway that has come back, or a daily cap that is higher or gone. */
   async #worthAnotherLook(task: string): Promise<string[]> {
     const hasRoom = (await ledgerOf(this.#env, task)?.hasMoreRoom()) ?? true;
-    return ["pending", "changed_code", ...(hasRoom ? [DAILY_SPEND] : [])];
+    return ["pending", "changed_code", SWITCHED_OFF, ...(hasRoom ? [DAILY_SPEND] : [])];
+  }
+
+  async #lifted(switches: readonly InForce[]): Promise<void> {
+    if (!this.#started || !switches.some(({ to }) => to === "off" || to === "stopped")) return;
+    const { store, clock } = this.#env;
+    const wake = async (): Promise<void> => {
+      for (const task of this.#tasks.keys()) if (!this.#stopped) await store.wake(task, [SWITCHED_OFF], clock.now());
+    };
+    clearTimeout(this.#wakingAgain);
+    // If the store is out of reach, the runs look by themselves.
+    this.#wakingAgain = setTimeout(() => void wake().catch(() => {}), SETTLED_MS).unref();
+    await wake().catch(() => {});
+  }
+
+  #isPaused(task: string): boolean {
+    return this.#env.switches.inForce("intake", task) !== undefined;
   }
 
   #work(task: string): void {
@@ -143,10 +167,16 @@ export class Worker {
   #execute(claim: Claim): Execution {
     const slice = new Slice(this.#env, claim);
     const task = this.#tasks.get(claim.run.task) as AnyTask;
+    const paused = this.#env.switches.inForce("intake", task.name);
+    if (paused?.probe) noteSwitch(slice, paused, { probe: true });
+    this.#executing.add(claim.run.id);
     return {
       done: slice
         .drive(() => begin(slice, task), this.#suspects.treat(slice.state))
-        .finally(() => this.#suspects.release(slice.state)),
+        .finally(() => {
+          this.#executing.delete(claim.run.id);
+          this.#suspects.release(slice.state);
+        }),
       lookForNews: () => slice.lookForNews(),
       stop: () => slice.stop("close"),
     };
@@ -197,6 +227,8 @@ export class Worker {
       const run = await this.#env.store.run(id);
       if (!run) throw unknownRun(id);
       if (this.#stopped || hasEnded(run.status) || !this.#movesSoon(run)) return run;
+      await this.#env.switches.refresh();
+      if (this.#isPaused(run.task) && !this.#executing.has(id) && ended === this.#slicesEnded) return run;
       if (this.#skipTo(run.wakeAt ?? 0) || ended !== this.#slicesEnded) continue;
       const told =
         this.#engine.owns(run.task) && !(this.#env.clock.skipTo && run.status !== "running" && run.status !== "queued");
@@ -212,7 +244,8 @@ export class Worker {
       await this.#engine.wake();
       if (this.#engine.active === 0) {
         const until = clock.now() + this.#patienceMs;
-        const upcoming = await Promise.all([...this.#tasks.keys()].map((task) => store.upcoming(task, until, 10_000)));
+        const tasks = [...this.#tasks.keys()].filter((task) => !this.#isPaused(task));
+        const upcoming = await Promise.all(tasks.map((task) => store.upcoming(task, until, 10_000)));
         const times = upcoming.flat().flatMap((run) => (this.#movesSoon(run) ? [run.wakeAt ?? 0] : []));
         if (times.length === 0 && this.#engine.active === 0) return;
         if (times.length > 0 && this.#skipTo(times.reduce((a, b) => Math.min(a, b)))) continue;

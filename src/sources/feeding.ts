@@ -4,6 +4,7 @@ import { sha256 } from "../journal/json.js";
 import { type Clock, systemClock } from "../runtime/clock.js";
 import { misuse } from "../runtime/definition.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
+import { SWITCHBOARD } from "../runtime/switchboard.js";
 import { closedError } from "../runtime/worker.js";
 import { masked, maskedText } from "./masking.js";
 import type { Host, Reception } from "./reception.js";
@@ -13,7 +14,7 @@ import type { Feed, Inlet, Receipt, Source } from "./source.js";
 export interface SourceState {
   name: string;
   kind: string;
-  state: "ok" | "holding_back" | "failing";
+  state: "ok" | "paused" | "holding_back" | "failing";
   detail?: string;
   /** When it last gave something new. */
   lastAt?: number;
@@ -32,6 +33,8 @@ export interface OwnInlet extends Inlet {
 export interface OwnFeed extends Feed {
   /** True while it has not yet given what was there at the start. Nothing executes or holds it back until then. */
   readonly isStarting?: boolean;
+  /** It goes on while its loop is paused, since a file may withdraw a run that is queued. */
+  readonly bringsNews?: boolean;
   /** When it next expects to give something, where that is not when it next looks. */
   readonly nextAt?: number | null;
 }
@@ -64,6 +67,7 @@ export class Feeding {
   #fault: string | undefined;
   #failures = 0;
   #isFull = false;
+  #isPaused = false;
   #isWoken = false;
   #alarm: (() => void) | undefined;
 
@@ -107,7 +111,7 @@ export class Feeding {
   get state(): SourceState {
     const { name, kind } = this.source;
     if (this.#fault !== undefined) return { name, kind, state: "failing", detail: this.#fault, ...this.#seen };
-    return { name, kind, state: this.#isFull ? "holding_back" : "ok", ...this.#seen };
+    return { name, kind, state: this.#isPaused ? "paused" : this.#isFull ? "holding_back" : "ok", ...this.#seen };
   }
 
   async #track(take: () => Promise<Receipt[]>): Promise<Receipt[]> {
@@ -126,6 +130,14 @@ export class Feeding {
     const room = await this.#around.room(this.source.backlog);
     this.#isFull = room <= 0;
     return room;
+  }
+
+  /** What is not fetched stays where it is. What is sent, as to a webhook, might not be sent again, and so is taken. */
+  async #roomToFetch(): Promise<number> {
+    const switches = this.inlet.runtime[SWITCHBOARD];
+    await switches.refresh();
+    this.#isPaused = !this.#feed.bringsNews && switches.inForce("intake", this.inlet.task) !== undefined;
+    return this.#isPaused ? 0 : this.room();
   }
 
   async open(): Promise<void> {
@@ -162,7 +174,7 @@ export class Feeding {
     while (!signal.aborted && this.#feed.look) {
       this.#isWoken = false;
       try {
-        const room = this.#feed.isStarting ? 1 : await this.room();
+        const room = this.#feed.isStarting ? 1 : await this.#roomToFetch();
         if (room <= 0) {
           await this.#pause(HOLD_MS, systemClock);
           continue;

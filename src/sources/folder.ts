@@ -42,6 +42,7 @@ export async function watchFiles(
   let [scans, isStarting] = [0, true];
   return {
     nextAt: null,
+    bringsNews: true,
     get isStarting() {
       return isStarting;
     },

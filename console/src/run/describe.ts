@@ -107,6 +107,12 @@ function describeEvent(event: Event, words: Wording, lang: string): Partial<Desc
     case "request.withdrawn":
     case "signal.dropped":
       return { text: event.why };
+    case "switch.applied":
+      return {
+        text: join(words.switches.applied(event), event.by, event.why),
+        tone: "warn",
+        badge: event.probe && words.switches.probe,
+      };
     case "signal.received":
     case "patch.applied":
       return { text: join(event.name, payloadOf(event)) };
