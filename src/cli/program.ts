@@ -197,6 +197,37 @@ function addSteering(program: Command): void {
   );
 }
 
+function addSwitches(program: Command): void {
+  const code = (): Promise<typeof import("./switches.js")> => import("./switches.js");
+  const list = program
+    .command("switches")
+    .description("list the switches that people and the supervisor have set")
+    .option("--history", "list their changes instead, newest first")
+    .option("--limit <n>", "with --history, only the newest n (default: 100)");
+  actOnStore(list, async (runtime, config, _, options) => (await code()).list(runtime, config, options));
+  const flip = program
+    .command("switch <kind> <target> <position>")
+    .description("pause a loop, turn a model or tool aside, or override the supervisor")
+    .option("--why <text>", "the reason, for the record")
+    .option("--by <name>", "who decided (default: the system user)")
+    .option("--for <duration>", "how long it lasts, such as 2h (default: until auto)")
+    .option("--probe <duration>", "let one call or run through this often, in each process")
+    .option("--force", "take a target that looks like a misspelling of another")
+    .addHelpText(
+      "after",
+      `
+Switches:
+  model <provider:id> fallback    pass the model over
+  mode <loop> rules-only          do without models
+  tool <name> off | fallback      turn the tool off, or use its fallback
+  intake <loop> paused            hold the loop's runs and sources
+  concurrency <loop> <n>          execute at most n runs at once
+  spend <loop> stopped            hold the calls that cost money
+Any of them takes normal, which holds it there against the supervisor, and auto, which hands it back.`,
+    );
+  act(flip, async (config) => (await code()).flip(flip.args, flip.opts(), config));
+}
+
 function addDeadLetters(program: Command): void {
   const code = (): Promise<typeof import("./dead-letters.js")> => import("./dead-letters.js");
   const letters = program.command("dead-letters").description("list, retry and discard what sources could not take in");
@@ -249,6 +280,7 @@ export function buildProgram(): Command {
   addTalking(program);
   addInspection(program);
   addSteering(program);
+  addSwitches(program);
   addDeadLetters(program);
   addUpkeep(program);
   return program;

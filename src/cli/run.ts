@@ -52,6 +52,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     await rememberCommand(runtime, familyOf(prepared.task), ["run", loop, ...own], config);
     if (watch) {
       if (!config.quiet) progress.say(words.watching(watched.join(", ")));
+      await told.tellSwitches();
       await keepWatching({ runtime, prepared, told, progress, config, signal }, inputs, sources);
     } else {
       const scan = recipe.take ? undefined : await new Scanner(inputs, recipe).scan(false);

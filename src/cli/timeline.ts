@@ -80,6 +80,12 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
       return `${event.request} withdrawn: ${event.why}`;
     case "signal.received":
       return join(`signal ${event.name}`, event.origin?.file, data);
+    case "switch.applied":
+      return join(
+        `${event.probe ? "probe through the " : ""}switch ${event.kind} ${event.target} ${event.to}`,
+        `set by ${event.by}`,
+        event.why,
+      );
     case "signal.dropped":
       return `signal dropped: ${event.why}`;
     default:

@@ -11,6 +11,7 @@ import type { Config } from "./config.js";
 import { runLine } from "./listing.js";
 import type { Progress } from "./progress.js";
 import { Summary } from "./summary.js";
+import { describeSwitches } from "./switches.js";
 import { oneLine, print, printJson } from "./terminal.js";
 import { EXIT } from "./usage.js";
 
@@ -72,6 +73,13 @@ export class ToldPasses {
     return all;
   }
 
+  /** Says which switches hold the loop back or change its results. */
+  async tellSwitches(): Promise<void> {
+    if (this.#config.quiet) return;
+    for (const line of await describeSwitches(this.#runtime, this.#config, familyOf(this.#prepared.task)))
+      this.#progress.say(line);
+  }
+
   /** Writes the recipe's files, prints the summary, and gives the exit code. */
   async close(resumesOnly = false): Promise<number> {
     const [runtime, config, problems] = [this.#runtime, this.#config, this.#problems];
@@ -96,6 +104,7 @@ export class ToldPasses {
       if (text) tell(text);
       if (config.dryRun) tell(config.words.dryRun);
     }
+    await this.tellSwitches();
     const strangers = (await runtime.runs({ status: "queued", limit: 1000 })).filter(
       ({ task }) => !known.includes(task),
     );

@@ -147,6 +147,8 @@ const zh: Words = {
     max_rounds: "已达修改轮数上限",
     budget: "预算用尽",
     daily_spend: "已达每日花费上限",
+    paused: "流程已暂停",
+    switched_off: "等待开关恢复",
     deadline: "已过期限",
     stuck: "没有进展",
     in_doubt: "不确定是否已执行",

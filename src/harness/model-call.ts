@@ -53,6 +53,7 @@ function outputAllowance(step: Step, model: Model, input: number): number {
 interface Candidate {
   model: Model;
   place: number;
+  hasFallback: boolean;
   failures: number;
   last?: AttemptEnded;
   /** No other is left to try. */
@@ -60,7 +61,7 @@ interface Candidate {
 }
 
 function candidatesOf(first: Model, { attempts }: StepRecord): Candidate[] {
-  const candidates: Candidate[] = chainOf(first).map((model, place) => ({ model, place, failures: 0 }));
+  const candidates: Candidate[] = chainOf(first).map((model, place) => ({ model, place, hasFallback: place < first.fallbacks.length, failures: 0 }));
   let current: Candidate | undefined;
   for (const event of attempts.slice(attempts.findLastIndex(({ type }) => type === "attempt.checked") + 1)) {
     if (event.type === "attempt.started") current = candidates[event.place ?? 0];
@@ -219,6 +220,7 @@ async function attempt(step: Step, candidate: Candidate, prompt: Prompt): Promis
     if (thrown instanceof Unwind || codeOf(thrown) === "SCRIPT_MISMATCH") throw thrown;
     if (!step.stopped) traffic.breaker(model).record(false, step.now);
     const failed = failedAttempt(step, candidate, thrown, reserved);
+    if (candidate.hasFallback) failed.fallback = true;
     if (failed.spent) used = { microUsd: 0 };
     excused = candidate.isLast === true && !failed.final && pauseOn(step) !== undefined;
     step.write(excused ? { ...failed, excused } : failed);

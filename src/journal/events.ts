@@ -154,6 +154,8 @@ export interface AttemptEnded {
   final?: boolean;
   /** With `pending`: what the outside system calls the work. */
   ticket?: string;
+  /** For a model: its chain has another after it. */
+  fallback?: true;
   /** Its loop was paused, so it uses up no attempt. */
   excused?: true;
   retryAt?: number;

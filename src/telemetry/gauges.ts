@@ -32,7 +32,7 @@ export function observeStore(meter: Meter, runtime: Runtime, tasks: readonly str
   );
 }
 
-const STATES: readonly SourceState["state"][] = ["ok", "holding_back", "failing"];
+const STATES: readonly SourceState["state"][] = ["ok", "paused", "holding_back", "failing"];
 
 /** The sources of this process's loops, and the dead letters that the store has for those loops. */
 export function observeSources(

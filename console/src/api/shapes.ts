@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { JournalEvent } from "../../../src/journal/events.js";
 import type * as measures from "../../../src/server/api/measures.js";
 import type * as shapes from "../../../src/server/api/shapes.js";
+import type * as switchShapes from "../../../src/server/api/switch-shapes.js";
 
 type Of<Name extends keyof typeof shapes> = z.output<(typeof shapes)[Name]>;
 
@@ -28,6 +29,10 @@ export type RunDetail = Of<"RunDetail">;
 export type Runs = Of<"Runs">;
 export type SourceState = Of<"SourceState">;
 export type Started = Of<"Started">;
+export type Switch = z.output<typeof switchShapes.Switch>;
+export type SwitchHistory = z.output<typeof switchShapes.SwitchHistory>;
+export type SwitchRecord = z.output<typeof switchShapes.SwitchRecord>;
+export type SwitchTargets = z.output<typeof switchShapes.SwitchTargets>;
 export type Taken = Of<"Taken">;
 export type Way = Of<"Way">;
 export type Worker = Of<"Worker">;

@@ -10,6 +10,7 @@ import { Charts, type Task } from "./charts.js";
 import { useDeadLetterCount } from "./dead-letters.js";
 
 import { Measures } from "./measures.js";
+import { Switches } from "./switches.js";
 import { Workers } from "./workers.js";
 
 const PERIODS = {
@@ -18,7 +19,7 @@ const PERIODS = {
   week: { step: "6h", intervals: 28 },
   month: { step: "1d", intervals: 30 },
 };
-const SOURCE_TONES = { ok: "good", holding_back: "warn", failing: "bad" } as const;
+const SOURCE_TONES = { ok: "good", paused: "warn", holding_back: "warn", failing: "bad" } as const;
 
 function Source({ name, kind, state, detail, lastAt, nextAt, lag }: SourceState) {
   const { overview, show } = useWords();
@@ -115,6 +116,7 @@ export default function OverviewPage() {
           <a href={linkTo("dead-letters")}>{words.letters.some(letters)}</a>
         </Notice>
       )}
+      <Switches />
       <Loaded query={query}>
         {(overview) =>
           overview.tasks.length === 0 ? (

@@ -109,7 +109,7 @@ function describeEvent(event: Event, words: Wording, lang: string): Partial<Desc
       return { text: event.why };
     case "switch.applied":
       return {
-        text: join(words.switches.applied(event), event.by, event.why),
+        text: join(event.probe ? event.target : words.switches.applied(event), event.by, event.why),
         tone: "warn",
         badge: event.probe && words.switches.probe,
       };

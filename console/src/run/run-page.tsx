@@ -12,6 +12,7 @@ import { Loaded, Loading, Notice, Problem } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Changes } from "./changes.js";
 import { Steering } from "./steering.js";
+import { Switched } from "./switched.js";
 import { Timeline } from "./timeline.js";
 import { type Followed, useEntries } from "./use-entries.js";
 
@@ -128,6 +129,7 @@ function Opened({ run }: { run: RunDetail }) {
       </header>
       <Facts run={run} />
       <Notices run={run} />
+      <Switched entries={followed.entries?.all ?? []} />
       <nav className="tabs" aria-label={words.run.views}>
         {Object.entries(words.run.tabs).map(([name, word]) => (
           <a key={name} href={linkTo("runs", run.id, { tab: name })} aria-current={name === tab || undefined}>

@@ -1,3 +1,5 @@
+import { switchesEn } from "./switches.js";
+
 type Table = Record<string, string>;
 
 const some = (count: number, one: string, many = `${one}s`): string =>
@@ -81,6 +83,8 @@ export const en = {
     rolled_back: "Rolled back",
     timeout: "Timed out",
     crashing: "Keeps crashing",
+    paused: "Its loop is paused",
+    switched_off: "Held by a switch",
     daily_spend: "Daily spend reached",
     not_configured: "Not set up",
     refused: "Refused",
@@ -345,6 +349,7 @@ export const en = {
       "request.withdrawn": "Request withdrawn",
       "signal.received": "Signal received",
       "signal.dropped": "Signal dropped",
+      "switch.applied": "Switch",
       "patch.applied": "Patch applied",
     } as Table,
     finding: {
@@ -406,7 +411,7 @@ export const en = {
     series: { started: "Started", ended: "Ended", median: "Median", p95: "95th percentile" },
     sources: "Sources",
     sourceKind: { folder: "Folder", poll: "Polling", cron: "Schedule", webhook: "Webhook" } as Table,
-    sourceState: { ok: "Working", holding_back: "Holding back", failing: "Failing" },
+    sourceState: { ok: "Working", paused: "Paused", holding_back: "Holding back", failing: "Failing" },
     lastItem: "Last item",
     nextAt: "Next",
     lag: "Waiting",
@@ -457,6 +462,7 @@ export const en = {
     mean: (mean: string, runs: number) => `${mean} on average, of ${runs.toLocaleString("en")}`,
     rewardFailed: (runs: number, error: string) => `Runs that could not be scored: ${runs}. ${error}`,
   },
+  switches: switchesEn,
   workers: {
     title: "Workers",
     none: "No worker is running, so runs stay queued.",

@@ -1,4 +1,5 @@
 import type { Words } from "./en.js";
+import { switchesZh } from "./switches.js";
 
 export const zh: Words = {
   pages: { inbox: "待办", runs: "运行", overview: "总览", "dead-letters": "未受理" },
@@ -75,6 +76,8 @@ export const zh: Words = {
     rolled_back: "已回滚",
     timeout: "已超时",
     crashing: "反复崩溃",
+    paused: "流程已暂停",
+    switched_off: "等待开关恢复",
     daily_spend: "已达每日花费上限",
     not_configured: "尚未配置",
     refused: "被拒绝",
@@ -317,6 +320,7 @@ export const zh: Words = {
       "request.withdrawn": "待办已撤回",
       "signal.received": "收到消息",
       "signal.dropped": "消息已丢弃",
+      "switch.applied": "开关",
       "patch.applied": "已应用补丁",
     },
     finding: {
@@ -376,7 +380,7 @@ export const zh: Words = {
     series: { started: "开始", ended: "结束", median: "中位数", p95: "95 分位" },
     sources: "来源",
     sourceKind: { folder: "文件夹", poll: "轮询", cron: "定时", webhook: "Webhook" },
-    sourceState: { ok: "正常", holding_back: "暂缓接收", failing: "出错" },
+    sourceState: { ok: "正常", paused: "已暂停", holding_back: "暂缓接收", failing: "出错" },
     lastItem: "最近一条",
     nextAt: "下一次",
     lag: "等待中",
@@ -426,6 +430,7 @@ export const zh: Words = {
     mean: (mean, runs) => `${runs} 个运行，平均 ${mean}`,
     rewardFailed: (runs, error) => `有 ${runs} 个运行无法计分。${error}`,
   },
+  switches: switchesZh,
   workers: {
     title: "工作进程",
     none: "没有工作进程在运行，运行会一直排队。",

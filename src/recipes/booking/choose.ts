@@ -74,6 +74,7 @@ export function chooser(model: Model | LanguageModel | undefined, rounds: number
       if (again) return { ...earlier, offer: again };
       const best: Choice = { offer: fitting[0] as Offer, by: "rules" };
       if (fitting.length === 1 || !(await ctx.step("has a model", () => model !== undefined))) return best;
+      if (ctx.rulesOnly("advice")) return best;
       const outcome = await ctx.try("advice", advice(model ?? ABSENT_MODEL, fitting.length, rounds), goalOf(choosing));
       if (outcome.status !== "done" || !outcome.output) return best;
       const { option, why } = outcome.output;

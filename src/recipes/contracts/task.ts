@@ -97,7 +97,9 @@ export function taskWith(
     input: ContractInput,
     async run(input, ctx) {
       const standard = standards.of(input.skill);
-      const office: Office = { standard, language: lang, filer, model: model && nameOfModel(model) };
+      // Once for the whole review, so that no edit of a model's is left without its reviewer.
+      const name = model && !ctx.rulesOnly("review") ? nameOfModel(model) : undefined;
+      const office: Office = { standard, language: lang, filer, model: name };
       const { docket, carried } = await Docket.open(ctx, input, office);
       // A review goes on as it began: by rules alone, or waiting for a model if this process has none.
       const bench = { standard, agents: docket.story.model === undefined ? undefined : agentsFor(standard) };

@@ -78,14 +78,16 @@ async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
   const refused = await claimShare(ctx, "share", row, wanted);
   if (refused) return refused;
 
-  const models = terms.maker === "model" ? (shop.models ?? NO_MODELS) : undefined;
+  // The rules propose the policy's own amount and wording, so no model's work goes out without its checker.
+  const maker = terms.maker === "model" && !ctx.rulesOnly("proposal") ? "model" : "rules";
+  const models = maker === "model" ? (shop.models ?? NO_MODELS) : undefined;
   const facts = { row, memory, policy: shop.policy };
   const proposing = proposalLoop(facts, due, terms.rounds, models);
   const outcome = await lap.unlessChanged(await ctx.try("proposal", proposing, goalOf(facts), { unless: ROW }));
   if (outcome.status !== "done") return { code: "no_proposal", value: outcome.detail };
   if ("impasse" in outcome.output) return { code: "no_proposal", value: outcome.output.impasse };
   const { notice } = outcome.output;
-  lap.decidedBy = terms.maker;
+  lap.decidedBy = maker;
   lap.due = due;
 
   if (due.decision === "refund") return refund(lap, "refund", due, notice);

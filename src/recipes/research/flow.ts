@@ -95,7 +95,7 @@ export function researchWith(options: ResearchOptions, outlet: Outlet): Task<Res
         when: ({ input, get }) => !!input.knowledge && !isLost(get("retrieve"), "knowledge"),
       },
       { from: SOURCES, to: "gather" },
-      { from: "gather", to: "publish", label: "no model", when: ({ input }) => input.kind === "digest" },
+      { from: "gather", to: "publish", label: "no model", when: ({ get }) => get("gather").kind === "digest" },
       { from: "gather", to: "write", otherwise: true },
       { from: "write", to: "check" },
       { from: "check", to: "revise", label: "breaks a rule", when: ({ get }) => hasFindings(get("check")) },

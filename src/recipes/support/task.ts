@@ -1,4 +1,4 @@
-import { graph, type Language, type Task } from "../../index.js";
+import { graph, type Language, type Task, task } from "../../index.js";
 import { ABSENT_MODEL } from "../../kit.js";
 import { answerLoop, type Models, questionOf } from "./answer.js";
 import { byRules, type Classified, classifier, type Opinion, weigh } from "./classify.js";
@@ -115,10 +115,13 @@ const EDGES = [
 function worksOf(desk: Desk) {
   const { shelf, groups, models } = desk;
   return {
-    screen(ticket: Ticket): Required<Outputs>["screen"] {
-      const classified = byRules(ticket, groups);
-      return { ...classified, asksModel: models !== undefined && !classified.final };
-    },
+    screen: task({
+      name: "screen",
+      async run(ticket: Ticket, ctx): Promise<Required<Outputs>["screen"]> {
+        const classified = byRules(ticket, groups);
+        return { ...classified, asksModel: models !== undefined && !classified.final && !ctx.rulesOnly("classify") };
+      },
+    }),
     classify: ({ ticket, rules, opinion }: { ticket: Ticket; rules: Classified; opinion?: Opinion }): Classified =>
       opinion ? weigh(opinion, rules, ticket) : rules,
     async retrieve(classified: Classified): Promise<Retrieved | Referral> {

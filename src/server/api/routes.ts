@@ -13,6 +13,7 @@ import { type Route, route } from "./route.js";
 import { RUN_ROUTES } from "./runs.js";
 import * as shapes from "./shapes.js";
 import { START_ROUTES } from "./starts.js";
+import { SWITCH_ROUTES } from "./switches.js";
 
 const checking = { method: "get", role: "anyone", reply: z.object({ status: z.literal("ok") }) } as const;
 const reading = { method: "get", role: "viewer" } as const;
@@ -68,6 +69,7 @@ export const ROUTES: readonly Route[] = [
   ...RUN_ROUTES,
   ...REQUEST_ROUTES,
   ...DEAD_LETTER_ROUTES,
+  ...SWITCH_ROUTES,
   ...HOOK_ROUTES,
   ...OVERVIEW_ROUTES,
   ...MEASURE_ROUTES,

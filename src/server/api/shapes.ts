@@ -55,7 +55,7 @@ export const SourceState = named(
   z.object({
     name: z.string(),
     kind: z.string(),
-    state: z.enum(["ok", "holding_back", "failing"]),
+    state: z.enum(["ok", "paused", "holding_back", "failing"]),
     detail: z.string().optional(),
     lastAt: time.optional().describe("When it last gave an item."),
     nextAt: time.optional(),
