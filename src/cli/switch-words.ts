@@ -6,14 +6,16 @@ const en = {
   state: ({ kind, target }: SwitchName, to: Position): string =>
     typeof to === "number"
       ? `${target} executes at most ${to} at once`
-      : ({
-          fallback: `${target} gives way to its fallback`,
-          "rules-only": `${target} goes by rules only`,
-          off: `${target} is switched off`,
-          paused: `${target} is paused, so its runs are held`,
-          stopped: `The spending of ${target} is stopped`,
-          normal: `The ${kind} switch of ${target} is at normal`,
-        } satisfies Stated)[to],
+      : (
+          {
+            fallback: `${target} gives way to its fallback`,
+            "rules-only": `${target} goes by rules only`,
+            off: `${target} is switched off`,
+            paused: `${target} is paused, so its runs are held`,
+            stopped: `The spending of ${target} is stopped`,
+            normal: `The ${kind} switch of ${target} is at normal`,
+          } satisfies Stated
+        )[to],
   setBy: (state: string, by: string, why?: string) => `${state}. Set by ${by}${why ? `: ${why}` : "."}`,
   until: (time: string) => `It ends at ${time}.`,
   toLift: (command: string) => `To lift it: ${command}`,
@@ -22,7 +24,8 @@ const en = {
   notHeld: (kind: string, target: string) => `No person has set the ${kind} switch of "${target}".`,
   misspelt: (target: string, meant: string) =>
     `Nothing in this store is named "${target}". Did you mean "${meant}"? If not, add --force.`,
-  unknown: (target: string) => `No worker or recent run shows "${target}". If it is misspelt, this switch does nothing.`,
+  unknown: (target: string) =>
+    `No worker or recent run shows "${target}". If it is misspelt, this switch does nothing.`,
   none: "No switch is set.",
   noChanges: "No switch has been changed.",
   columns: ["Switch", "Target", "Position", "Set by", "Since", "Until", "Why"],
@@ -34,14 +37,16 @@ const zh: typeof en = {
   state: ({ kind, target }, to) =>
     typeof to === "number"
       ? `${target} 最多同时执行 ${to} 个`
-      : ({
-          fallback: `${target} 已改用备用项`,
-          "rules-only": `${target} 仅按规则处理`,
-          off: `${target} 已关闭`,
-          paused: `${target} 已暂停，其运行暂不执行`,
-          stopped: `${target} 已停止花费`,
-          normal: `${target} 的 ${kind} 开关处于正常状态`,
-        } satisfies Stated)[to],
+      : (
+          {
+            fallback: `${target} 已改用备用项`,
+            "rules-only": `${target} 仅按规则处理`,
+            off: `${target} 已关闭`,
+            paused: `${target} 已暂停，其运行暂不执行`,
+            stopped: `${target} 已停止花费`,
+            normal: `${target} 的 ${kind} 开关处于正常状态`,
+          } satisfies Stated
+        )[to],
   setBy: (state, by, why) => `${state}。由 ${by} 设置${why ? `：${why}` : "。"}`,
   until: (time) => `将于 ${time} 失效。`,
   toLift: (command) => `如需解除：${command}`,

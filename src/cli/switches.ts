@@ -1,7 +1,14 @@
 import { shownStore } from "../journal/address.js";
 import { count, type Duration, positiveMs } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { checkRelease, type Position, type Switch, type SwitchChange, type SwitchKind, termsOf } from "../runtime/switch-terms.js";
+import {
+  checkRelease,
+  type Position,
+  type Switch,
+  type SwitchChange,
+  type SwitchKind,
+  termsOf,
+} from "../runtime/switch-terms.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { isMissing, withStore } from "./store.js";

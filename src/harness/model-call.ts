@@ -61,7 +61,12 @@ interface Candidate {
 }
 
 function candidatesOf(first: Model, { attempts }: StepRecord): Candidate[] {
-  const candidates: Candidate[] = chainOf(first).map((model, place) => ({ model, place, hasFallback: place < first.fallbacks.length, failures: 0 }));
+  const candidates: Candidate[] = chainOf(first).map((model, place) => ({
+    model,
+    place,
+    hasFallback: place < first.fallbacks.length,
+    failures: 0,
+  }));
   let current: Candidate | undefined;
   for (const event of attempts.slice(attempts.findLastIndex(({ type }) => type === "attempt.checked") + 1)) {
     if (event.type === "attempt.started") current = candidates[event.place ?? 0];

@@ -1,6 +1,6 @@
 import { open, task } from "loopwright";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { SqliteStore } from "../../src/journal/sqlite/store.js";
+import { expect, type MockInstance, onTestFinished, test, vi } from "vitest";
+import { scopeOf } from "../../src/runtime/ctx.js";
 import { rig } from "../support/rig.js";
 import { applied, counts, payer, supervise, times } from "./rig.js";
 
@@ -76,8 +76,12 @@ test("steps do not read the store for switches, and a run that none touches has 
   const { loop } = payer();
   const runtime = await rig().deploy([loop]);
   await runtime.switches.set({ kind: "tool", target: "other", to: "off" });
-  const [reads, began] = [vi.spyOn(SqliteStore.prototype, "cell"), performance.now()];
-  onTestFinished(() => reads.mockRestore());
+  let reads: MockInstance;
+  const spy = async (_, ctx) => {
+    reads = vi.spyOn(scopeOf(ctx).slice.env.store, "cell");
+  };
+  await runtime.run(task({ name: "spy", run: spy }), undefined);
+  const began = performance.now();
   await times(200, (n) => runtime.run(loop, `${n}`, { id: `run ${n}` }));
   const own = reads.mock.calls.filter(([space]) => space === "switches");
   expect(own.length).toBeLessThanOrEqual(1 + (performance.now() - began) / 500);

@@ -6,7 +6,10 @@ import { rig } from "../support/rig.js";
 import { applied, payer } from "./rig.js";
 
 const name = { kind: "tool", target: "pay" };
-const [off, toFallback] = [{ ...name, to: "off", why: "audit" }, { ...name, to: "fallback" }];
+const [off, toFallback] = [
+  { ...name, to: "off", why: "audit" },
+  { ...name, to: "fallback" },
+];
 
 /** A loop whose tool `pay` has the fallback `cheap`, switched in. */
 async function withFallback(own = {}, others = {}, options = {}) {
@@ -23,7 +26,12 @@ test("code that calls a tool which is off waits, and goes on as soon as it is on
   const [{ deploy }, { loop, gateway }] = [rig(), payer()];
   let runtime = await deploy([loop]);
   await runtime.switches.set({ ...off, by: "ada" });
-  const waiting = { status: "waiting", reason: "switched_off", detail: "pay is switched off by ada: audit", requests: [] };
+  const waiting = {
+    status: "waiting",
+    reason: "switched_off",
+    detail: "pay is switched off by ada: audit",
+    requests: [],
+  };
   expect(await runtime.run(loop, "a", { id: "a" })).toMatchObject(waiting);
   await runtime.switches.release(name);
   expect((await runtime.result("a")).status).toBe("done");

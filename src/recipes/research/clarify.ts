@@ -59,7 +59,10 @@ export function clarifying(
 ): Task<ResearchInput & { clarifications: Clarification[] }, Clarified> {
   return task({
     name: "clarify",
-    async run({ question, kind: asked, corpus, clarifications }: ResearchInput & { clarifications: Clarification[] }, ctx) {
+    async run(
+      { question, kind: asked, corpus, clarifications }: ResearchInput & { clarifications: Clarification[] },
+      ctx,
+    ) {
       // Once a planner has asked a person something, the run stays a report.
       const kind = asked === "report" && clarifications.length === 0 && ctx.rulesOnly("report") ? "digest" : asked;
       const dossier = { question, kind, clarifications, missing: [], round: 0, lastRound: rounds, guidance: [] };

@@ -7,7 +7,8 @@ const positions = [...new Set(Object.values(POSITIONS).flat())];
 export const kind = z.enum(SWITCH_KINDS);
 export const target = z.string().describe("A model as `provider:id`, a tool's name, or else a loop's.");
 export const to = z.union([z.enum([...positions, "normal"]), z.number().int().min(1)]).meta({
-  description: "`model`: fallback. `mode`: rules-only. `tool`: off, fallback. `intake`: paused. `concurrency`: a number. `spend`: stopped. Any: normal.",
+  description:
+    "`model`: fallback. `mode`: rules-only. `tool`: off, fallback. `intake`: paused. `concurrency`: a number. `spend`: stopped. Any: normal.",
 });
 
 const setting = z.object({

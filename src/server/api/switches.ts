@@ -75,7 +75,10 @@ const set = route({
       throw refusal("UNKNOWN_TARGET", lang === "zh" ? `没有找到“${change.target}”。是不是想写“${doubt.meant}”？` : en);
     }
     const changed = await parts.runtime.switches.set({ ...change, by: holder?.name });
-    parts.telemetry.log.info({ kind: change.kind, target: change.target, to: change.to, by: holder?.name }, "switch set");
+    parts.telemetry.log.info(
+      { kind: change.kind, target: change.target, to: change.to, by: holder?.name },
+      "switch set",
+    );
     return { switch: changed, known: doubt === undefined };
   },
 });
