@@ -3,7 +3,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { NotifyOptions } from "../server/notify/hook.js";
 import { logOf } from "../telemetry/log.js";
 import { protocolOf } from "../telemetry/otlp.js";
-import type { Telemetry, Watched } from "../telemetry/telemetry.js";
+import type { DoorTelemetry, Watched } from "../telemetry/telemetry.js";
 import { CONFIG_FILE, type Config } from "./config.js";
 import { camel } from "./flags.js";
 import { warn } from "./terminal.js";
@@ -14,12 +14,12 @@ export async function observed(
   runtime: Runtime,
   { detail, dryRun }: Config,
   loops: readonly Watched[] = [],
-): Promise<Telemetry | undefined> {
+): Promise<DoorTelemetry | undefined> {
   if (dryRun || !(protocolOf("TRACES") ?? protocolOf("METRICS"))) return undefined;
   const log = logOf(() => ({ run, code, cause }, message) => {
     if (run === undefined) warn(`OTLP: ${message}: ${cause ?? code}`);
   });
-  return (await import("../telemetry/telemetry.js")).telemetry(runtime, { detail, log, loops, quiet: true });
+  return (await import("../telemetry/telemetry.js")).doorTelemetry(runtime, { detail, log, quiet: true }, loops);
 }
 
 function filled(value: unknown): unknown {

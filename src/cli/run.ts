@@ -2,7 +2,7 @@ import { watchedBy } from "../sources/folder.js";
 import { familyOf } from "../sources/passes.js";
 import { Scanner } from "../sources/scanner.js";
 import { checkMachines, secretsOf, sourcesOf } from "../sources/setup.js";
-import type { Telemetry } from "../telemetry/telemetry.js";
+import type { DoorTelemetry } from "../telemetry/telemetry.js";
 import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
@@ -34,7 +34,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
   const watched = watch ? [...inputs, ...watchedBy(sources)] : [];
   const runtime = await openFor(config, [prepared.task], secretsOf(prepared, sources));
   const progress = new Progress(config);
-  let telemetry: Telemetry | undefined;
+  let telemetry: DoorTelemetry | undefined;
   try {
     telemetry = await observed(runtime, config, [recipe]);
     const signal = interruption();
@@ -53,7 +53,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     if (watch) {
       if (!config.quiet) progress.say(words.watching(watched.join(", ")));
       await told.tellSwitches();
-      await keepWatching({ runtime, prepared, told, progress, config, signal }, inputs, sources);
+      await keepWatching({ runtime, prepared, told, progress, config, signal, telemetry }, inputs, sources);
     } else {
       const scan = recipe.take ? undefined : await new Scanner(inputs, recipe).scan(false);
       if (scan) told.tell(scan);

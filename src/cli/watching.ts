@@ -9,6 +9,8 @@ import { LoopSources } from "../sources/loop-sources.js";
 import type { Host } from "../sources/reception.js";
 import type { Source } from "../sources/source.js";
 import { isHook } from "../sources/webhook.js";
+import { observeSources } from "../telemetry/gauges.js";
+import type { DoorTelemetry } from "../telemetry/telemetry.js";
 import type { Config } from "./config.js";
 import type { Progress } from "./progress.js";
 import { oneLine } from "./terminal.js";
@@ -21,6 +23,7 @@ interface Watch {
   progress: Progress;
   config: Config;
   signal: AbortSignal;
+  telemetry: DoorTelemetry | undefined;
 }
 
 /** No source in a config file can have this name. */
@@ -72,6 +75,7 @@ export async function keepWatching(watch: Watch, inputs: readonly string[], give
     alarm();
   });
   const sources = new LoopSources(host, all, systemClock);
+  if (watch.telemetry) observeSources(watch.telemetry.meter, runtime, new Map([[host.prepared.task.name, { sources }]]));
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => {
     stopped ??= sources.close().then(() => runtime.stop());
