@@ -95,6 +95,8 @@ async function editedArguments(
 /** Checks that a decision fits its request, and gives the value to record. */
 async function valueFor(env: Environment, request: StoredRequest, given: Decision): Promise<unknown> {
   const { id, needs, schema } = request;
+  if (given.decision === "retry" && !request.retry)
+    throw new LoopwrightError("NOT_RETRIABLE", `Request ${id} cannot be retried: answer or reject it.`);
   if (given.decision === "reject" || given.decision === "retry") return undefined;
   if (needs && !(given.grant && needs in given.grant)) {
     throw invalid(`Request ${id} needs more budget: grant ${needs}, or reject it.`);

@@ -324,6 +324,12 @@ export class Runtime {
     await this.#decide(request, { ...options, decision: "answer" });
   }
 
+  /** Has the run try again at this request, and leaves its other requests open. */
+  async retryRequest(request: string, options: Signed = {}): Promise<void> {
+    checkKeys(options, ["by", "note"], "retryRequest");
+    await this.#decide(request, { ...options, decision: "retry" });
+  }
+
   async #decide(request: string, decision: Decision): Promise<void> {
     this.#worker.wake(await decide(this.#open, request, decision));
   }

@@ -283,3 +283,23 @@ test("starts are refused while the backlog is full, and taken again once it has 
   held.open();
   await until(async () => (await start()).status === 201);
 });
+
+test("an approver retries one request, and the run's others stay open", async () => {
+  const twice = task({
+    name: "twice",
+    run: (_, ctx) =>
+      Promise.all(["left", "right", "fixed"].map((summary) => ctx.ask(summary, { summary, retry: summary !== "fixed" }))),
+  });
+  const { admin, approver, viewer } = await served([twice]);
+  await admin.post("/api/runs", { task: "twice", input: { id: "a" } });
+  const { requests } = await admin.when("twice/a", "escalated");
+  const [left, right, fixed] = ["left", "right", "fixed"].map(
+    (name) => `/api/requests/${requests.find(({ summary }) => summary === name).id}`,
+  );
+  expect((await viewer.post(`${left}/retry`)).status).toBe(403);
+  expect((await approver.post(`${fixed}/retry`)).body.error.code).toBe("NOT_RETRIABLE");
+  expect((await approver.post(`${left}/retry`, { note: "Mended." })).status).toBe(200);
+  expect((await approver.post(`${left}/retry`)).body.error.code).toBe("ALREADY_ANSWERED");
+  expect((await viewer.get(left)).body.answer).toMatchObject({ decision: "retry", by: "the approver" });
+  for (const other of [right, fixed]) expect((await viewer.get(other)).body.status).toBe("open");
+});

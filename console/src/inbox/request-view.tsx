@@ -1,9 +1,9 @@
 import { ArrowDown, ArrowLeft, ArrowRight, CircleCheck, CircleSlash } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { linkTo } from "../address.js";
-import { ApiError, get, path, post } from "../api/client.js";
+import { path, post } from "../api/client.js";
 import { queries, useAction } from "../api/queries.js";
-import { own, type RequestDetail, type RunDetail } from "../api/shapes.js";
+import { own, type RequestDetail } from "../api/shapes.js";
 import { DataCard } from "../parts/data.js";
 import { Outputs } from "../parts/downloads.js";
 import { Ago, Badge, partsOf, reasonIn } from "../parts/labels.js";
@@ -11,14 +11,6 @@ import { Panels } from "../parts/panels.js";
 import { useWords } from "../words/language.js";
 import { type Decided, Decision } from "./decision.js";
 import { useDraft } from "./draft.js";
-
-/** A retry goes to the whole run, so it is sent only while this request is the one that it would reach. */
-async function retry({ id, run }: RequestDetail, body: unknown, refusal: string): Promise<void> {
-  const open = (await get<RunDetail>(path(["runs", run]))).requests.filter((each) => each.retry);
-  if (!open.some((each) => each.id === id)) throw new ApiError("ALREADY_ANSWERED");
-  if (open.length > 1) throw new ApiError("NOT_RETRIABLE", refusal);
-  await post(path(["runs", run, "retry"]), body);
-}
 
 /** The page stays on a request that is settled. Going on to the next is a step of its own, so none is decided unseen. */
 function Outcome({ request, mine, next }: { request: RequestDetail; mine: boolean; next: string | undefined }) {
@@ -89,8 +81,7 @@ export function RequestView(props: { request: RequestDetail; next: string | unde
   const [draft, change] = useDraft(id);
   const deciding = useRef<HTMLDivElement>(null);
   const sending = useAction(async ({ route, body }: Decided) => {
-    if (route === "retry") await retry(request, body, words.inbox.retriesOthers);
-    else await post(path(["requests", id, route]), body);
+    await post(path(["requests", id, route]), body);
     await queries.refetchQueries({ queryKey: [path(["requests", id])] });
     change(null);
   });

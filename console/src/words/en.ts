@@ -143,7 +143,6 @@ export const en = {
     } as Record<string, (by: string) => string>,
     withdrawn: "This request was withdrawn",
     notSent: "What you typed was not sent.",
-    retriesOthers: "This run has other open requests, which would be retried too. Settle those first.",
     unchanged: "Nothing was changed. Change a value, or choose Approve.",
     grant: {
       turns: "More model turns",

@@ -136,7 +136,6 @@ export const zh: Words = {
     },
     withdrawn: "这条待办已撤回",
     notSent: "您填写的内容没有提交。",
-    retriesOthers: "本次运行还有其他待办，它们也会被一并重试。请先处理那些待办。",
     unchanged: "没有任何修改。请修改内容，或选择“批准”。",
     grant: {
       turns: "追加模型调用次数",

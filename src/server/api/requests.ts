@@ -91,4 +91,14 @@ const answer = route({
       .then(() => RECORDED),
 });
 
-export const REQUEST_ROUTES = [list, read, approve, reject, answer];
+const retry = route({
+  ...deciding,
+  name: "retryRequest",
+  path: "/api/requests/{request}/retry",
+  summary: "Has the run try again at a request whose `retry` is true. Its other requests stay open.",
+  body: z.strictObject({ note }),
+  answer: ({ parts, param, body, holder }) =>
+    parts.runtime.retryRequest(param("request"), { ...body, by: holder?.name }).then(() => RECORDED),
+});
+
+export const REQUEST_ROUTES = [list, read, approve, reject, answer, retry];
