@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
 
@@ -8,10 +9,16 @@ const TYPES: Readonly<Record<string, string>> = {
   ".svg": "image/svg+xml",
   ".txt": "text/plain; charset=utf-8",
 };
-/** The page runs its own scripts only, and talks to its own server only. */
-const POLICY = `default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
 /** The same from `src/server` and from `dist/server`. */
 const FOLDER = new URL("../../dist/console/", import.meta.url);
+
+/** The page runs its own scripts only, and talks to its own server only. */
+function policyFor(page: string): string {
+  const inline = [...page.matchAll(/<script>(.*?)<\/script>/gs)].map(
+    ([, code = ""]) => ` 'sha256-${createHash("sha256").update(code.replaceAll("\r\n", "\n")).digest("base64")}'`,
+  );
+  return `default-src 'none'; script-src 'self'${inline.join("")}; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
+}
 
 function namesIn(folder: URL): string[] {
   try {
@@ -30,7 +37,8 @@ export function consoleFiles(): Map<string, () => Response> {
     const bytes = readFileSync(new URL(name, FOLDER));
     // The name of an asset has a hash of its content in it.
     const cache = name.startsWith("assets/") ? "public, max-age=31536000, immutable" : "no-cache";
-    const headers = { "content-type": type, "cache-control": cache, "content-security-policy": POLICY };
+    const policy = policyFor(name === "index.html" ? bytes.toString() : "");
+    const headers = { "content-type": type, "cache-control": cache, "content-security-policy": policy };
     files.set(name === "index.html" ? "/" : `/${name}`, () => new Response(bytes, { headers: { ...headers } }));
   }
   return files;

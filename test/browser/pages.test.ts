@@ -133,3 +133,13 @@ test("a run, a request or a page that is not there is said to be so, and the lib
   }
   expect((await as(undefined).get("/licenses.txt")).body).toMatch(/## react-dom.*## recharts/s);
 });
+
+test("the mounted example's console works at its prefix without the last slash", async () => {
+  const { output } = startExample("mounted.ts", scratch(), { LOOPWRIGHT_TOKEN: TOKENS.admin, PORT: "0" });
+  await until(() => output.stdout.includes("\n"));
+  const url = output.stdout.trim();
+  // The browser asks for the page's files ahead of the script that mends the address.
+  const page = await visit(url.slice(0, -1), { hash: "#/runs", refused: [404] });
+  await page.getByRole("heading", { name: "greet" }).waitFor();
+  expect(page.url()).toBe(`${url}#/runs`);
+});
