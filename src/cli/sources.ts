@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf } from "../journal/errors.js";
 import { isObject } from "../journal/json.js";
@@ -108,6 +109,8 @@ export function withSources(
   config: Config,
 ): ServedLoopOptions[] {
   if (inbox !== undefined && (typeof inbox !== "string" || inbox === "")) throw usageError("--inbox must be a folder.");
+  // Made unasked, a mistyped one would be watched in silence while the files gather elsewhere.
+  if (inbox && !existsSync(inbox)) throw usageError(`--inbox: there is no folder ${inbox}. Make it, or correct the path.`);
   for (const name of config.quiet || config.json ? [] : Object.keys(config.sections.sources ?? {}))
     if (!loops.some(({ loop }) => loop.name === name)) warn(config.words.notServed(name));
   return loops.map((entry) => {

@@ -6,7 +6,7 @@ import { type Scan, Scanner } from "./scanner.js";
 import { baseOf, type Source, type SourceOptions } from "./source.js";
 
 export interface FolderOptions extends Omit<SourceOptions, "map"> {
-  /** It is made if it is missing. */
+  /** It is made, with a warning, if it is missing. */
   path: string;
   /** The longest time between two scans, for shares that send no events. Default: `"10s"`. */
   every?: Duration;
@@ -78,9 +78,10 @@ export function folder(options: FolderOptions): Source {
       const inlet = given as OwnInlet;
       if (inlet.recipe.take) throw misuse(`${inlet.task} does not read files, so it cannot watch ${path}.`);
       // Any other trouble, such as a share that is away, shows in the scan and may pass.
-      await mkdir(path, { recursive: true }).catch((error) => {
+      const made = await mkdir(path, { recursive: true }).catch((error) => {
         if (codeOf(error) === "EEXIST") throw misuse(`${path} is a file. Give a folder to watch.`);
       });
+      if (made) inlet.warn(`There was no folder ${path}, so it was made.`);
       return watchFiles(inlet, [path], everyMs, ({ problems, ignored }, { trouble }) => {
         if (trouble) throw new Error(`${trouble.file}: ${trouble.message}`);
         for (const { file, message } of problems) inlet.warn(`${file}: ${message}`);

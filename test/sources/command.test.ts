@@ -178,3 +178,13 @@ test.each([
 ])("a slip in the config is named: %s", async (text, cause) => {
   await expect(fromYaml(text)).rejects.toThrow(cause);
 });
+
+test("a mistyped inbox is refused, and a configured folder that had to be made is told of", async () => {
+  const here = desk();
+  const { code, stderr } = await here.run("serve", "refunds", "--inbox", "inbxo", "--port", "0");
+  expect([code, existsSync(join(here.cwd, "inbxo"))]).toEqual([2, false]);
+  expect(stderr).toContain("there is no folder inbxo");
+  here.write("loopwright.yaml", "sources: { refunds: [{ folder: shaer }] }");
+  const { output } = await serving(here, ["refunds"]);
+  await until(() => output.stderr.includes("There was no folder shaer"));
+});
