@@ -3,6 +3,7 @@ import { shownStore } from "../journal/address.js";
 import { isObject } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
+import { inLanguage, isWording, type Language } from "../runtime/wording.js";
 import { wordsOf } from "../sources/typed.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
 import { dashed, type FlagName } from "./flags.js";
@@ -93,6 +94,14 @@ export function choicesOf({ schema }: Field, lang = "en"): string {
 
 const LISTED_FIELDS = 5;
 const GRANTS: Readonly<Record<string, string>> = { turns: "10", tokens: "50000", usd: "1", time: "5m", deadline: "1d" };
+
+/** Which field answers which question, where a request asks several things. */
+export function fieldsAsked(request: Request, lang: Language): string[] {
+  const asked = fieldsOf(request).flatMap(({ name, schema: { titles } }) =>
+    isWording(titles) && !name.includes(".") ? [`${name}: ${inLanguage(titles, lang)}`] : [],
+  );
+  return asked.length > 1 ? asked.slice(0, LISTED_FIELDS) : [];
+}
 
 /** The command that answers a request. */
 export function commandToAnswer(request: Request, config: Config): string {

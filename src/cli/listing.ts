@@ -1,7 +1,7 @@
 import type { Request, Run } from "../runtime/views.js";
 import { summaryIn } from "../runtime/wording.js";
 import type { Config } from "./config.js";
-import { commandToAnswer } from "./hints.js";
+import { commandToAnswer, fieldsAsked } from "./hints.js";
 import { oneLine } from "./terminal.js";
 import { reasonIn } from "./words.js";
 
@@ -34,5 +34,10 @@ export function requestLine(request: Request, { lang }: Config): object {
 export function describeRequest(request: Request, config: Config): string {
   const { words } = config;
   const head = `[${words.priority[request.priority]}] ${request.run} · ${reasonIn(words, request.reason)}`;
-  return [head, oneLine(summaryIn(request, config.lang)), oneLine(commandToAnswer(request, config))].join("\n    ");
+  const lines = [
+    summaryIn(request, config.lang),
+    ...fieldsAsked(request, config.lang),
+    commandToAnswer(request, config),
+  ];
+  return [head, ...lines.map(oneLine)].join("\n    ");
 }

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { inLanguage } from "../runtime/wording.js";
 import type { AnyRecipe } from "../sources/recipe.js";
 import { flagSyntax } from "./flags.js";
 
@@ -12,7 +13,7 @@ export function parseOwn(
   const parser = new Command(`loopwright ${command} ${loop}`).exitOverride();
   if (command === "run") parser.argument("[input...]", "files or folders");
   parser
-    .description(recipe.description ?? "")
+    .description(inLanguage(recipe.description ?? "", "en"))
     .addHelpText("after", `\nFor the flags of every loop, see: loopwright ${command} --help`);
   const joined = (next: string, earlier: string | undefined): string => (earlier ? `${earlier},${next}` : next);
   for (const [name, { value, description, list }] of Object.entries(recipe.options ?? {})) {

@@ -110,7 +110,8 @@ export function withSources(
 ): ServedLoopOptions[] {
   if (inbox !== undefined && (typeof inbox !== "string" || inbox === "")) throw usageError("--inbox must be a folder.");
   // Made unasked, a mistyped one would be watched in silence while the files gather elsewhere.
-  if (inbox && !existsSync(inbox)) throw usageError(`--inbox: there is no folder ${inbox}. Make it, or correct the path.`);
+  if (inbox && !existsSync(inbox))
+    throw usageError(`--inbox: there is no folder ${inbox}. Make it, or correct the path.`);
   for (const name of config.quiet || config.json ? [] : Object.keys(config.sections.sources ?? {}))
     if (!loops.some(({ loop }) => loop.name === name)) warn(config.words.notServed(name));
   return loops.map((entry) => {

@@ -1,9 +1,10 @@
 import { RUN_STATUSES, type RunStatus } from "../journal/events.js";
 import { SELF_ENDING } from "../runtime/parking.js";
 import type { Request, Run } from "../runtime/views.js";
+import { inLanguage } from "../runtime/wording.js";
 import type { Report } from "../sources/recipe.js";
 import type { Views } from "../sources/views/declared.js";
-import { cellOf, inLanguage } from "../sources/views/values.js";
+import { cellOf } from "../sources/views/values.js";
 import type { Config } from "./config.js";
 import { command } from "./hints.js";
 import { describeRequest, itemOf } from "./listing.js";
@@ -108,7 +109,7 @@ export class Summary {
     const totals = [
       ...counts,
       [words.total, String(this.total)],
-      ...(report?.totals ?? []).map(({ label, value }) => [label, value]),
+      ...(report?.totals ?? []).map(({ label, value }) => [inLanguage(label, config.lang), value]),
     ];
     const { turns, tokens, usd } = this.#spent;
     const asked = requests.slice(0, LISTED_REQUESTS).map((request) => `  ${describeRequest(request, config)}`);
@@ -117,7 +118,7 @@ export class Summary {
     const notes = [
       ...(turns > 0 ? [words.spent(turns, tokens) + (usd > 0 ? words.cost(usd.toFixed(4)) : "")] : []),
       ...(this.#later > 0 ? [words.stillMoving(this.#later)] : []),
-      ...(report?.notes ?? []),
+      ...(report?.notes ?? []).map((note) => inLanguage(note, config.lang)),
     ];
     const sections = [
       this.total === 0

@@ -7,6 +7,7 @@ import type { FileProblem, Offered, Prepared, Taken } from "../sources/intake.js
 import { familyOf, Passes } from "../sources/passes.js";
 import type { Pass } from "../sources/recipe.js";
 import type { Scan } from "../sources/scanner.js";
+import { translate } from "../sources/translate.js";
 import type { Config } from "./config.js";
 import { runLine } from "./listing.js";
 import type { Progress } from "./progress.js";
@@ -48,8 +49,9 @@ export class ToldPasses {
   }
 
   #complain(problems: readonly FileProblem[]): void {
-    const { words } = this.#config;
-    for (const { file, row, message } of problems.slice(0, LISTED_PROBLEMS)) {
+    const { words, lang } = this.#config;
+    for (const { file, row, message: english } of problems.slice(0, LISTED_PROBLEMS)) {
+      const message = translate(english, lang, this.#prepared.recipe.translations);
       this.#progress.say(oneLine(`${file}${row === undefined ? "" : `, ${words.row(row)}`}: ${message}`));
     }
     if (problems.length > LISTED_PROBLEMS)

@@ -75,7 +75,8 @@ export async function keepWatching(watch: Watch, inputs: readonly string[], give
     alarm();
   });
   const sources = new LoopSources(host, all, systemClock);
-  if (watch.telemetry) observeSources(watch.telemetry.meter, runtime, new Map([[host.prepared.task.name, { sources }]]));
+  if (watch.telemetry)
+    observeSources(watch.telemetry.meter, runtime, new Map([[host.prepared.task.name, { sources }]]));
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => {
     stopped ??= sources.close().then(() => runtime.stop());

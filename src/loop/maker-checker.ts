@@ -7,6 +7,7 @@ import { checkFunction, count, misuse } from "../runtime/definition.js";
 import type { Outline, OutlineNode } from "../runtime/outline.js";
 import type { Schema } from "../runtime/schema.js";
 import { checkDefinition, task } from "../runtime/task.js";
+import { inLanguage, type Wording } from "../runtime/wording.js";
 import { askForHelp } from "./escalation.js";
 import { type Brief, type Checker, cast, type Player, type Review, verdictOf } from "./roles.js";
 import { type Finding, listFindings, type Verdict } from "./verdict.js";
@@ -99,15 +100,28 @@ function troubleWith(
   findings: Finding[],
   round: number,
   lastRound: number,
-): Pick<Impasse<never, never>, "reason" | "summary"> | undefined {
+): { reason: Impasse<never, never>["reason"]; summary: Wording } | undefined {
   if (ruling.verdict === "escalate")
     return { reason: ruling.unreadable ? "stuck" : "needs_input", summary: ruling.reason };
-  const open = `Still open:\n${listFindings(findings.map(inBrief))}`;
+  const open = listFindings(findings.map(inBrief));
+  const saying = (en: string, zh: string): Wording => ({
+    en: `${en} Still open:\n${open}`,
+    zh: `${zh}仍未解决：\n${open}`,
+  });
+  const { name } = loop;
   if (ruling.verdict === "unchanged")
-    return { reason: "stuck", summary: `${loop.name}: the work came back unchanged in round ${round}. ${open}` };
-  return round < lastRound
-    ? undefined
-    : { reason: "max_rounds", summary: `${loop.name} did not pass in ${round} rounds. ${open}` };
+    return {
+      reason: "stuck",
+      summary: saying(
+        `${name}: the work came back unchanged in round ${round}.`,
+        `${name}：第 ${round} 轮没有任何改动。`,
+      ),
+    };
+  if (round < lastRound) return undefined;
+  return {
+    reason: "max_rounds",
+    summary: saying(`${name} did not pass in ${round} rounds.`, `${name} 经过 ${round} 轮仍未通过检查。`),
+  };
 }
 
 async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknown> {
@@ -125,7 +139,11 @@ async function iterate(loop: Loop, input: unknown, ctx: Context): Promise<unknow
     [previous, lastWork] = [work, ruling.work];
     const trouble = troubleWith(loop, ruling, findings, round, lastRound);
     if (!trouble) continue;
-    if (loop.onImpasse) return loop.onImpasse({ input, work, notes, findings, ...trouble }, ctx);
+    if (loop.onImpasse)
+      return loop.onImpasse(
+        { input, work, notes, findings, ...trouble, summary: inLanguage(trouble.summary, "en") },
+        ctx,
+      );
     const { guidance, rounds = loop.rounds } = await askForHelp(ctx, `help ${round}`, trouble, { work, findings });
     if (guidance) findings = [...findings, { number: findings.length + 1, fix: guidance }];
     // The person may have mended the cause outside, so the same work is worth checking again.

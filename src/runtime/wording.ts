@@ -22,3 +22,9 @@ export function worded(wording: Wording, remark?: string): Worded {
 export function summaryIn({ summary, translations }: Worded, lang: Language): string {
   return translations?.[lang] ?? summary;
 }
+
+export const inLanguage = (wording: Wording, lang: Language): string =>
+  typeof wording === "string" ? wording : wording[lang];
+
+/** Words that are made the same way for each language. */
+export const inBoth = (say: (lang: Language) => string): Record<Language, string> => ({ zh: say("zh"), en: say("en") });

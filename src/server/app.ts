@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { messageOf } from "../journal/errors.js";
 import { parse } from "../runtime/schema.js";
 import type { Language } from "../runtime/wording.js";
+import { translate } from "../sources/translate.js";
 import type { Route } from "./api/route.js";
 import { ROUTES } from "./api/routes.js";
 import { bytesOf, jsonOf } from "./body.js";
@@ -11,6 +12,7 @@ import { consoleFiles } from "./console-files.js";
 import type { Parts } from "./parts.js";
 import { Rates } from "./rate.js";
 import { refusal, toFailure } from "./refusal.js";
+import { REFUSAL_WORDS } from "./refusal-words.js";
 import { permits } from "./roles.js";
 import { type Holder, holderOf } from "./tokens.js";
 
@@ -88,7 +90,8 @@ function failed(parts: Parts, error: unknown, c: Context<Seen>): Response {
     parts.telemetry.log.error({ route: c.get("route"), error: messageOf(error) }, "request failed");
   const headers: Record<string, string> =
     status === 401 ? { "www-authenticate": "Bearer" } : status === 429 || status === 503 ? { "retry-after": "1" } : {};
-  return Response.json({ error: failure }, { status, headers });
+  const message = translate(failure.message, languageOf(c.req.header("accept-language"), parts.lang), REFUSAL_WORDS);
+  return Response.json({ error: { ...failure, message } }, { status, headers });
 }
 
 /** The API and the console. Every path needs a token unless its route says `anyone` or it is a file of the console. */

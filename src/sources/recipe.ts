@@ -4,9 +4,10 @@ import type { Files, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkFunction, checkKeys, checkName, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { type Language, worded } from "../runtime/wording.js";
+import { isWording, type Language, type Wording, worded } from "../runtime/wording.js";
 import { checkGoals, type Goals } from "./goals.js";
 import type { Source } from "./source.js";
+import type { Translations } from "./translate.js";
 import { faultsInViews } from "./views/check.js";
 import type { OutputsOf, RunOutput, Views } from "./views/declared.js";
 
@@ -90,8 +91,8 @@ export interface Process {
 
 export interface Report {
   /** Rows for the closing table. */
-  totals?: { label: string; value: string }[];
-  notes?: string[];
+  totals?: { label: Wording; value: string }[];
+  notes?: Wording[];
   /** What could not be written. The command then exits with 1. */
   errors?: string[];
 }
@@ -99,7 +100,9 @@ export interface Report {
 export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Default: the task's name. It is needed when `task` is a function, and the task must then have the same. */
   name?: string;
-  description?: string;
+  description?: Wording;
+  /** Chinese for the sentences of its reader's problems: `{ "It has no {field}.": "缺少{field}。" }`. */
+  translations?: Translations;
   options?: Record<Option, RecipeOption>;
   /** Checks the settings and loads what the other parts share. Default: they get the settings. */
   setup?: (settings: Settings<Option>) => Setup | Promise<Setup>;
@@ -159,6 +162,7 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
     [
       "name",
       "description",
+      "translations",
       "options",
       "task",
       "extensions",
@@ -181,6 +185,10 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
   if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);
   if (options.goals !== undefined) checkGoals(options.goals, `The goals of recipe "${name}"`);
+  if (options.description && !isWording(options.description))
+    throw misuse(`recipe "${name}": description must be text, or { zh, en }.`);
+  if (Object.values(options.translations ?? {}).some((chinese) => typeof chinese !== "string"))
+    throw misuse(`recipe "${name}": translations must give each English sentence its Chinese.`);
   const [fault] = faultsInViews(options.views);
   if (fault) throw misuse(`recipe "${name}": ${fault.path.join(".")} ${worded(fault.message).summary}`);
   return { ...options, kind: "recipe", name };

@@ -1,8 +1,9 @@
 import type { Run } from "../runtime/views.js";
 import type { Language } from "../runtime/wording.js";
+import { inLanguage } from "../runtime/wording.js";
 import type { Prepared } from "./intake.js";
 import { MOST } from "./views/shown.js";
-import { cellOf, clipped, inLanguage } from "./views/values.js";
+import { cellOf, clipped } from "./views/values.js";
 
 export { hintsOf } from "./views/hints.js";
 export { outputsOf } from "./views/outputs.js";

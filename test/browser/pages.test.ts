@@ -5,7 +5,8 @@ import refunds from "loopwright/recipes/refunds";
 import { poll } from "loopwright/sources";
 import { expect, onTestFinished, test } from "vitest";
 import { barriers, browser, button, listening, PHONE, shown } from "../support/browser.js";
-import { inRepo, sample } from "../support/command.js";
+import { inRepo, sample, startExample, until } from "../support/command.js";
+import { scratch } from "../support/rig.js";
 import { TOKENS } from "../support/service.js";
 import { curious, long } from "./loops.js";
 

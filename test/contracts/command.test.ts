@@ -52,7 +52,7 @@ test("a question is answered with --set, and a field that is not asked is refuse
   const { run, write } = desk();
   await run("run", "contracts", write("a.txt", draft("zh", { price: null })));
   const [{ request, summary }] = (await run("requests", "--json", "--lang", "zh")).lines;
-  expect(summary).toContain("[price]");
+  expect(summary).toMatch(/^a\.txt：有 1 个问题待答。[^[]+$/);
   expect((await run("answer", request, "--set", "prize=1")).stderr).toContain('no field "prize"');
   await run("answer", request, "--set", "price=8万元");
   expect((await run("run", "contracts", "--json")).lines).toMatchObject([{ status: "done" }]);

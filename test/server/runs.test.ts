@@ -288,7 +288,9 @@ test("an approver retries one request, and the run's others stay open", async ()
   const twice = task({
     name: "twice",
     run: (_, ctx) =>
-      Promise.all(["left", "right", "fixed"].map((summary) => ctx.ask(summary, { summary, retry: summary !== "fixed" }))),
+      Promise.all(
+        ["left", "right", "fixed"].map((summary) => ctx.ask(summary, { summary, retry: summary !== "fixed" })),
+      ),
   });
   const { admin, approver, viewer } = await served([twice]);
   await admin.post("/api/runs", { task: "twice", input: { id: "a" } });

@@ -135,3 +135,14 @@ test("a level, an endpoint or a protocol that cannot be used is refused before a
     expect([code, stdout, stderr]).toEqual([2, "", expect.stringContaining(message)]);
   }
 });
+
+test("run --watch exports the metrics of its sources", async () => {
+  const [at, { metrics, env }] = [desk(), await receiver()];
+  const watch = at.start([...REFUNDS, "--watch"], env);
+  await until(() => watch.output.stdout.includes("REF-001"));
+  watch.child.kill("SIGTERM");
+  await watch.ended;
+  expect(metrics.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["loopwright.source.state", "loopwright.source.taken", "loopwright.dead_letters"]),
+  );
+});

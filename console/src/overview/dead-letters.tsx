@@ -18,23 +18,24 @@ export function useDeadLetterCount(): string | undefined {
   return data?.deadLetters.length ? `${data.deadLetters.length}${data.next ? "+" : ""}` : undefined;
 }
 
-function Letter({ letter, onRetried }: { letter: DeadLetter; onRetried(): void }) {
+function Letter({ letter, onRetried }: { letter: DeadLetter; onRetried(title: string): void }) {
   const [words, mayRetry, mayDiscard] = [useWords(), useMay("approver"), useMay("admin")];
   const { id, task, source, at, what, message, excerpt, retriable } = letter;
   const [discarding, setDiscarding] = useState(false);
+  const [, name = what, row] = /^(.*), row (\d+)$/s.exec(what) ?? [];
+  const title = row ? `${name} · ${words.runs.row(Number(row))}` : what;
   const retry = useAction(async () => {
     const { problems } = await post<Taken>(path(["dead-letters", id, "retry"]));
     // The whole file or message is read again, so the problems may be those of its other items.
-    const row = /, row (\d+)$/.exec(what)?.[1];
     const isLeft = problems.some((problem) => row === undefined || (problem.row ?? Number(row)) === Number(row));
     if (isLeft) throw new ApiError("INVALID_INPUT");
-    onRetried();
+    onRetried(title);
   });
   const discard = () => send(path(["dead-letters", id]), { method: "DELETE" });
   return (
     <li className="letter">
       <div className="stack">
-        <h2>{what}</h2>
+        <h2>{title}</h2>
         <p className="lines">{message}</p>
         <p className="meta">
           <span>{task}</span>
@@ -62,7 +63,7 @@ function Letter({ letter, onRetried }: { letter: DeadLetter; onRetried(): void }
         )}
       </div>
       {discarding && (
-        <Confirm verb={words.letters.discard} subject={what} grave act={discard} onClose={() => setDiscarding(false)}>
+        <Confirm verb={words.letters.discard} subject={title} grave act={discard} onClose={() => setDiscarding(false)}>
           <p>{words.letters.discarding}</p>
         </Confirm>
       )}
@@ -93,7 +94,7 @@ export function DeadLettersPage() {
             return (
               <ul>
                 {letters.map((letter) => (
-                  <Letter key={letter.id} letter={letter} onRetried={() => setRetried(letter.what)} />
+                  <Letter key={letter.id} letter={letter} onRetried={setRetried} />
                 ))}
               </ul>
             );

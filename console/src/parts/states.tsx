@@ -27,10 +27,12 @@ export function Problem({ error, about, retry }: { error?: Error | null; about?:
   const words = useWords();
   if (!error) return null;
   const what = (error instanceof ApiError && own(words.errors, error.code)) || words.otherError;
+  const detail =
+    about && error.message.startsWith(`${about}: `) ? error.message.slice(about.length + 2) : error.message;
   return (
     <Notice tone="bad">
       <b>{about ? words.common.pair(about, what) : what}</b>
-      {error.message && <p className="lines">{error.message}</p>}
+      {detail && <p className="lines">{detail}</p>}
       {retry && (
         <button type="button" onClick={retry}>
           {words.common.tryAgain}

@@ -5,6 +5,7 @@ import { readTrips } from "./read.js";
 import { report } from "./report.js";
 import { Supplier, TOKEN_VARIABLE } from "./supplier.js";
 import { type BookingOptions, bookingTask } from "./task.js";
+import { TRANSLATIONS } from "./translations.js";
 import type { TripInput } from "./trip.js";
 import { VIEWS } from "./views.js";
 
@@ -16,7 +17,11 @@ export type { TripInput } from "./trip.js";
 
 export default recipe<TripInput, "supplier", BookingOptions & { language: Language }>({
   name: "booking",
-  description: "Finds each trip a flight, holds it, pays once that is approved, and undoes it all if no ticket comes.",
+  description: {
+    en: "Finds each trip a flight, holds it, pays once that is approved, and undoes it all if no ticket comes.",
+    zh: "为每个行程查找并预留航班，批准后付款；如果没有出票，则全部撤销。",
+  },
+  translations: TRANSLATIONS,
   options: {
     supplier: {
       value: "URL",

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Language, Pass, Report, Run } from "../../index.js";
-import { nameOfModel, writeWhole } from "../../kit.js";
+import { inBoth, nameOfModel, writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import { STAND_IN } from "./connect.js";
 import { plainAmount, priceOf } from "./money.js";
@@ -60,16 +60,15 @@ function sumOf(booking: Booking): (typeof SUMS)[number] | undefined {
   return booking.reason === "approval" && booking.status === "waiting" ? "awaiting" : undefined;
 }
 
-function totalsOf(bookings: readonly Booking[], lang: Language): Report["totals"] {
-  const words = WORDS[lang];
-  const totals = new Map<string, { label: string; currency: string; minor: number }>();
+function totalsOf(bookings: readonly Booking[]): Report["totals"] {
+  const totals = new Map<string, { label: Record<Language, string>; currency: string; minor: number }>();
   for (const sum of SUMS) {
     for (const { result } of bookings.filter((booking) => sumOf(booking) === sum)) {
       const { amount_minor = 0, currency } = result.payment ?? result.offer ?? {};
       if (!currency) continue;
-      const label = words[sum] + (result.stand_in ? words.standIn : "");
-      const minor = (totals.get(label + currency)?.minor ?? 0) + amount_minor;
-      totals.set(label + currency, { label, currency, minor });
+      const label = inBoth((lang) => WORDS[lang][sum] + (result.stand_in ? WORDS[lang].standIn : ""));
+      const minor = (totals.get(label.en + currency)?.minor ?? 0) + amount_minor;
+      totals.set(label.en + currency, { label, currency, minor });
     }
   }
   return [...totals.values()].map(({ label, currency, minor }) => ({ label, value: priceOf(minor, currency) }));
@@ -131,7 +130,7 @@ export async function report(pass: Pass, options: BookingOptions & { language: L
     ...warnings.slice(0, LISTED),
     ...(warnings.length > LISTED ? [words.more(warnings.length - LISTED)] : []),
   ];
-  const totals = totalsOf(bookings, lang);
+  const totals = totalsOf(bookings);
   if (dryRun) return { totals, notes };
   const file = join(folder, "report.csv");
   const rows = bookings.map((booking) => Object.values(COLUMNS).map((cell) => cell(booking)));

@@ -64,6 +64,7 @@ export function queriesOf(working: Working, { open }: Assessment, { language }: 
       (query): Asked => ({
         id: working.nameOf(query),
         question: query.text[language],
+        wording: query.text,
         optional: fault.severity !== "error",
         query,
         fault,

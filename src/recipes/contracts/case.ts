@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Block } from "../../documents.js";
 import type { Language } from "../../index.js";
+import type { Text } from "./playbook.js";
 import type { Finding } from "./rules/check.js";
 
 export const ContractInput = z.strictObject({
@@ -27,22 +28,27 @@ export interface Question {
   /** The field that answers it. */
   id: string;
   question: string;
+  /** The question in both languages. */
+  wording: Text;
   /** Whether the run can finish without it. */
   optional: boolean;
 }
+
+/** A finding, with its message in both languages. */
+export type Worded = Finding & { wording: Text };
 
 export type FileRole = "original" | "clean" | "report" | "redline_internal" | "redline_send" | "questions";
 
 export interface ContractResult {
   /** Those still open. */
-  findings: Finding[];
+  findings: Worded[];
   questions: Question[];
   /** Paths, as `--out` was given. */
   files: Partial<Record<FileRole, string>>;
   /** The playbook's kind of contract. */
   kind: string;
   counts: { errors: number; warnings: number; changes: number; questions: number };
-  waived: (Finding & Waiver)[];
+  waived: (Worded & Waiver)[];
   /** Rules that nothing judged. */
   not_judged: string[];
 }

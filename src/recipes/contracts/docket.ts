@@ -46,7 +46,7 @@ function resultOf(
 ): Pick<Material, "assessment" | "result"> {
   const assessment = assess(working, matter, opinions);
   const findings = [
-    ...assessment.open.map((fault) => toFinding(fault, matter.language)),
+    ...assessment.open.map((fault) => ({ ...toFinding(fault, matter.language), wording: fault.message })),
     ...untracked.map(({ block: _, ...finding }) => finding),
   ];
   const errors = findings.filter(({ severity }) => severity === "error").length;
@@ -58,7 +58,7 @@ function resultOf(
   );
   const result = {
     findings,
-    questions: asked.map(({ id, question, optional }) => ({ id, question, optional })),
+    questions: asked.map(({ id, question, wording, optional }) => ({ id, question, wording, optional })),
     files: {},
     kind: working.draft.kind,
     counts: {
@@ -69,6 +69,7 @@ function resultOf(
     },
     waived: assessment.waived.map((each) => ({
       ...toFinding(each, matter.language),
+      wording: each.message,
       reason: each.reason,
       by: each.by,
     })),

@@ -19,6 +19,7 @@ import { tidy } from "./reading/fold.js";
 import { RULE_IDS, shortHash } from "./rules/check.js";
 import { Standards } from "./standard.js";
 import { type ContractOptions, taskWith } from "./task.js";
+import { TRANSLATIONS } from "./translations.js";
 import { outputs, VIEWS } from "./views.js";
 
 export type { ContractInput, ContractResult, Question } from "./case.js";
@@ -123,8 +124,11 @@ export function contracts(
 ): Recipe<ContractInput, Option, Setup> {
   return recipe<ContractInput, Option, Setup>({
     name: "contracts",
-    description:
-      "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
+    description: {
+      en: "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
+      zh: "审查合同草稿，给出带修订痕迹的 Word 文件，并列出只有人才能回答的问题。",
+    },
+    translations: TRANSLATIONS,
     options: OPTIONS,
     setup: (settings) => setUp(own, settings),
     task: ({ options, standards, inbox }) => taskWith(options, standards, inbox),

@@ -1,13 +1,13 @@
 import { diffArrays } from "diff";
 import { type DocumentFile, readDocument, type TrackedChange } from "../../documents.js";
 import type { Language } from "../../index.js";
-import type { Waiver } from "./case.js";
+import type { Waiver, Worded } from "./case.js";
 import type { Answer } from "./editing/answers.js";
 import { differences } from "./editing/revision.js";
 import type { Filing } from "./output/filing.js";
 import { clip, fold, squeeze } from "./reading/fold.js";
 import { numberingOf } from "./reading/outline.js";
-import { type Finding, shortHash } from "./rules/check.js";
+import { shortHash } from "./rules/check.js";
 
 /** What a run leaves for the next draft, and for putting its files back. */
 export interface Keepsake {
@@ -56,7 +56,7 @@ export async function untrackedChanges(
   sent: Sent,
   file: DocumentFile,
   language: Language,
-): Promise<(Finding & { block?: number })[]> {
+): Promise<(Worded & { block?: number })[]> {
   const agreed = ({ author, date }: TrackedChange): boolean =>
     author === sent.author || sent.tracked.some((each) => each.author === author && each.date === date);
   const { blocks } = await readDocument(file, { agreed });
@@ -92,15 +92,12 @@ export async function untrackedChanges(
     }
   }
   flush();
-  return changes.map(({ before, after, block, quote = "" }) => ({
-    id: `untracked-${shortHash(`${before}\n${after}`)}`,
-    rule: "changes.untracked",
-    severity: "warning",
-    quote,
-    message:
-      language === "zh"
-        ? `对方未留修订痕迹就${describe(before, after, language)}。`
-        : `Without tracking it, the other side ${describe(before, after, language)}.`,
-    block,
-  }));
+  return changes.map(({ before, after, block, quote = "" }) => {
+    const wording = {
+      zh: `对方未留修订痕迹就${describe(before, after, "zh")}。`,
+      en: `Without tracking it, the other side ${describe(before, after, "en")}.`,
+    };
+    const id = `untracked-${shortHash(`${before}\n${after}`)}`;
+    return { id, rule: "changes.untracked", severity: "warning", quote, message: wording[language], wording, block };
+  });
 }

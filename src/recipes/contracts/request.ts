@@ -4,6 +4,7 @@ import { rejection } from "../../kit.js";
 import type { ContractResult, Waiver } from "./case.js";
 import type { Answer } from "./editing/answers.js";
 import type { Story } from "./output/report.js";
+import type { Text } from "./playbook.js";
 import { clip, tidy } from "./reading/fold.js";
 import { NO_REPLY, type Rounds } from "./rounds.js";
 
@@ -17,18 +18,30 @@ export interface Help {
 type Told = Pick<Story, "name" | "unused" | "rounds">;
 
 const LISTED = 3;
+const SHOWN = 160;
 
-/** A form shows the title, and a terminal the description. */
-const worded = (text: string) => ({ title: text, description: text });
+/** A form shows the title in its reader's language, and a terminal the description. */
+const worded = (text: string, titles: Text) => ({ title: text, description: text, titles });
+
+/** The start of a text, cut where a sentence ends, or else a word. */
+function opening(text: string): string {
+  if (text.length <= SHOWN) return text;
+  const head = text.slice(0, SHOWN);
+  return `${(/^.{40,}(?:[.?](?= )|[。？])/s.exec(head) ?? /^.{40,}(?= )/s.exec(head) ?? [head])[0].toWellFormed()} …`;
+}
 
 function schemaOf({ questions, findings }: ContractResult) {
   const answer = z.union([z.string().max(4000), z.number()]);
   const waivable = findings.filter(({ severity }) => severity === "error");
-  const reason = (message: string) =>
-    z.string().regex(/\S/, "a waiver needs a reason").optional().meta(worded(message));
+  const reason = (message: string, wording: Text) =>
+    z.string().regex(/\S/, "a waiver needs a reason").optional().meta(worded(message, wording));
   return z.strictObject({
-    ...Object.fromEntries(questions.map(({ id, question }) => [id, answer.optional().meta(worded(question))])),
-    waive: z.strictObject(Object.fromEntries(waivable.map(({ id, message }) => [id, reason(message)]))).optional(),
+    ...Object.fromEntries(
+      questions.map(({ id, question, wording }) => [id, answer.optional().meta(worded(question, wording))]),
+    ),
+    waive: z
+      .strictObject(Object.fromEntries(waivable.map(({ id, message, wording }) => [id, reason(message, wording)])))
+      .optional(),
   });
 }
 
@@ -38,20 +51,23 @@ function summaryOf(
   impasse: Rounds["impasse"],
 ): { zh: string; en: string } {
   const needed = questions.filter(({ optional }) => !optional);
-  const list =
+  const list = (language: "zh" | "en"): string =>
     needed
       .slice(0, LISTED)
-      .map(({ id, question }) => `[${id}] ${clip(question, 100)}`)
+      .map(({ wording }) => opening(wording[language]))
       .join(" ") + (needed.length > LISTED ? " …" : "");
   const faults = (language: "zh" | "en"): string =>
     unused
       .slice(0, LISTED)
-      .map(({ id, why }) => `${id}: ${why[language]} `)
+      .map(
+        ({ id, text, why }) =>
+          `${questions.some((each) => each.id === id) ? `“${clip(text, 40)}”` : id}: ${why[language]} `,
+      )
       .join("");
   if (rounds.at(-1)?.reply === "unusable")
     return {
-      zh: `${name}：${faults("zh")}${NO_REPLY.zh}请重试，必要时换一个审查模型。${list}`,
-      en: `${name}: ${faults("en")}${NO_REPLY.en} Retry the run, with another reviewing model if need be. ${list}`.trim(),
+      zh: `${name}：${faults("zh")}${NO_REPLY.zh}请重试，必要时换一个审查模型。${list("zh")}`,
+      en: `${name}: ${faults("en")}${NO_REPLY.en} Retry the run, with another reviewing model if need be. ${list("en")}`.trim(),
     };
   const [zh, en] = impasse
     ? [
@@ -63,8 +79,8 @@ function summaryOf(
         `${needed.length} ${needed.length === 1 ? "question needs" : "questions need"} an answer. `,
       ];
   return {
-    zh: `${name}：${faults("zh")}${zh}${list}`,
-    en: `${name}: ${faults("en")}${en}${list}`.trim(),
+    zh: `${name}：${faults("zh")}${zh}${list("zh")}`,
+    en: `${name}: ${faults("en")}${en}${list("en")}`.trim(),
   };
 }
 

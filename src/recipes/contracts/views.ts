@@ -4,15 +4,15 @@ import { type Keepsake, recordKey } from "./previous.js";
 import { say } from "./rules/finding.js";
 
 const FINDING: ViewField[] = [
-  { field: "message", label: say("审查意见", "Finding") },
+  { field: "wording", label: say("审查意见", "Finding") },
   { field: "quote", label: say("原文", "Text") },
 ];
 
 const QUESTION: ViewField[] = [
-  { field: "question", label: say("问题", "Question") },
+  { field: "wording", label: say("问题", "Question") },
   {
     field: "optional",
-    label: say("是否必答", "Needed"),
+    label: say("是否必答", "Answer"),
     words: { false: say("必答", "needed"), true: say("选填", "optional") },
   },
 ];

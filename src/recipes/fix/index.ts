@@ -11,7 +11,10 @@ type Setup = Settings<Option> & { named: boolean };
 
 const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
   name: "fix",
-  description: "Changes a git repository, the input, until its tests pass, and gives a branch and a patch.",
+  description: {
+    en: "Changes a git repository, the input, until its tests pass, and gives a branch and a patch.",
+    zh: "修改一个 git 仓库，直到测试通过，并给出分支和补丁。",
+  },
   options: OPTIONS,
   setup: (settings) => ({ ...settings, named: false }),
   oneMachine:

@@ -12,6 +12,7 @@ import { readExport } from "./read.js";
 import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
 import { checkTerms, keepTerms } from "./terms.js";
+import { TRANSLATIONS } from "./translations.js";
 import { VIEWS } from "./views.js";
 
 export type { Case, RefundInput, RefundResult } from "./case.js";
@@ -63,7 +64,11 @@ async function setUp(own: RefundOptions, settings: Settings<Option>): Promise<Se
 export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Setup> {
   return recipe<RefundInput, Option, Setup>({
     name: "refunds",
-    description: "Decides the refund requests in a shop's export, and pays, intercepts and notifies once.",
+    description: {
+      en: "Decides the refund requests in a shop's export, and pays, intercepts and notifies once.",
+      zh: "审核店铺导出的退款申请；退款、拦截和通知都只做一次。",
+    },
+    translations: TRANSLATIONS,
     options: OPTIONS,
     setup: (settings) => setUp(own, settings),
     task: refundTask,

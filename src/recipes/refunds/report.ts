@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Language, Pass, Report, Run } from "../../index.js";
-import { writeWhole } from "../../kit.js";
+import type { Language, Pass, Report, Run, Wording } from "../../index.js";
+import { inBoth, writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import type { RefundResult } from "./case.js";
 import { claimFolder, type Written, writeBatches } from "./folder.js";
@@ -51,6 +51,8 @@ const WORDS = {
     changed_after_payment: "付款后金额发生了变化",
   },
 };
+
+const say = (pick: (words: (typeof WORDS)[Language]) => string): Wording => inBoth((lang) => pick(WORDS[lang]));
 
 const COLUMNS = [
   "refund_id",
@@ -115,23 +117,22 @@ async function* reportOf({ runtime, task }: Pass, lang: Language, totals: Totals
   }
 }
 
-function batchNotes({ fresh, restored }: Written, pass: Pass, { lang, currency }: ReportSettings): string[] {
-  const words = WORDS[lang];
+function batchNotes({ fresh, restored }: Written, pass: Pass, { currency }: ReportSettings): Wording[] {
   const notes = fresh.map(({ batch, files }) => {
     const amount = formatMoney(batch.payoutMinor, currency);
-    return pass.dryRun
-      ? words.wouldBatch(amount, files.join(", "))
-      : words.batch(batch.number, amount, files.join(", "));
+    return say((words) =>
+      pass.dryRun ? words.wouldBatch(amount, files.join(", ")) : words.batch(batch.number, amount, files.join(", ")),
+    );
   });
-  return restored.length > 0 ? [...notes, words.restored(restored.join(", "))] : notes;
+  return restored.length > 0 ? [...notes, say((words) => words.restored(restored.join(", ")))] : notes;
 }
 
 /** Writes the batch files and `report.csv`, and gives the money for the closing table. */
 export async function report(pass: Pass, settings: ReportSettings): Promise<Report> {
   const { lang, currency, hasGateway, model } = settings;
-  const words = WORDS[lang];
   await claimFolder(pass);
-  const notes = [model ? words.model(model) : words.rules, ...(hasGateway ? [] : [words.noMoney])];
+  const notes = [say((words) => (model ? words.model(model) : words.rules))];
+  if (!hasGateway) notes.push(say((words) => words.noMoney));
   notes.push(...batchNotes(await writeBatches(pass), pass, settings));
   const totals: Totals = { paid: 0, issued: 0, due: 0, flagged: 0 };
   const file = join(pass.folder, "report.csv");
@@ -139,15 +140,15 @@ export async function report(pass: Pass, settings: ReportSettings): Promise<Repo
   if (pass.dryRun) for await (const _ of reportOf(pass, lang, totals));
   else {
     await writeWhole(file, reportOf(pass, lang, totals)).then(
-      () => notes.push(words.report(file)),
+      () => notes.push(say((words) => words.report(file))),
       (error: Error) =>
         errors.push(`Cannot write ${file}: ${error.message}. If it is open in a spreadsheet, close it and run again.`),
     );
   }
-  if (totals.flagged > 0) notes.push(words.flagged(totals.flagged));
+  if (totals.flagged > 0) notes.push(say((words) => words.flagged(totals.flagged)));
   const shown = (["paid", "issued", "due"] as const).filter((name) => totals[name] > 0 || name === "paid");
   return {
-    totals: shown.map((name) => ({ label: words[name], value: formatMoney(totals[name], currency) })),
+    totals: shown.map((name) => ({ label: say((words) => words[name]), value: formatMoney(totals[name], currency) })),
     notes,
     errors,
   };

@@ -111,8 +111,10 @@ async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named, ou
 
 const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Option, Setup>({
   name: "research",
-  description:
-    "Answers a question from a folder of documents, the input, with a report whose every citation is checked.",
+  description: {
+    en: "Answers a question from a folder of documents, the input, with a report whose every citation is checked.",
+    zh: "根据一个文件夹里的资料回答问题，报告中的每条引用都经过核对。",
+  },
   options: OPTIONS,
   setup: setUp,
   task: ({ folder, model, checkerModel, maxRounds, options, outlet }) =>

@@ -23,6 +23,7 @@ import { report } from "./report.js";
 import { Shelf } from "./shelf.js";
 import { type Desk, supportGraph } from "./task.js";
 import { clipped, type SupportResult, type TicketInput } from "./ticket.js";
+import { TRANSLATIONS } from "./translations.js";
 import { VIEWS } from "./views.js";
 
 export type { GroupSettings } from "./groups.js";
@@ -178,7 +179,11 @@ async function close(pass: Pass, setup: Setup): Promise<Report> {
 export function support(own: SupportOptions = {}): Recipe<TicketInput, Option, Setup> {
   return recipe<TicketInput, Option, Setup>({
     name: "support",
-    description: "Answers tickets from help pages, hands refunds to the refund loop, and passes the rest to people.",
+    description: {
+      en: "Answers tickets from help pages, hands refunds to the refund loop, and passes the rest to people.",
+      zh: "根据帮助文档答复工单，退款交给退款流程，其余转给人工。",
+    },
+    translations: TRANSLATIONS,
     options: OPTIONS,
     setup: (settings) => setUp(own, settings),
     task: (setup): Task<TicketInput, SupportResult> => supportGraph(setup),

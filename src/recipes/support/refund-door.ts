@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Pass, Process, Report, Runtime, Settings } from "../../index.js";
+import { inBoth, inLanguage } from "../../kit.js";
 import { type Case, checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
 import { NOTES } from "./notes.js";
 import { isUnderWay, type RefundLoop } from "./refund.js";
@@ -61,7 +62,8 @@ export async function openRefunds(own: RefundOptions, settings: Settings<RefundF
       const its = await (async () => report(itsPass(pass), setup))().catch(
         (error: Error): Report => ({ errors: [error.message] }),
       );
-      const notes = [words.terms(source, setup.gateway !== undefined), ...(its?.notes ?? []).map(words.refunds)];
+      const theirs = (its?.notes ?? []).map((note) => inBoth((lang) => NOTES[lang].refunds(inLanguage(note, lang))));
+      const notes = [inBoth((lang) => NOTES[lang].terms(source, setup.gateway !== undefined)), ...theirs];
       return { ...its, notes };
     },
   };

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Language, Pass, Report, Run } from "../../index.js";
-import { writeWhole } from "../../kit.js";
+import { inBoth, writeWhole } from "../../kit.js";
 import { CSV_MARK, toCsv } from "../../tables.js";
 import { writeQueued } from "./outbox.js";
 import type { SupportResult } from "./ticket.js";
@@ -88,7 +88,7 @@ export async function report(pass: Pass, lang: Language): Promise<Required<Repor
       .then(() => notes.push(words.report(file)), failed);
   }
   const rows = Object.entries(totals).map(([name, count]) => ({
-    label: words[name as keyof Totals],
+    label: inBoth((each) => WORDS[each][name as keyof Totals]),
     value: `${count}`,
   }));
   return { totals: rows, notes, errors };

@@ -3,6 +3,7 @@ import { deadLetter, deadLetters, discardLetter, placeOf } from "../../sources/d
 import { loopWithRoom } from "../parts.js";
 import { limit, paged, route } from "./route.js";
 import * as shapes from "./shapes.js";
+import { toldOf } from "./subjects.js";
 
 const list = route({
   name: "listDeadLetters",
@@ -12,10 +13,11 @@ const list = route({
   summary: "What the sources could not take in, oldest first.",
   query: z.strictObject({ task: z.string().optional(), after: z.string().optional(), limit: limit(50, 500) }),
   reply: shapes.DeadLetters,
-  async answer({ parts, query }) {
+  async answer(call) {
+    const { parts, query } = call;
     const found = await deadLetters(parts.runtime, { ...query, limit: query.limit + 1 });
     const [letters, next] = paged(found, query.limit, placeOf);
-    return { deadLetters: letters, next };
+    return { deadLetters: letters.map((letter) => toldOf(call, letter.task, letter)), next };
   },
 });
 
@@ -26,12 +28,13 @@ const retry = route({
   role: "approver",
   summary: "Takes its file or message in again. What still has a problem stays a dead letter.",
   reply: shapes.Taken,
-  async answer({ parts, param, holder }) {
+  async answer(call) {
+    const { parts, param, holder } = call;
     const letter = await deadLetter(parts.runtime, param("id"));
     const { runs, problems } = await (await loopWithRoom(parts, letter.task)).sources.retry(letter);
     parts.telemetry.log.info({ task: letter.task, letter: letter.id, by: holder?.name }, "dead letter retried");
     const file = letter.what.replace(/, row \d+$/, "");
-    return { runs, problems: problems.map((problem) => ({ file, ...problem })) };
+    return { runs, problems: problems.map((problem) => ({ file, ...toldOf(call, letter.task, problem) })) };
   },
 });
 

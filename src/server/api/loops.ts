@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import type { z } from "zod";
 import { jsonSchemaOf } from "../../runtime/schema.js";
-import type { Language } from "../../runtime/wording.js";
+import { inLanguage, type Language } from "../../runtime/wording.js";
 import { JSON_EXTENSIONS } from "../../sources/json-items.js";
 import { headingsOf } from "../../sources/views.js";
 import { loopNamed } from "../parts.js";
@@ -21,13 +21,18 @@ function described({ name, prepared, report, sources }: ServedLoop, lang: Langua
   const { at = 0, totals = [], notes = [], errors = [] } = report ?? {};
   return {
     name,
-    description,
+    description: description && inLanguage(description, lang),
     takesFiles: take === undefined,
     extensions: extensions ? [...extensions] : read ? undefined : JSON_EXTENSIONS,
     input: jsonSchemaOf(prepared.task.input),
     columns: headingsOf(prepared, lang),
     sources: sources.states().map(({ taken: _taken, ...state }) => state),
-    report: report && { at, totals, notes, errors },
+    report: report && {
+      at,
+      totals: totals.map(({ label, value }) => ({ label: inLanguage(label, lang), value })),
+      notes: notes.map((note) => inLanguage(note, lang)),
+      errors,
+    },
   };
 }
 

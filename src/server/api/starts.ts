@@ -10,6 +10,7 @@ import { loopWithRoom, type Parts } from "../parts.js";
 import { refusal } from "../refusal.js";
 import { route } from "./route.js";
 import * as shapes from "./shapes.js";
+import { toldOf } from "./subjects.js";
 
 const MAX_FILES = 100;
 
@@ -103,10 +104,12 @@ const upload = route({
   query: z.strictObject({ name: z.string().optional().describe("The file's name, when the body is the file itself.") }),
   body: ["application/octet-stream", "multipart/form-data"],
   reply: shapes.Taken,
-  async answer({ parts, request, param, query }) {
+  async answer(call) {
+    const { parts, request, param, query } = call;
     const loop = await loopWithRoom(parts, param("loop"));
     const taken = await loop.takeIn(await filesIn(request, query.name, parts.limits.uploadBytes));
-    const [runs, problems] = [taken.flatMap((each) => each.runs), taken.flatMap((each) => each.problems)];
+    const runs = taken.flatMap((each) => each.runs);
+    const problems = taken.flatMap((each) => each.problems).map((problem) => toldOf(call, loop.name, problem));
     const [only] = problems;
     if (runs.length === 0 && only && problems.length === 1 && only.row === undefined)
       throw refusal("UNREADABLE_INPUT", `${only.file}: ${only.message}`);

@@ -3,6 +3,7 @@ import { messageOf } from "../../journal/errors.js";
 import type { Request, Run } from "../../runtime/views.js";
 import { type Language, summaryIn } from "../../runtime/wording.js";
 import { unknownRun } from "../../runtime/worker.js";
+import { translate } from "../../sources/translate.js";
 import { cellsOf, outputsOf, panelsOf, type Subject } from "../../sources/views.js";
 import type { Call } from "./route.js";
 import type * as shapes from "./shapes.js";
@@ -56,4 +57,13 @@ export function listedRequest(request: Request, lang: Language): z.output<typeof
     answer,
     why,
   };
+}
+
+/** A problem with one of a loop's files or messages, in the caller's language. */
+export function toldOf<Problem extends { message: string }>(
+  { parts, lang }: Call,
+  task: string,
+  problem: Problem,
+): Problem {
+  return { ...problem, message: translate(problem.message, lang, parts.loops.get(task)?.prepared.recipe.translations) };
 }

@@ -1,10 +1,11 @@
 import { isObject } from "../../journal/json.js";
 import type { Language } from "../../runtime/wording.js";
+import { inLanguage, isWording } from "../../runtime/wording.js";
 import { wordsOf } from "../typed.js";
 import type { ViewHint } from "./declared.js";
 import { ownRequest } from "./own-requests.js";
 import { MOST, type ShownField, type Subject } from "./shown.js";
-import { clipped, inLanguage, labelFor } from "./values.js";
+import { clipped, labelFor } from "./values.js";
 
 type Shape = Record<string, unknown>;
 
@@ -23,8 +24,10 @@ function fieldsIn(shape: Shape, path: string[]): [string[], Shape][] {
 
 function hintOf(name: string, shape: Shape, declared: ViewHint | undefined, lang: Language): ShownField {
   const own = (key: string): string | undefined => (typeof shape[key] === "string" && shape[key]) || undefined;
-  const label = inLanguage(declared?.label ?? own("title") ?? name, lang);
-  const description = inLanguage(declared?.description ?? own("description") ?? label, lang);
+  const title = isWording(shape.titles) ? shape.titles : own("title");
+  const label = inLanguage(declared?.label ?? title ?? name, lang);
+  const more = shape.description === shape.title ? undefined : own("description");
+  const description = inLanguage(declared?.description ?? more ?? label, lang);
   const words = [
     ...Object.entries(wordsOf(shape, lang)).map(([value, word]) => [value, String(word)]),
     ...Object.entries(declared?.words ?? {}).map(([value, word]) => [value, inLanguage(word, lang)]),

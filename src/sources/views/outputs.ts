@@ -1,9 +1,9 @@
 import { misuse, shown } from "../../runtime/definition.js";
-import { isWording } from "../../runtime/wording.js";
+import { inLanguage, isWording } from "../../runtime/wording.js";
 import { isFileName } from "./check.js";
 import type { RunOutput } from "./declared.js";
 import { MOST, type ShownOutput, type Subject } from "./shown.js";
-import { inLanguage, valueAt } from "./values.js";
+import { valueAt } from "./values.js";
 
 const HOOK_MS = 5000;
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;

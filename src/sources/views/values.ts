@@ -1,5 +1,5 @@
 import { isObject } from "../../journal/json.js";
-import type { Language, Wording } from "../../runtime/wording.js";
+import { inLanguage, isWording, type Language, type Wording } from "../../runtime/wording.js";
 import { CURRENCY_CODE } from "./check.js";
 import type { ViewField } from "./declared.js";
 
@@ -12,9 +12,6 @@ export interface Roots {
 
 const BOOLEANS = { true: { en: "yes", zh: "是" }, false: { en: "no", zh: "否" } };
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::[\d.]+)?(Z|[+-]\d\d:?\d\d)?)?$/;
-
-export const inLanguage = (wording: Wording, lang: Language): string =>
-  typeof wording === "string" ? wording : wording[lang];
 
 function stepInto(value: unknown, key: string): unknown {
   if (Array.isArray(value)) return /^\d+$/.test(key) ? value[Number(key)] : value.map((item) => stepInto(item, key));
@@ -71,6 +68,7 @@ export function written(value: unknown, style: Style, roots: Roots, lang: Langua
     const items = value.map((item) => written(item, style, roots, lang)).filter(Boolean);
     return items.join(items.some((item) => item.length > 30) ? "\n" : lang === "zh" ? "、" : ", ");
   }
+  if (isObject(value) && isWording(value) && Object.keys(value).length === 2) return inLanguage(value, lang);
   if (isObject(value)) return Object.keys(value).length === 0 ? "" : JSON.stringify(value);
   const text = String(value);
   if (Object.hasOwn(words, text)) return inLanguage(words[text] as Wording, lang);

@@ -3,11 +3,10 @@ import { type Change, type DocumentFile, writeClean, writeRedline } from "../../
 import type { Files } from "../../../index.js";
 import { CSV_MARK, toCsv } from "../../../tables.js";
 import type { Assessment } from "../assess.js";
-import type { ContractResult, FileRole, Matter } from "../case.js";
+import type { ContractResult, FileRole, Matter, Worded } from "../case.js";
 import { changesOf } from "../editing/revision.js";
 import type { Working } from "../editing/working.js";
 import { clip } from "../reading/fold.js";
-import type { Finding } from "../rules/check.js";
 import type { Filing } from "./filing.js";
 import { reportOf, type Story } from "./report.js";
 
@@ -17,7 +16,7 @@ export interface Material {
   matter: Matter;
   working: Working;
   assessment: Assessment;
-  untracked: (Finding & { block?: number })[];
+  untracked: (Worded & { block?: number })[];
   result: ContractResult;
   author: string;
   date: Date;

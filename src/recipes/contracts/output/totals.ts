@@ -51,14 +51,14 @@ export async function totalsOf(
   const usedNone = !hasModel && moved.every((run) => run?.usage.turns === 0 && run.reason !== "model_unavailable");
   const results = moved.flatMap((run) => (run?.result ? [run.result as unknown as ContractResult] : []));
   const ended = moved.flatMap((run) =>
-    run?.status === "cancelled" || run?.status === "rejected" ? [afresh(run.id)[language]] : [],
+    run?.status === "cancelled" || run?.status === "rejected" ? [afresh(run.id)] : [],
   );
   if (results.length === 0) return { totals: [], notes: ended };
   const totals = Object.entries(TOTALS).map(([name, label]) => ({
-    label: label[language],
+    label,
     value: String(results.reduce((sum, { counts }) => sum + counts[name as keyof typeof TOTALS], 0)),
   }));
-  const where = say(`文件在 ${folder}`, `The files are in ${folder}`)[language];
+  const where = say(`文件在 ${folder}`, `The files are in ${folder}`);
   const rulesOnly = say(
     "未使用模型：仅按规则审查。报告列出了未作判断的部分。",
     "No model was used: rules only. Each report says what was not judged.",
@@ -66,6 +66,6 @@ export async function totalsOf(
   const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun, language)) : [];
   return {
     totals,
-    notes: [...(dryRun ? [] : [where]), ...listed, ...ended, ...(usedNone ? [rulesOnly[language]] : [])],
+    notes: [...(dryRun ? [] : [where]), ...listed, ...ended, ...(usedNone ? [rulesOnly] : [])],
   };
 }
