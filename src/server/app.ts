@@ -57,9 +57,12 @@ function languageOf(header: string | undefined, usual: Language): Language {
   return (/(?:^|,)\s*(zh|en)\b/i.exec(header ?? "")?.[1]?.toLowerCase() as Language | undefined) ?? usual;
 }
 
-/** No store keeps a NUL in a name, and some cannot even be asked for one. */
+/** No store keeps a NUL in a name, and some cannot even be asked for one. A second value would be dropped unseen. */
 function checkAddress({ req }: Context<Seen>): void {
   if (req.url.includes("%00")) throw refusal("BAD_REQUEST", "The address has a NUL character in it.");
+  const [repeated] = Object.entries(req.queries()).find(([, values]) => values.length > 1) ?? [];
+  if (repeated)
+    throw refusal("BAD_REQUEST", `The query gives ${repeated.slice(0, 80)} more than once. It takes one value.`);
 }
 
 async function answer(parts: Parts, rates: Rates, route: Route, c: Context<Seen>): Promise<Response> {

@@ -305,3 +305,9 @@ test("an approver retries one request, and the run's others stay open", async ()
   expect((await viewer.get(left)).body.answer).toMatchObject({ decision: "retry", by: "the approver" });
   for (const other of [right, fixed]) expect((await viewer.get(other)).body.status).toBe("open");
 });
+
+test("a filter that is given twice is refused, and not half obeyed", async () => {
+  const { viewer } = await served([echo]);
+  const { status, body } = await viewer.get("/api/runs?status=done&status=failed");
+  expect([status, body.error.message]).toEqual([400, expect.stringContaining("status more than once")]);
+});
