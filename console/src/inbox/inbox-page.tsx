@@ -4,7 +4,7 @@ import { linkTo, presentAddress, replaceAddress, useAddress } from "../address.j
 import { path } from "../api/client.js";
 import { usePages, useRead } from "../api/queries.js";
 import type { Request, RequestDetail, Requests } from "../api/shapes.js";
-import { Ago, partsOf, reasonIn } from "../parts/labels.js";
+import { Ago, gistOf, partsOf, reasonIn } from "../parts/labels.js";
 import { LoopFilter } from "../parts/loop-filter.js";
 import { Empty, Loaded, More } from "../parts/states.js";
 import { useWords } from "../words/language.js";
@@ -22,7 +22,7 @@ function Listed({ request, href, current }: { request: Request; href: string; cu
       <a href={href} aria-current={current || undefined} ref={current ? reveal : undefined}>
         <b>{item}</b>
         <Ago at={request.openedAt} />
-        <span className="summary">{request.summary}</span>
+        <span className="summary">{gistOf(request)}</span>
         <span className="meta">
           <span
             className={`why ${request.priority === "high" ? "bad" : request.kind === "approval" ? "busy" : "warn"}`}

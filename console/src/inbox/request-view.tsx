@@ -6,7 +6,7 @@ import { queries, useAction } from "../api/queries.js";
 import { own, type RequestDetail } from "../api/shapes.js";
 import { DataCard } from "../parts/data.js";
 import { Outputs } from "../parts/downloads.js";
-import { Ago, Badge, partsOf, reasonIn } from "../parts/labels.js";
+import { Ago, Badge, gistOf, partsOf, reasonIn } from "../parts/labels.js";
 import { Panels } from "../parts/panels.js";
 import { useWords } from "../words/language.js";
 import { type Decided, Decision } from "./decision.js";
@@ -59,7 +59,7 @@ function Heading({ request, list, toDecision }: { request: RequestDetail; list: 
         )}
         {isOpen && request.priority === "high" && <Badge tone="bad">{words.priority.high}</Badge>}
       </div>
-      <p className="summary lines">{request.summary}</p>
+      <p className="summary lines">{gistOf(request)}</p>
       <p className="meta">
         <span>{request.task}</span>
         <Ago at={request.openedAt} />

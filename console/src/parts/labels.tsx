@@ -30,6 +30,14 @@ export function partsOf(run: string): { loop: string; item: string; hash: string
   return { loop, item, hash };
 }
 
+/** A request's summary, less the item's name where it would only repeat the heading above. */
+export function gistOf({ run, summary }: { run: string; summary: string }): string {
+  const { item } = partsOf(run);
+  const lead = [`${item}: `, `${item}：`].find((each) => summary.startsWith(each));
+  const rest = summary.slice(lead?.length);
+  return /^[a-z]/.test(rest) ? summary : rest;
+}
+
 export function Badge({ tone, children }: { tone: Tone; children: string }) {
   return <span className={`badge ${tone}`}>{children}</span>;
 }

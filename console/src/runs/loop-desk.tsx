@@ -44,7 +44,6 @@ function StartFromJson({ loop, onClose }: { loop: Loop; onClose(): void }) {
 
 function Report({ at, totals, notes, errors }: NonNullable<Loop["report"]>) {
   const words = useWords();
-  if (totals.length + notes.length + errors.length === 0) return null;
   return (
     <div className="part">
       <h3>
@@ -65,9 +64,8 @@ function Report({ at, totals, notes, errors }: NonNullable<Loop["report"]>) {
   );
 }
 
-function Files({ loop }: { loop: string }) {
+function Files({ loop, files }: { loop: string; files: LoopFiles["files"] }) {
   const words = useWords();
-  const files = useRead<LoopFiles>(path(["loops", loop, "outputs"])).data?.files ?? [];
   if (files.length === 0) return null;
   return (
     <div className="part">
@@ -90,7 +88,24 @@ function Files({ loop }: { loop: string }) {
   );
 }
 
-/** Where a loop is given work, and where its results are fetched. */
+/** Where a loop's totals and files are fetched. */
+export function LoopResults({ loop: { name, report } }: { loop: Loop }) {
+  const words = useWords();
+  const files = useRead<LoopFiles>(path(["loops", name, "outputs"])).data?.files ?? [];
+  const hasReport = report && report.totals.length + report.notes.length + report.errors.length > 0;
+  if (!hasReport && files.length === 0) return null;
+  return (
+    <section className="card desk" aria-label={words.runs.resultsOf(name)}>
+      <div className="part">
+        <h2>{words.runs.resultsOf(name)}</h2>
+      </div>
+      {hasReport && <Report {...report} />}
+      <Files loop={name} files={files} />
+    </section>
+  );
+}
+
+/** Where a loop is given work. */
 export function LoopDesk({ loop }: { loop: Loop }) {
   const [words, mayUpload, mayStart] = [useWords(), useMay("approver"), useMay("admin")];
   const [starting, setStarting] = useState(false);
@@ -108,8 +123,6 @@ export function LoopDesk({ loop }: { loop: Loop }) {
         {loop.description && <p className="hint">{loop.description}</p>}
         {loop.takesFiles && (mayUpload ? <DropZone loop={loop} /> : <Notice>{words.runs.mayNotUpload}</Notice>)}
       </div>
-      {loop.report && <Report {...loop.report} />}
-      <Files loop={loop.name} />
       {starting && <StartFromJson loop={loop} onClose={() => setStarting(false)} />}
     </section>
   );

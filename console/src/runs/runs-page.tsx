@@ -7,7 +7,7 @@ import { own, type Runs } from "../api/shapes.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Filters, filterIn, isFiltered, midnightOf } from "./filters.js";
-import { LoopDesk } from "./loop-desk.js";
+import { LoopDesk, LoopResults } from "./loop-desk.js";
 import { RunsTable } from "./runs-table.js";
 
 function Paging({ after, next }: { after: string; next: string | null }) {
@@ -39,6 +39,7 @@ export function RunsPage() {
   const [filter, after] = [filterIn(query), query.get("after") ?? ""];
   const [desksOpen, setDesksOpen] = useState(false);
   const loops = useLoops().data?.loops ?? [];
+  const chosen = loops.filter(({ name }) => !filter.loop || filter.loop === name);
   const asked = {
     task: filter.loop,
     status: own(words.status, filter.status) && filter.status,
@@ -62,7 +63,12 @@ export function RunsPage() {
         </button>
       </header>
       <aside className={desksOpen ? "desks open" : "desks"} aria-label={words.runs.desks}>
-        {loops.map((loop) => (!filter.loop || filter.loop === loop.name) && <LoopDesk key={loop.name} loop={loop} />)}
+        {chosen.map((loop) => (
+          <LoopDesk key={loop.name} loop={loop} />
+        ))}
+        {chosen.map((loop) => (
+          <LoopResults key={loop.name} loop={loop} />
+        ))}
       </aside>
       <div className="listing stack">
         <Filters filter={filter} />

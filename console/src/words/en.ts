@@ -247,6 +247,7 @@ export const en = {
     drop: "Drop files here, or",
     pick: "choose files",
     mayNotUpload: "Only an approver or an admin can send files.",
+    resultsOf: (loop: string) => `Results of ${loop}`,
     pickFor: (loop: string) => `Choose files for ${loop}`,
     sending: (file: string) => `Sending ${file}…`,
     wrongKind: "This loop does not read that kind of file.",

@@ -219,6 +219,7 @@ export const zh: Words = {
     drop: "把文件拖到这里，或",
     pick: "选择文件",
     mayNotUpload: "只有审批人或管理员可以上传文件。",
+    resultsOf: (loop) => `${loop} 的结果`,
     pickFor: (loop) => `为 ${loop} 选择文件`,
     sending: (file) => `正在上传 ${file}…`,
     wrongKind: "这个流程不支持这种文件。",
