@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf } from "../journal/errors.js";
 import { isObject } from "../journal/json.js";
@@ -116,7 +116,10 @@ export function withSources(
     if (!loops.some(({ loop }) => loop.name === name)) warn(config.words.notServed(name));
   return loops.map((entry) => {
     const { name, take } = entry.loop;
-    const own = inbox && !take ? [folder({ name: "inbox", path: join(inbox, name), every: scanInterval(config) })] : [];
+    const path = inbox && !take && join(inbox, name);
+    // It is expected to be missing at first, so it is made before the source can warn of that.
+    if (path && !existsSync(path)) mkdirSync(path, { recursive: true });
+    const own = path ? [folder({ name: "inbox", path, every: scanInterval(config) })] : [];
     return { ...entry, sources: [...own, ...configuredSources(name, config)] };
   });
 }

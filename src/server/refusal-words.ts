@@ -1,4 +1,4 @@
-/** The refusals that a person meets in the console, in Chinese. */
+/** The refusals that a person meets in the console, and why a request was withdrawn, in Chinese. */
 export const REFUSAL_WORDS: Readonly<Record<string, string>> = {
   "{name} has the role {role}, and this needs {needed}.": "{name} 的角色是{role}，此操作需要{needed}。",
   viewer: "查看者",
@@ -18,6 +18,15 @@ export const REFUSAL_WORDS: Readonly<Record<string, string>> = {
   answered: "答复",
   retried: "重试",
   "Request {request} cannot be retried: answer or reject it.": "待办 {request} 不能重试，请答复或驳回。",
+  'Request {request} was withdrawn because the signal "{name}" arrived.':
+    "收到了新的消息（{name}），待办 {request} 已撤回。",
+  "Request {request} was withdrawn because {why}.": "待办 {request} 已撤回：{why}。",
+  'the signal "{name}" arrived': "收到了新的消息（{name}），情况已有变化",
+  "the run was cancelled": "运行已取消",
+  "the run was rolled back": "运行已回滚",
+  "the run ended": "运行已结束",
+  "the run no longer needs it": "运行已不再需要它",
+  "its time ran out": "已超时",
   "The answer is not valid.": "答复不符合要求。",
   "The edit is not valid.": "修改不符合要求。",
   "Only a failed or escalated run can be retried.": "只有失败或待人工的运行可以重试。",

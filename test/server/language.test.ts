@@ -51,9 +51,11 @@ test("rounds that run out are told of in both languages", async () => {
   const { admin } = await served([fussy]);
   await admin.post("/api/runs", { task: "fussy", input: { id: "a" } });
   expect((await admin.when("fussy/a", "escalated")).requests[0].summary).toContain("did not pass");
-  expect((await admin.get("/api/requests", ZH)).body.requests[0].summary).toMatch(
-    /^fussy 经过 1 轮仍未通过.*再短一些/s,
-  );
+  const [{ id, summary }] = (await admin.get("/api/requests", ZH)).body.requests;
+  expect(summary).toMatch(/^fussy 经过 1 轮仍未通过.*再短一些/s);
+  await admin.post("/api/runs/fussy/a/cancel");
+  const { why, panels } = (await admin.get(`/api/requests/${id}`, ZH)).body;
+  expect([why, panels[1].columns]).toEqual(["运行已取消", ["序号", "修改建议"]]);
 });
 
 test("text that is not known stays as it is, and so does what a known sentence quotes", () => {
@@ -79,6 +81,8 @@ test("every sentence that has a translation is still in the source", async () =>
   // These are put together from parts.
   const composed = [
     "It unpacks to",
+    'was withdrawn because the signal "',
+    '" arrived.',
     "It is not valid JSON:",
     "It is not valid JSON on line",
     "already exists with other input.",

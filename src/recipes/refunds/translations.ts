@@ -1,9 +1,9 @@
 /** What the reader says of an export, in Chinese. */
 export const TRANSLATIONS: Readonly<Record<string, string>> = {
-  refund_id: "退款编号",
+  refund_id: "退款单号",
   order_id: "订单号",
   sign_date: "签收日期",
-  requested_at: "申请时间",
+  requested_at: "申请日期",
   "It has no {field}.": "缺少{field}。",
   "It has no column for {fields}.": "缺少这些列：{fields}。",
   'Other names can be added under "columns" in the policy.': "如果列名不同，可以在退款政策的 columns 下添加。",

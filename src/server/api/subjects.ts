@@ -5,6 +5,7 @@ import { type Language, summaryIn } from "../../runtime/wording.js";
 import { unknownRun } from "../../runtime/worker.js";
 import { translate } from "../../sources/translate.js";
 import { cellsOf, outputsOf, panelsOf, type Subject } from "../../sources/views.js";
+import { REFUSAL_WORDS } from "../refusal-words.js";
 import type { Call } from "./route.js";
 import type * as shapes from "./shapes.js";
 
@@ -55,7 +56,7 @@ export function listedRequest(request: Request, lang: Language): z.output<typeof
     retry,
     needs,
     answer,
-    why,
+    why: why && translate(why, lang, REFUSAL_WORDS),
   };
 }
 

@@ -10,6 +10,18 @@ const DEEPEST = 4;
 const SHORT = 300;
 const LEFT_OUT = { en: "Fields left out", zh: "未显示的字段" };
 
+/** The keys of what loops and agents hand to a person when they are stuck. */
+const OWN_KEYS = new Map(
+  Object.entries({
+    work: "方案",
+    findings: "检查意见",
+    number: "序号",
+    problem: "问题",
+    fix: "修改建议",
+    tried: "已尝试",
+  }),
+);
+
 export function fieldsBody(all: readonly Field[], lang: Language): PanelBody | undefined {
   const filled = all.filter(({ value }) => value.trim() !== "");
   const fields = filled
@@ -59,14 +71,15 @@ export function plainPanels(title: string, whole: unknown, lang: Language): Show
   const fields: Field[] = [];
   const apart: [string[], PanelBody | undefined][] = [];
   const plain = (value: unknown): string => written(value, {}, {}, lang);
+  const named = (key: string): string => (lang === "zh" && OWN_KEYS.get(key)) || labelFor(key);
   const visit = (value: unknown, labels: string[]): void => {
     const keys = columnsOf(value);
     if (keys) {
       const cellAt = (key: string) => (item: unknown) => plain(new Map(Object.entries(item as object)).get(key));
-      const columns = keys.map((key) => ({ label: labelFor(key), cell: cellAt(key) }));
+      const columns = keys.map((key) => ({ label: named(key), cell: cellAt(key) }));
       apart.push([labels, tableBody(value as unknown[], columns)]);
     } else if (isObject(value) && labels.length < DEEPEST) {
-      for (const [key, inner] of Object.entries(value)) visit(inner, [...labels, labelFor(key)]);
+      for (const [key, inner] of Object.entries(value)) visit(inner, [...labels, named(key)]);
     } else {
       const text = plain(value);
       if (labels.length === 0 || text.length > SHORT) apart.push([labels, textBody(text)]);
