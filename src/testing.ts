@@ -1,3 +1,7 @@
+import type { RunFile } from "./evals/replay/file.js";
+import type { Replayable, Replayed, ReplayOptions } from "./evals/replay/replay.js";
+import { LoopwrightError } from "./journal/errors.js";
+
 export { type TestClock, testClock } from "./testing/clock.js";
 export {
   type ScriptedModel,
@@ -6,3 +10,9 @@ export {
   type ScriptedTurn,
   scriptedModel,
 } from "./testing/scripted-model.js";
+/** Replays an exported run against today's code, and throws `REPLAY_DIFFERS` with the first difference. */
+export async function assertReplays(loop: Replayable, file: RunFile, options?: ReplayOptions): Promise<Replayed> {
+  const replayed = await (await import("./evals/replay/replay.js")).replay(loop, file, options);
+  if (!replayed.difference) return replayed;
+  throw new LoopwrightError("REPLAY_DIFFERS", replayed.message, { step: replayed.difference.step });
+}

@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { mayHoldKey } from "../harness/model-terms.js";
 import { shownStore } from "../journal/address.js";
 import { isObject } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
@@ -50,7 +51,7 @@ export async function rememberCommand(
       ? [`--${dashed(name)}`, ...(config.given[name] === true ? [] : [String(config.given[name])])]
       : [],
   );
-  const value = [...words, ...lasting].map((word) => (/:\/\/.*[@?]/.test(word) ? "URL" : quoted(word))).join(" ");
+  const value = [...words, ...lasting].map((word) => (mayHoldKey(word) ? "URL" : quoted(word))).join(" ");
   for (const key of tasks.map(keyOf)) {
     const known = await runtime.shared.get<string>(key);
     if (known.value !== value) await runtime.shared.commit([{ key, value, version: known.version }]);

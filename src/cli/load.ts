@@ -9,7 +9,7 @@ import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
-import { setUp } from "../sources/setup.js";
+import { LOADED_AS, setUp } from "../sources/setup.js";
 import type { YamlRecipe } from "../yaml.js";
 import { CONFIG_FILE, type Config, sameName } from "./config.js";
 import { usageError } from "./usage.js";
@@ -68,6 +68,12 @@ function checkPrices(loop: string, { policy, model, checkerModel }: Config): voi
  * recipe. With `sketch` it will only be drawn.
  */
 export async function loadLoop(loop: string, config: Config, sketch = false): Promise<AnyRecipe> {
+  const loaded = await recipeNamed(loop, config, sketch);
+  LOADED_AS.set(loaded, builtInRecipes().includes(loop) ? loop : resolve(loop));
+  return loaded;
+}
+
+async function recipeNamed(loop: string, config: Config, sketch: boolean): Promise<AnyRecipe> {
   if (isYaml(loop)) return (await yamlRecipe(loop, config, sketch)) as AnyRecipe;
   if (builtInRecipes().includes(loop) && !sketch) checkPrices(loop, config);
   const exported = builtInRecipes().includes(loop)

@@ -228,6 +228,41 @@ Any of them takes normal, which holds it there against the supervisor, and auto,
   act(flip, async (config) => (await code()).flip(flip.args, flip.opts(), config));
 }
 
+function addReplaying(program: Command): void {
+  const code = (): Promise<typeof import("./replaying.js")> => import("./replaying.js");
+  const exporting = program
+    .command("export <run>")
+    .description("write a run to standard output as one masked file, for replay")
+    .option("--hide <field>", "also mask this field's values, wherever they appear", collect)
+    .option("--keep-personal", "leave phones, ids, cards and e-mail addresses as they are");
+  actOnStore(exporting, async (runtime, config, [run = ""], options) =>
+    (await code()).exportTo(runtime, config, run, options),
+  );
+  const replay = program
+    .command("replay <loop> <file>")
+    .description("run today's code against an exported run, with no model or effects, and name the first difference")
+    .option("--rerun <step>", "run this step's body again too; * stands for anything", collect)
+    .option("--keep <step>", "take this step's result from the record", collect)
+    .addHelpText("after", "\nThe run's own flags are in the file. To change one of the loop's, give it last.")
+    .allowUnknownOption()
+    .allowExcessArguments();
+  act(replay, async (config) => (await code()).replay(replay.args, replay.opts(), config));
+  const fork = program
+    .command("fork <run>")
+    .description("go on from a step in a new run, with another --model, prompt or input; it is dry unless --live")
+    .requiredOption("--at <step>", "the first step to do again, as show names it")
+    .option("--lap <n>", "of this lap (default: the last that has the step)")
+    .option("--instructions <file>", "in place of those of the agent at that step")
+    .option("--input <file>", "in place of the run's input, as JSON or YAML")
+    .option("--set <field=value>", "change a field of the run's input", collect)
+    .option("--live", "let it make effects and ask people")
+    .option("--id <id>", "its id; the same id goes on with the same fork (default: <run>~1, ~2, …)")
+    .option("--loop <loop>", "the code to use (default: what the run was run with)")
+    .allowUnknownOption()
+    .allowExcessArguments();
+  act(fork, async (config) => (await import("./fork.js")).fork(fork.args, fork.opts(), config));
+}
+
 function addDeadLetters(program: Command): void {
   const code = (): Promise<typeof import("./dead-letters.js")> => import("./dead-letters.js");
   const letters = program.command("dead-letters").description("list, retry and discard what sources could not take in");
@@ -281,6 +316,7 @@ export function buildProgram(): Command {
   addInspection(program);
   addSteering(program);
   addSwitches(program);
+  addReplaying(program);
   addDeadLetters(program);
   addUpkeep(program);
   return program;

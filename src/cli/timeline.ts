@@ -27,7 +27,7 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
   switch (event.type) {
     case "run.created":
       return join(
-        "created",
+        event.fork ? `${event.fork.dry ? "dry" : "live"} fork of ${event.fork.of} at "${event.fork.at}"` : "created",
         event.origin && `${event.origin.file}${event.origin.row ? `:${event.origin.row}` : ""}`,
         data,
       );
@@ -56,6 +56,7 @@ export function describeEvent(event: JournalEvent, all: boolean): string | undef
       if (!all && event.source === "equipment" && event.status === "done" && !data) return undefined;
       const head = event.kind === "verdict" ? `round ${event.round}` : join(event.kind, event.source);
       return join(
+        event.inherited && "taken over",
         head,
         event.status !== "done" && event.status,
         event.reused && "reused",

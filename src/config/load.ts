@@ -147,7 +147,9 @@ export async function loadFile(file: string, options: YamlOptions, outfitters: O
   // Permissions and effects' keys go by a tool's own name.
   const name = definition?.kind === "tool" ? trial.named(main).name : (written.name ?? main);
   const task = (settings: YamlSettings = {}): Task => {
-    const { model, checkerModel, maxRounds }: YamlSettings = sketch ? { model: FREE } : settings;
+    const { model, checkerModel, maxRounds }: YamlSettings = sketch
+      ? { ...settings, model: settings.model ?? FREE }
+      : settings;
     const fresh = { ...source, problems: new Problems(file, problems.text, lang) };
     const made: AnyTask = new Definitions(
       { ...contents, source: fresh },

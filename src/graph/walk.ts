@@ -5,6 +5,7 @@ import type { Result } from "../runtime/frame.js";
 import type { Outcome } from "../runtime/outcome.js";
 import { permitFor } from "../runtime/quota.js";
 import type { Scope } from "../runtime/scope.js";
+import type { StepSpec } from "../runtime/step.js";
 import { shortfall } from "./join.js";
 import type { Arrival, Missing } from "./options.js";
 import type { AnyState, Node, Plan, Way, Works } from "./plan.js";
@@ -137,8 +138,10 @@ export class Walk {
       const { taken, granted } = this.#tallyOf(node.name, way);
       return { taken, allowed: (way.max ?? Number.POSITIVE_INFINITY) + granted };
     };
+    const chosen = (): Turning[] => choose(node, status, (onRead) => this.#recorded.view({ onRead }), tally);
+    const redo: StepSpec["redo"] = ({ recorded }) => ({ ...(recorded as object), edges: chosen() });
     const perform = async (): Promise<Result> => {
-      const edges = choose(node, status, (onRead) => this.#recorded.view({ onRead }), tally);
+      const edges = chosen();
       const unhandled = (status !== "done" && !edges.some(({ taken }) => taken)) || undefined;
       return {
         status: "done",
@@ -147,7 +150,9 @@ export class Walk {
       };
     };
     const name = `after ${step}${status === "done" ? "" : ` ${status}`}`;
-    return (await outputOf<Transition>(this.#scope, this.#scope.step(name, { kind: "transition", perform }))).edges;
+    return (
+      await outputOf<Transition>(this.#scope, this.#scope.step(name, { kind: "transition", perform, redo, pure: true }))
+    ).edges;
   }
 
   async #visit(node: Node, step: string, lane: Scope, work: () => Promise<Outcome<unknown>>): Promise<void> {

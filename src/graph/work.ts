@@ -19,6 +19,7 @@ export function perform(
   const spec = computation((tools) => work(copyOf(recorded) as never, tools));
   return scope.step(name, {
     ...spec,
+    given: () => recorded,
     perform(step) {
       step.begin(recorded);
       return spec.perform(step);

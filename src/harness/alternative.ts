@@ -22,7 +22,12 @@ export function alternativeOf(contract: Contract): Contract | undefined {
 }
 
 /** The fallback, if a switch gives it this call. That is decided once, before anybody is asked or anything is tried. */
-export async function switchedTo(step: Step, contract: Contract, input: unknown): Promise<Contract | undefined> {
+export async function switchedTo(
+  step: Step,
+  contract: Contract,
+  input: unknown,
+  args: Json | undefined,
+): Promise<Contract | undefined> {
   const { slice, path } = step;
   if (wasApplied(slice, "tool", path, DECISION)) {
     const other = alternativeOf(contract);
@@ -33,7 +38,7 @@ export async function switchedTo(step: Step, contract: Contract, input: unknown)
   const on = slice.env.switches.inForce("tool", contract.name);
   const other = on?.to === "fallback" ? alternativeOf(contract) : undefined;
   if (!on || !other || step.record?.attempts.length || wasAsked(step)) return undefined;
-  if (await new EffectKey(step, contract, input).isLeftOpen()) return undefined;
+  if (await new EffectKey(step, contract, input, args).isLeftOpen()) return undefined;
   await step.checkpoint();
   return applies(slice, on, path, DECISION) ? other : undefined;
 }

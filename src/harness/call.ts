@@ -75,7 +75,7 @@ export class Call {
     this.#contract = contract;
     this.#args = args;
     this.#input = input;
-    this.#key = routing.key ?? new EffectKey(step, contract, input);
+    this.#key = routing.key ?? new EffectKey(step, contract, input, args);
     this.#isEffect = actsOutside(contract.effect);
   }
 
@@ -141,7 +141,7 @@ export class Call {
     const gate = this.#isEffect && history.started > 0 ? undefined : this.#routing.gate?.();
     if (gate && (await gate)) return undefined;
     if (this.#isEffect && isHeldBack(step)) return awaitSafety(step).then(() => undefined);
-    return this.#isEffect && step.slice.env.dryRun ? this.#preview() : this.#run(history);
+    return this.#isEffect && step.slice.dry ? this.#preview() : this.#run(history);
   }
 
   async #awaitCallback({ key, pendingSince = 0, refusals }: History): Promise<Result | undefined> {
@@ -262,7 +262,7 @@ export class Call {
       const watched = lease ? (signal: () => AbortSignal) => lease.during(() => work(signal)) : work;
       returned = await withTimeout(this.#step, this.#contract, watched, late);
     } catch (thrown) {
-      if (this.#step.slice.env.dryRun && codeOf(thrown) === "DRY_RUN") return this.#stopDryRun(messageOf(thrown));
+      if (this.#step.slice.dry && codeOf(thrown) === "DRY_RUN") return this.#stopDryRun(messageOf(thrown));
       const refusal = asToolFailure(thrown);
       const definite = refusal !== undefined && !refusal.uncertain;
       const verdict = definite

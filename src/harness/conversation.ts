@@ -1,5 +1,6 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
-import { type JsonObject, sha256 } from "../journal/json.js";
+import { type Json, type JsonObject, sha256 } from "../journal/json.js";
+import type { Asking } from "../runtime/playback.js";
 import { guidanceText, type Prompt } from "./exchange.js";
 import { type Attachment, IMAGE_TOKENS, imageMessage, isViewable, MAX_IMAGES } from "./images.js";
 import { cutCleanly } from "./personal.js";
@@ -90,6 +91,9 @@ export class Conversation {
   readonly #tokens = { fixed: 0, tools: 0, turns: 0, digests: 0 };
   #hash: string;
   #notesHeard = 0;
+  #added: LanguageModelV3Message[] = [];
+  #briefed: { system?: string; tools?: string } = {};
+  #toolsText = "[]";
   /** Whether any turn has been shortened. */
   compacted = false;
 
@@ -138,7 +142,7 @@ export class Conversation {
 
   offer(tools: LanguageModelV3FunctionTool[]): void {
     const text = JSON.stringify(tools);
-    this.#tools = tools;
+    [this.#tools, this.#toolsText] = [tools, text];
     this.#tokens.tools = estimateTokens(text);
     this.#hash = sha256(this.#hash + text).slice(0, 32);
   }
@@ -159,6 +163,15 @@ export class Conversation {
     };
     const tokens = this.#tokens.fixed + this.#tokens.tools + this.#used;
     return { hash: this.#hash, tokens, tools: this.#tools, messages, notesHeard: this.#notesHeard };
+  }
+
+  /** What the next prompt holds that it did not when this was last asked. */
+  news(): NonNullable<Asking["prompt"]> {
+    const isBriefed = this.#briefed.system === this.#system && this.#briefed.tools === this.#toolsText;
+    this.#briefed = { system: this.#system, tools: this.#toolsText };
+    const briefing = isBriefed ? undefined : { instructions: this.#system, tools: this.#tools as Json[] };
+    // What the model itself said is on record, and cannot differ.
+    return { briefing, messages: this.#added.splice(0).filter(({ role }) => role !== "assistant") as Json[] };
   }
 
   setGoal(text: string): void {
@@ -214,6 +227,7 @@ export class Conversation {
 
   #add(messages: LanguageModelV3Message[], digest: string, from?: string, moreTokens = 0): Turn {
     const text = JSON.stringify(messages);
+    this.#added.push(...messages);
     this.#hash = sha256(this.#hash + text).slice(0, 32);
     return this.#push({ messages, tokens: estimateTokens(text) + moreTokens, digest, from });
   }

@@ -7,7 +7,7 @@ import type { Step } from "../runtime/step.js";
 import { lineageOf, upgraded } from "../runtime/versions.js";
 import { sleepUntil } from "../runtime/waiting.js";
 import { withTimeout } from "./timeout.js";
-import type { Contract } from "./tool-contract.js";
+import { actsOutside, type Contract } from "./tool-contract.js";
 
 /** How long to wait before looking again at something that began `waitedMs` ago. */
 export function pollDelayMs(waitedMs: number): number {
@@ -16,7 +16,17 @@ export function pollDelayMs(waitedMs: number): number {
 
 const isOpen = (record: KeyRecord | undefined): boolean => record?.state === "unsure" || record?.state === "held";
 
-/** A call's claim on its effect. A tool with `key` has a record that spans runs; any other call is its own effect. */
+/** The key of a call by a tool that has no `key`. `owner` is its lap and path. */
+export const ownKey = (tool: string, store: string, run: string, owner: string): string =>
+  sha256(JSON.stringify([tool, store, run, owner]));
+
+export const keyAt = (base: string, generation: number): string =>
+  generation === 0 ? base : sha256(`${base}\n${generation}`);
+
+/**
+ * A call's claim on its effect. A tool with `key` has a record that spans runs, and so has any effect of a fork, which it
+ * shares with the original and its other forks. Any other call is its own effect.
+ */
 export class EffectKey {
   readonly #step: Step;
   readonly #contract: Contract;
@@ -28,15 +38,21 @@ export class EffectKey {
   #record: KeyRecord | undefined;
   #version = 0;
 
-  constructor(step: Step, contract: Contract, input: unknown, via?: string) {
+  constructor(step: Step, contract: Contract, input: unknown, args: Json | undefined, via?: string) {
     this.#via = via;
     const { env, run, state } = step.slice;
     this.#step = step;
     this.#contract = contract;
     this.#input = input;
     this.#owner = `${state.lap}:${step.path}`;
+    if (!contract.key && state.fork && actsOutside(contract.effect)) {
+      const { made, root } = state.fork;
+      this.#args = fingerprint([contract.name, args ?? null]);
+      this.#base = made?.[this.#args] ?? ownKey(contract.name, env.store.id, root, `${this.#owner}\n${this.#args}`);
+      return;
+    }
     if (!contract.key) {
-      this.#base = sha256(JSON.stringify([contract.name, env.store.id, run.id, this.#owner]));
+      this.#base = ownKey(contract.name, env.store.id, run.id, this.#owner);
       return;
     }
     const key = contract.key(input);
@@ -89,6 +105,8 @@ export class EffectKey {
       if (record && record.inputVersion !== lineageOf(this.#contract.input)?.version) record.args = this.#args;
       [this.#record, this.#version] = [record, cell.version];
       if (!record || record.state === "free") return undefined;
+      // A dry fork takes a result that is there, and previews any other call without waiting or asking.
+      if (step.slice.state.fork?.dry && (record.state !== "done" || record.args !== this.#args)) return undefined;
       const holder = record.state === "held" && !this.#mine ? await store.run(record.run) : undefined;
       const attended = holder !== undefined && !hasEnded(holder.status);
       if (record.args !== this.#args) {
@@ -109,7 +127,7 @@ export class EffectKey {
   async #provesAbsent(record: KeyRecord): Promise<boolean> {
     const { confirm, effect } = this.#contract;
     if (!confirm || effect !== "idempotent" || record.via !== undefined || this.foreign) return false;
-    const key = this.#valueAt(record.generation);
+    const key = keyAt(this.#base, record.generation);
     const found = await withTimeout(this.#step, this.#contract, (signal) =>
       confirm(this.#input, { key, signal: signal() }),
     );
@@ -119,10 +137,6 @@ export class EffectKey {
     return true;
   }
 
-  #valueAt(generation: number): string {
-    return generation === 0 ? this.#base : sha256(`${this.#base}\n${generation}`);
-  }
-
   get #generation(): number {
     const record = this.#record;
     return record ? record.generation + (record.args === this.#args ? 0 : 1) : 0;
@@ -130,12 +144,12 @@ export class EffectKey {
 
   /** What the tool is given. `refusals` counts this call's final failures, for a call with no record. */
   value(refusals: number): string {
-    return this.#valueAt(this.#args === undefined ? refusals : this.#generation);
+    return keyAt(this.#base, this.#args === undefined ? refusals : this.#generation);
   }
 
   /** The change that must be committed together with an event. `renewed` frees the key under a new generation. */
   become(state: KeyState | "renewed", output?: Json): Write["set"] {
-    if (this.#args === undefined) return undefined;
+    if (this.#args === undefined || this.#step.slice.state.fork?.dry) return undefined;
     const value: KeyRecord = {
       state: state === "renewed" ? "free" : state,
       generation: this.#generation + (state === "renewed" ? 1 : 0),

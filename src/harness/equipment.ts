@@ -84,6 +84,7 @@ export async function suppliesDefinedBy(load: () => Promise<void>): Promise<Supp
 }
 
 const PUT_AGAIN_MS = 600_000;
+const MAX_REMEMBERED = 10_000;
 const putAt = new WeakMap<Environment["store"], Map<string, number>>();
 
 /** Values that many runs see alike. The store holds each once, and a journal only its hash. */
@@ -103,6 +104,7 @@ export class Archive {
     const keptAt = putAt.get(store) ?? new Map<string, number>();
     if (Date.now() - (keptAt.get(hash) ?? 0) > PUT_AGAIN_MS) {
       await store.putBlob(Buffer.from(text));
+      if (keptAt.size >= MAX_REMEMBERED) keptAt.clear();
       putAt.set(store, keptAt.set(hash, Date.now()));
     }
     this.#texts.set(hash, text);

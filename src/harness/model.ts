@@ -56,6 +56,8 @@ export interface Model extends Pick<ModelOptions, "temperature" | "providerOptio
   readonly fallbacks: readonly Model[];
   /** The keys that it was given in code, which a server may repeat in an error. */
   credentials(): string[];
+  /** Those of its options that it does not show otherwise. */
+  written(): Pick<ModelOptions, "url" | "price">;
   pricing(): Pricing | undefined;
   load(): Promise<LanguageModelV3>;
 }
@@ -140,6 +142,7 @@ export function model(which: string | LanguageModel, options: ModelOptions = {})
     endpoint: origin === undefined ? source.provider : `${source.provider}@${sha256(origin).slice(0, 8)}`,
     load: source.load,
     credentials: () => credentialsIn(options),
+    written: () => ({ url, price: options.price }),
     jsonMode: source.jsonMode,
     pricing: pricingOf(source, options.price, what),
     maxOutputTokens: count(options.maxOutputTokens ?? usualOutput, `${what}: maxOutputTokens`),

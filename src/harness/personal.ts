@@ -5,7 +5,7 @@ import type { Reply } from "./reply.js";
 export const PERSONAL_KINDS = ["email", "national_id", "bank_card", "phone"] as const;
 export type PersonalKind = (typeof PERSONAL_KINDS)[number];
 
-function passesLuhn(text: string): boolean {
+export function passesLuhn(text: string): boolean {
   const digits = [...text.replace(/\D/g, "")].reverse().map(Number);
   return (
     digits.reduce((sum, digit, place) => sum + (place % 2 === 0 ? digit : ((digit * 2) % 10) + Number(digit > 4)), 0) %
@@ -40,6 +40,25 @@ const PATTERNS: Record<PersonalKind, RegExp> = {
 const ESCAPE = /(\\(?:u[0-9a-f]{4}|[nrtbf\\]))/;
 const PLACEHOLDER = /<?\b((?:EMAIL|NATIONAL_ID|BANK_CARD|PHONE)_[a-p]{8})\b>?/g;
 
+/** A text with each piece of personal data of these kinds replaced. */
+export function replacePersonal(
+  text: string,
+  kinds: readonly PersonalKind[],
+  replace: (kind: PersonalKind, real: string) => string,
+): string {
+  const replaceKind = (piece: string, kind: PersonalKind): string =>
+    piece.replace(PATTERNS[kind], (found) =>
+      (kind === "bank_card" ? cardsIn(found) : [found]).reduce(
+        (rest, real) => rest.replace(real, replace(kind, real)),
+        found,
+      ),
+    );
+  return text
+    .split(ESCAPE)
+    .map((piece, index) => (index % 2 === 0 ? kinds.reduce(replaceKind, piece) : piece))
+    .join("");
+}
+
 /** Swaps personal data in one prompt for placeholders, and back again in the reply. */
 export class Disguise {
   readonly #kinds: readonly PersonalKind[];
@@ -62,19 +81,7 @@ export class Disguise {
     return `<${name}>`;
   }
 
-  #hideKind = (text: string, kind: PersonalKind): string =>
-    text.replace(PATTERNS[kind], (found) =>
-      (kind === "bank_card" ? cardsIn(found) : [found]).reduce(
-        (rest, real) => rest.replace(real, this.#placeholder(kind, real)),
-        found,
-      ),
-    );
-
-  #hide = (text: string): string =>
-    text
-      .split(ESCAPE)
-      .map((piece, index) => (index % 2 === 0 ? this.#kinds.reduce(this.#hideKind, piece) : piece))
-      .join("");
+  #hide = (text: string): string => replacePersonal(text, this.#kinds, (kind, real) => this.#placeholder(kind, real));
 
   #hideIn(value: Json): Json {
     if (Array.isArray(value)) return value.map((item) => this.#hideIn(item));

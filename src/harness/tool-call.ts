@@ -74,7 +74,10 @@ async function callInstead(
 ): Promise<Result> {
   const [source, own] = [other.name, await parseArguments(step, other, args)];
   checkAllowed(step, other, own, contract.name);
-  const key = contract.key ? new EffectKey(step, contract, input, source) : new EffectKey(step, other, own);
+  const key =
+    contract.key || step.slice.state.fork
+      ? new EffectKey(step, contract, input, args, source)
+      : new EffectKey(step, other, own, args);
   const result = await new Call(step, answeringFor(contract, other), args, own, place, {
     key,
     source,
@@ -91,13 +94,13 @@ export async function callTool(step: Step, contract: Contract, args: Json | unde
   const input = await parseArguments(step, contract, args);
   checkAllowed(step, contract, input);
   const other =
-    contract.fallback || step.slice.state.switched.size > 0 ? await switchedTo(step, contract, input) : undefined;
+    contract.fallback || step.slice.state.switched.size > 0 ? await switchedTo(step, contract, input, args) : undefined;
   if (other) checkAllowed(step, other, await parseArguments(step, other, args), contract.name);
   const gate = gateOf(step, [contract.name, other?.name ?? []].flat());
   const asking = other ? askingForBoth(step, contract, other, args) : contract;
-  if (contract.key && asking.approval && record.attempts.length === 0 && !wasAsked(step)) {
+  if ((contract.key || step.slice.state.fork) && asking.approval && record.attempts.length === 0 && !wasAsked(step)) {
     // Nobody is asked to approve what has already happened.
-    const earlier = await new EffectKey(step, contract, input).look();
+    const earlier = await new EffectKey(step, contract, input, args).look();
     if (earlier) return checkResult(step, contract, input, reuse(earlier.output));
   }
   // Nor to approve an agent's call of a tool that is off.

@@ -1,4 +1,5 @@
 import type { ErrorInfo } from "./errors.js";
+import type { Draft, Drafts, Fork, Inheritance } from "./forks.js";
 import type { Json, JsonObject } from "./json.js";
 import type { SwitchApplied } from "./switch-terms.js";
 
@@ -143,6 +144,21 @@ export interface StepEnded extends Ended {
   spent?: Usage;
   /** The step changed the run's files. This is the hash of the blob that says what they now are. */
   checkpoint?: string;
+  /** For a model: the blob with its instructions and tools, if they are new in this turn. */
+  briefing?: string;
+  /** Of what the step was given, where no event holds that: a turn's new messages, a shared value, another run's input. */
+  likeness?: Likeness;
+  /** What a dry fork would have made of the shared value. */
+  draft?: Draft;
+  /** A fork took it over from the original. With `optional`, the code may no longer reach it. */
+  inherited?: true | "optional";
+}
+
+/** What the journal keeps of a value that it does not hold, so that a replay can tell whether it has changed. */
+export interface Likeness {
+  exact?: string;
+  /** It survives masking, and so is blind to a change of digits alone. */
+  rough?: string;
 }
 
 export interface AttemptEnded {
@@ -177,7 +193,16 @@ export interface AttemptChecked {
  * settles one. `version` is that of the payload's schema, where it is above 1.
  */
 export type EventBody =
-  | { type: "run.created"; task: string; role?: string; parent?: string; origin?: Origin; version?: number }
+  | {
+      type: "run.created";
+      task: string;
+      role?: string;
+      parent?: string;
+      origin?: Origin;
+      version?: number;
+      fork?: Fork;
+      inherits?: Inheritance;
+    }
   | { type: "run.resumed"; epoch: number }
   | {
       type: "run.suspended";
@@ -196,6 +221,8 @@ export type EventBody =
       signals: CarriedSignal[];
       checkpoint?: string;
       version?: number;
+      fork?: Fork;
+      drafts?: Drafts;
     }
   | ({ type: "run.ended"; reopenOn?: string } & Ended)
   | { type: "run.undoing"; ending: Ended; rollback?: true }
@@ -212,6 +239,7 @@ export type EventBody =
       version?: number;
       undoable?: true;
       pivot?: true;
+      inherited?: StepEnded["inherited"];
     }
   | StepEnded
   | { type: "attempt.started"; key?: string; cell?: string; source?: string; place?: number; spent?: Usage }

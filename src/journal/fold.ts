@@ -43,7 +43,12 @@ function newLap(lap: number, input: Json | undefined, signals: CarriedSignal[]):
 export function fold(events: readonly JournalEvent[]): RunState {
   let state = newLap(0, undefined, []);
   for (const event of events) {
-    if (event.type === "run.created") state = { ...newLap(0, event.payload, []), version: event.version };
+    if (event.type === "run.created")
+      state = {
+        ...newLap(event.fork?.lap ?? 0, event.payload, []),
+        checkpoint: event.inherits?.checkpoint,
+        version: event.version,
+      };
     else if (event.type === "run.continued")
       state = {
         ...newLap(event.lap, event.payload, event.signals),
@@ -52,6 +57,10 @@ export function fold(events: readonly JournalEvent[]): RunState {
       };
     else apply(state, event);
     if ("role" in event) state.role = event.role;
+    if ("fork" in event && event.fork) {
+      state.fork = event.fork;
+      state.drafts = new Map(event.type === "run.created" ? event.inherits?.drafts : event.drafts);
+    }
   }
   return state;
 }
@@ -106,6 +115,7 @@ function applyToSteps(state: RunState, event: NewEvent): void {
     Object.assign(recordOf(state, event), { ended: event, endedAs: ++state.endings });
     state.order.push(event.path);
     state.checkpoint = event.checkpoint ?? state.checkpoint;
+    if (event.draft) state.drafts?.set(event.source as string, event.draft);
     if (event.signal) useSignal(state, event.signal.seq);
   } else if (event.type.startsWith("attempt.")) state.steps.get(event.path)?.attempts.push(event as AttemptEvent);
 }
@@ -135,6 +145,7 @@ function recordOf(state: RunState, event: EventOf<"step.started" | "step.ended">
       attempts: [],
       forgiven: 0,
     };
+    if (event.inherited) Object.assign(record, { inherited: true, optional: event.inherited === "optional" });
     state.steps.set(event.path, record);
   }
   return record;

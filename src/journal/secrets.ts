@@ -74,6 +74,13 @@ export class Vault {
     );
   }
 
+  /** Like `encode`, for what leaves the store: a secret that is met here is blanked, and is neither named nor kept. */
+  blank<T extends Json>(value: T): T {
+    return mapStrings(this.scrub(value), (text, field = "") =>
+      text !== "" && this.#fields.has(fieldKey(field)) && !text.includes("[[secret") ? "[[secret]]" : text,
+    ) as T;
+  }
+
   /** Has a value blanked from now on. It is never stored, so no tool can get it back. */
   withhold(secret: string): void {
     if (secret.length >= MIN_SEARCHED) this.#withheld.add(secret);

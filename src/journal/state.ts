@@ -1,4 +1,5 @@
 import type { CarriedSignal, Ended, EventOf, Granted, StepKind, Usage } from "./events.js";
+import type { Draft, Fork } from "./forks.js";
 import type { Json } from "./json.js";
 
 export type AttemptEvent = EventOf<"attempt.started" | "attempt.ended" | "attempt.checked" | "attempt.late">;
@@ -25,6 +26,8 @@ export interface StepRecord {
   forgiven: number;
   /** It came after a failure that was retried, so the code may no longer reach it. */
   optional?: boolean;
+  /** A fork took it over from the original. */
+  inherited?: boolean;
 }
 
 export interface RequestState {
@@ -40,6 +43,9 @@ export interface RunState {
   /** Of the input's schema. */
   version?: number;
   role?: string;
+  fork?: Fork;
+  /** The shared values that a dry fork would have changed. */
+  drafts?: Map<string, Draft>;
   /** When the lap first executed. */
   startedAt?: number;
   steps: Map<string, StepRecord>;

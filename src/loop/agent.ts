@@ -170,7 +170,7 @@ function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
   const agent: Agent = {
     name,
     model,
-    system: (lent) => [instructions, ...lent, closing].filter(Boolean).join("\n\n"),
+    system: (lent, text = instructions) => [text, ...lent, closing].filter(Boolean).join("\n\n"),
     toolbox: Toolbox.of(tools, what).with(casting.tools ?? [], what),
     supplies,
     isChecker: casting.output === VERDICT,

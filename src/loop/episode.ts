@@ -2,7 +2,6 @@ import { Conversation, type Remembered } from "../harness/conversation.js";
 import type { Gear, Supply } from "../harness/equipment.js";
 import { guidanceText } from "../harness/exchange.js";
 import type { Model } from "../harness/model.js";
-import { modelStep } from "../harness/model-call.js";
 import { type Reply, textOf } from "../harness/reply.js";
 import type { Toolbox } from "../harness/toolbox.js";
 import { fingerprint, type Json } from "../journal/json.js";
@@ -30,6 +29,7 @@ import { Itinerary, listSteps } from "./planning.js";
 import { advance, diagnose, type RecoveryTable, type Situation, type Trouble } from "./recovery-table.js";
 import { type Player, verdictOf } from "./roles.js";
 import { type Action, Trail } from "./trail.js";
+import { turnStep } from "./turn.js";
 import { listFindings } from "./verdict.js";
 
 /** An agent's options, checked. */
@@ -37,7 +37,7 @@ export interface Agent {
   name: string;
   model: Model;
   /** The system prompt, around what skills and servers add to it. */
-  system(lent: readonly string[]): string;
+  system(lent: readonly string[], instructions?: string): string;
   toolbox: Toolbox;
   supplies: readonly Supply[];
   /** Its output is a verdict on another's work, so no skill's rules are about it. */
@@ -90,9 +90,11 @@ export class Episode {
   /** The next reply should be the final answer; with `only`, calls are not accepted in its place. */
   #wantsAnswer: "only" | "again" | undefined;
 
-  constructor(agent: Agent, input: unknown, ctx: Context) {
+  constructor(own: Agent, input: unknown, ctx: Context) {
     const scope = scopeOf(ctx);
     const { vault } = scope.slice.env;
+    const other = scope.slice.state.fork?.instructions;
+    const agent: Agent = other?.agent === own.name ? { ...own, system: (lent) => own.system(lent, other.text) } : own;
     [this.#agent, this.#input, this.#ctx, this.#scope] = [agent, input, ctx, scope];
     this.#goal = agent.render(input);
     this.#conversation = new Conversation(vault.scrub(agent.system([])), agent.context.tokens, agent.earlier);
@@ -153,7 +155,7 @@ export class Episode {
     // A turn with some other trouble has not been compacted yet, and the prompt must fit all the same.
     if (conversation.isFull && table.get("context_full")?.remedies.includes("summarise")) this.#compact();
     const json = this.#wantsAnswer && jsonSchemaOf(output)?.type === "object" ? jsonSchemaOf(output) : undefined;
-    return modelStep(model, { ...conversation.prompt(), json });
+    return turnStep(this.#scope, model, conversation, json);
   }
 
   async #think(turn: number): Promise<Reply> {

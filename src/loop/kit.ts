@@ -65,8 +65,10 @@ export class Kit {
     let take = 1;
     for (; scope.recordOf(lookName(turn, take)); take++) await this.#look(lookName(turn, take), true);
     const record = scope.recordOf(next);
-    if (this.#supplies.length === 0 || record?.ended) return undefined;
-    if (record) return lookName(turn, take);
+    // To `replay`, skills or servers that the run never had are a difference.
+    const isNew = scope.slice.playback.revisit?.audit && take === 1 && record?.ended && !record.inherited;
+    if (this.#supplies.length === 0 || (record?.ended && !isNew)) return undefined;
+    if (record && !isNew) return lookName(turn, take);
     await this.#look(lookName(turn, take), true);
     return undefined;
   }
@@ -123,7 +125,7 @@ export class Kit {
     const rules = applies ? this.#worn.flatMap((gear) => gear.rules ?? []) : [];
     const isPast = scope.recordOf(`check ${turn}`) ?? scope.recordOf(`reflect ${turn}`);
     if (!scope.recordOf(`rules ${turn}`) && (rules.length === 0 || isPast)) return undefined;
-    const judging = computation(() => applyRules(rules, { ...review, agent: scope.name }));
+    const judging = computation(() => applyRules(rules, { ...review, agent: scope.name }), undefined, true);
     return outputOf<Verdict>(scope, scope.step(`rules ${turn}`, judging));
   }
 }

@@ -70,7 +70,7 @@ export function cast(role: "maker" | "checker", player: unknown, what: string): 
     return {
       name: player.name || role,
       kind: "function",
-      play: (ctx, step, input) => ctx.step(step, () => player(structuredClone(input))),
+      play: (ctx, step, input) => ctx.step(step, () => player(structuredClone(input)), { pure: true }),
     };
   }
   if (!isTask(player)) throw misuse(`${what}: a ${role} must be an agent, another task or a function.`);

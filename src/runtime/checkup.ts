@@ -1,4 +1,5 @@
 import type { RunStatus } from "../journal/events.js";
+import { isDryTask } from "../journal/forks.js";
 import { lapOf, type StoredRun } from "../journal/store.js";
 import type { AnyTask } from "./context.js";
 import type { Environment } from "./environment.js";
@@ -32,6 +33,7 @@ export async function checkUp(env: Environment, codeOf: (name: string) => AnyTas
   const checkup: Checkup = { damage: await env.store.check(), replayed: 0, changed: [], unknown: Object.create(null) };
   if (checkup.damage.length > 0) return checkup;
   for await (const run of unfinished(env)) {
+    if (isDryTask(run.task)) continue;
     const task = codeOf(run.task);
     if (!task) {
       checkup.unknown[run.task] = (checkup.unknown[run.task] ?? 0) + 1;

@@ -121,8 +121,11 @@ export interface Versioned<Value> {
 /** Values that span runs. Each call is a step, so a replay sees what the run saw. */
 export interface Shared {
   get<Value = Json>(name: string, key: string): Promise<Versioned<Value>>;
-  /** Sets the value; with `version`, only if nobody changed it since. `undefined` empties it. Gives whether it did. */
-  set(name: string, key: string, value: unknown, options?: { version?: number }): Promise<boolean>;
+  /**
+   * Sets the value; with `version`, only if nobody changed it since. `undefined` empties it. Gives whether it did.
+   * `outgoing` says that the value will leave the store, as a line in an outbox does, so a live fork does not set it again.
+   */
+  set(name: string, key: string, value: unknown, options?: { version?: number; outgoing?: boolean }): Promise<boolean>;
   /** Changes the value atomically, and gives the new one. `change` must be pure: it runs again if it loses a race. */
   update<Value = Json>(name: string, key: string, change: (value: Value | undefined) => Value): Promise<Value>;
 }
@@ -132,19 +135,20 @@ export interface Shared {
  * when the run must pause its promise stays unsettled, as in a crash, so clean-up belongs inside steps.
  */
 export interface Context {
-  /** `createdAt` is in milliseconds since 1970. */
+  /** `createdAt` is in milliseconds since 1970. A fork has its own id, and the original's time. */
   readonly run: { readonly id: string; readonly createdAt: number };
   readonly shared: Shared;
 
   /**
    * Records a computation or a read, and gives it back as plain data. It may run again after a crash, so writes to the
    * outside belong in tools. If it throws, the same error is thrown on every replay. A `schema` checks the value, and
-   * may carry a version.
+   * may carry a version. `pure` says that the value follows from the run's data and the code alone, so `replay` works it
+   * out again and compares.
    */
   step<Value>(
     name: string,
     work: (step: StepTools) => Value | Promise<Value>,
-    options?: { schema?: Schema<unknown, Value> },
+    options?: { schema?: Schema<unknown, Value>; pure?: boolean },
   ): Promise<Value>;
 
   /** Runs a nested task and gives its output. If that ends any other way, the caller ends the same way. */

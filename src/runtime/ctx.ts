@@ -12,6 +12,7 @@ import {
 } from "./context.js";
 import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./definition.js";
 import type { Result } from "./frame.js";
+import { likenessOf } from "./likeness.js";
 import { failure, type Outcome, type Stopped } from "./outcome.js";
 import { awaitSafety } from "./safe-mode.js";
 import { checkSchema, parse, type Schema } from "./schema.js";
@@ -66,10 +67,15 @@ function unwrap<Value>(step: Promise<Outcome<unknown>>, onSignal?: (outcome: Sto
   return value;
 }
 
-export function computation(work: (step: StepTools) => unknown, schema?: Schema): StepSpec {
+export function computation(work: (step: StepTools) => unknown, schema?: Schema, pure?: boolean): StepSpec {
   return {
     kind: "step",
     output: lineageOf(schema),
+    pure,
+    async redo({ path, tools }) {
+      const value = await work(tools as StepTools);
+      return schema ? parse(schema, value, "INVALID_OUTPUT", `The result of step "${path}"`) : value;
+    },
     async perform(step) {
       // The steps before it are stored first, so that a crash in this one does not repeat them.
       await step.slice.flush();
@@ -99,7 +105,7 @@ export function decided<Value>(scope: Scope, name: string, kind: StepKind, decid
     status: "done",
     payload: step.slice.env.vault.encode(decide(), `"${name}"`),
   });
-  return outputOf(scope, scope.step(name, { kind, perform }));
+  return outputOf(scope, scope.step(name, { kind, perform, redo: decide, pure: kind !== "observe" }));
 }
 
 function startStep(task: AnyTask, given: unknown, id: string | undefined, scope: Scope): StepSpec {
@@ -110,6 +116,7 @@ function startStep(task: AnyTask, given: unknown, id: string | undefined, scope:
   return {
     kind: "start",
     source: task.name,
+    given: () => input,
     async perform(step) {
       checkMayWrite(step, "start a run");
       await parseRecorded(env, task.input, input, "INVALID_INPUT", what);
@@ -117,9 +124,10 @@ function startStep(task: AnyTask, given: unknown, id: string | undefined, scope:
       await step.slice.flush();
       await proceed(step);
       await awaitSafety(step);
-      const started = id ?? `${run.id}/${state.lap > 0 ? `${state.lap}/` : ""}${step.path}`;
-      await env.startRun(task, started, input, { parent: run.id, role: state.role });
-      return { status: "done", payload: started };
+      // A fork finds the run that its original started here, and does not start a second.
+      const started = id ?? `${state.fork?.root ?? run.id}/${state.lap > 0 ? `${state.lap}/` : ""}${step.path}`;
+      if (!state.fork?.dry) await env.startRun(task, started, input, { parent: run.id, role: state.role });
+      return { status: "done", payload: started, likeness: likenessOf(input) };
     },
   };
 }
@@ -132,7 +140,7 @@ function placementOf(options: CallOptions): Placement {
 function sharedOf(scope: Scope): Shared {
   return {
     get: (name, key) => unwrap(scope.step(name, getShared(key))),
-    set: (name, key, value, options) => unwrap(scope.step(name, setShared(key, value, options?.version))),
+    set: (name, key, value, options) => unwrap(scope.step(name, setShared(key, value, options ?? {}, scope.slice.env))),
     update: (name, key, change) => unwrap(scope.step(name, updateShared(key, change))),
   };
 }
@@ -163,6 +171,7 @@ function marksOf(scope: Scope): Pick<Context, "report" | "patched" | "rulesOnly"
   return {
     report(result) {
       const payload = slice.env.vault.encode(result, "The report");
+      if (!scope.closed) slice.playback.revisit?.audit?.reported(payload);
       if (scope.closed || reportsOnRecord-- > 0) return;
       const behind = slice.playback.behind;
       // A report that new code adds to an old stretch of history must not replace a later one.
@@ -199,13 +208,13 @@ export function contextOf(scope: Scope): Context {
     return scope.call(name, task, input, placementOf(options)) as Promise<Outcome<never>>;
   };
   const ctx: Context = {
-    run: { id: slice.run.id, createdAt: slice.run.createdAt },
+    run: { id: slice.run.id, createdAt: slice.state.fork?.createdAt ?? slice.run.createdAt },
     shared: sharedOf(scope),
     step(name, work, options) {
       checkFunction(work, `The work of step "${name}"`);
-      if (options !== undefined) checkKeys(options, ["schema"], "ctx.step");
+      if (options !== undefined) checkKeys(options, ["schema", "pure"], "ctx.step");
       checkSchema(options?.schema, "ctx.step: schema");
-      return unwrap(scope.step(name, computation(work, options?.schema)));
+      return unwrap(scope.step(name, computation(work, options?.schema, options?.pure)));
     },
     call: (name, task, input, options) => outputOf(scope, attempt(name, task, input, options)),
     try: attempt,

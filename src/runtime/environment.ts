@@ -35,6 +35,8 @@ export interface Environment {
   clock: Clock;
   random: () => number;
   dryRun: boolean;
+  /** The run is an exported one, and there is no store. */
+  replaying?: boolean;
   /** Other machines execute runs too, and one that was taken for dead may not be. */
   fleet?: boolean;
   environment?: string;
@@ -54,6 +56,9 @@ export interface Environment {
 /** Under this, a runtime has what its journal is read with. It is not part of the public API. */
 export const JOURNAL: unique symbol = Symbol.for("loopwright.journal");
 export type Journal = Pick<Environment, "store" | "clock">;
+
+/** Under this, a runtime has its environment. It is not part of the public API. */
+export const ENVIRONMENT: unique symbol = Symbol.for("loopwright.environment");
 
 /** Appends an event from outside, and tells this process's listeners of all that it added. */
 export async function deliver(env: Environment, run: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {

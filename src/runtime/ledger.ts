@@ -1,3 +1,4 @@
+import { loopOf } from "../journal/forks.js";
 import { Counter } from "./counter.js";
 import { endOfDay } from "./days.js";
 import type { Environment } from "./environment.js";
@@ -146,7 +147,9 @@ const newDay = (endsAt: number): Omit<Day, "refusedUnder"> => ({
 });
 
 /** Nothing for a loop with no daily cap, whose spending is not counted. */
-export function ledgerOf(env: Environment, task: string): Ledger | undefined {
+export function ledgerOf(env: Environment, filedUnder: string): Ledger | undefined {
+  // A dry fork's models cost real money.
+  const task = loopOf(filedUnder);
   if (env.caps?.microUsdPerDay(task) === undefined) return undefined;
   return heldBy(env, `ledger\n${task}`, () => new Ledger(env, task));
 }

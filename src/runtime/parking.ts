@@ -95,3 +95,10 @@ export class Parking<Owner> {
     return foremost;
   }
 }
+
+/** A dry fork stops where it would ask a person, and puts nothing in their inbox. */
+export const wouldAsk = (summary: string): Wait => ({
+  status: "waiting",
+  reason: "dry_run",
+  detail: `Would ask: ${summary}`,
+});

@@ -1,6 +1,8 @@
-import type { EventOf, StepKind } from "../journal/events.js";
+import type { Ended, EventOf, StepKind } from "../journal/events.js";
+import type { Json } from "../journal/json.js";
 import { ancestors } from "../journal/paths.js";
 import type { RunState, StepRecord } from "../journal/state.js";
+import type { Lineage } from "./versions.js";
 
 type Ending = EventOf<"step.ended">;
 export type Receiver = (event: Ending) => void;
@@ -15,7 +17,36 @@ export interface Ticket {
 export interface Revisit {
   inside: ReadonlySet<string>;
   /** By path: the tool that the code gave for each call, and how to undo it. */
-  met: Map<string, { source?: string; undoer?: unknown }>;
+  met: Map<string, Asking>;
+  /** With it, nothing is passed over, and it is told of all that the code does. */
+  audit?: Audit;
+}
+
+/** What the code says of a step as it asks for it. */
+export interface Asking {
+  kind: StepKind;
+  source?: string;
+  /** The versions of what it is given and of what it gives. */
+  input?: Lineage;
+  output?: Lineage;
+  undoer?: unknown;
+  /** What it is given, for `replay` to compare. */
+  given?(): Json | undefined;
+  /** For a model: what is new in its prompt. */
+  prompt?: { briefing?: { instructions: string; tools: Json[] }; messages: Json[] };
+  /** Works its result out afresh, and records nothing. `replay` does so if the step is `pure`, or when told to. */
+  redo?(again: { path: string; tools: object; recorded: Json | undefined }): unknown;
+  pure?: boolean;
+}
+
+/** Compares what the code does with what the journal says that it did. */
+export interface Audit {
+  asked(path: string, asking: Asking, within: { checking: boolean; permits: readonly unknown[] }): void;
+  /** A task's code has come to its end. */
+  ended(path: string, ending: Ended & { payload?: Json; next?: { input: Json | undefined } }): void;
+  reported(result: Json | undefined): void;
+  /** A result is next in line. Gives what to hand over, or nothing if the replay ends here. */
+  handing(event: Ending): Ending | undefined;
 }
 
 /**
@@ -66,12 +97,15 @@ export class Playback {
       this.#firstNew ??= path;
       return true;
     }
+    const otherEffect = effectHash !== undefined && record.hash !== undefined && effectHash !== record.hash;
     if (record.kind !== kind) this.refuse(`recorded "${path}" as a ${record.kind}, but the code asked for a ${kind}`);
-    else if (effectHash !== undefined && effectHash !== record.hash && record.optional) {
+    else if (otherEffect && record.inherited) {
+      this.refuse(`took over the effect "${path}", to which its input gives other arguments. Fork at that step`);
+    } else if (otherEffect && record.optional) {
       this.refuse(
         `made the effect "${path}" before it was retried, and now asks for it with other arguments. If no code changed, reject this and start a new run`,
       );
-    } else if (effectHash !== undefined && effectHash !== record.hash) {
+    } else if (otherEffect) {
       this.refuse(`recorded the effect "${path}" with another tool or other arguments than the code now gives`);
     }
     this.#unfinished.delete(path);
@@ -106,7 +140,7 @@ export class Playback {
         this.#receivers.delete(path);
         return this.#hand(receiver, record.ended as Ending);
       }
-      if (!record.optional && !this.revisit) return false;
+      if (!record.optional && (!this.revisit || this.revisit.audit)) return false;
       this.#passedOver.add(path);
     }
     const ticket = this.#line[this.#served];
@@ -115,7 +149,10 @@ export class Playback {
     return ticket.event === "refused" || this.#hand(ticket.receiver, ticket.event);
   }
 
-  #hand(receiver: Receiver, event: Ending): true {
+  #hand(receiver: Receiver, recorded: Ending): boolean {
+    const audit = this.revisit?.audit;
+    const event = audit ? audit.handing(recorded) : recorded;
+    if (!event) return false;
     this.time = Math.max(this.time, event.at);
     receiver(event);
     return true;

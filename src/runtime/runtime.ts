@@ -1,6 +1,7 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { type EventOf, hasEnded, type JournalEvent } from "../journal/events.js";
+import { dryTask, successorKey } from "../journal/forks.js";
 import { type Json, sha256 } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
@@ -9,9 +10,11 @@ import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
-import { type Activity, deliver, type Environment, JOURNAL, type Journal } from "./environment.js";
+import { type Activity, deliver, ENVIRONMENT, type Environment, JOURNAL, type Journal } from "./environment.js";
+
 import { HEARSAY, type Hearsay } from "./hearsay.js";
 import { releaseHeld } from "./held.js";
+import { TAKE_FORK } from "./inheriting.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { listWorkers, type WorkerInfo } from "./presence.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
@@ -103,6 +106,17 @@ export class Runtime {
 
   get [JOURNAL](): Journal {
     return this.#open;
+  }
+
+  get [ENVIRONMENT](): Environment {
+    return this.#open;
+  }
+
+  /** Executes a new fork here. For a dry one, none of its loop's real runs come with it. */
+  [TAKE_FORK](id: string, task: AnyTask, dry: boolean): void {
+    if (dry) this.#worker.executeAs(dryTask(task.name), task);
+    else if (!this.#worker.codeOf(task.name)) this.#worker.register(task);
+    this.#worker.wake(id);
   }
 
   get #open(): Environment {
@@ -375,6 +389,8 @@ export class Runtime {
           "NOT_RETRIABLE",
           `Run ${id} was undone, so it cannot go on. Start a new run, with another id.`,
         );
+      const { value: fork } = await this[DOOR_VALUES].get<string>(successorKey(id));
+      if (fork) throw new LoopwrightError("NOT_RETRIABLE", `The live fork ${fork} has taken over from run ${id}.`);
       await this.#deliver(id, { type: "run.retried", by, path: ROOT, at: this.#open.clock.now() });
       return;
     }

@@ -183,6 +183,7 @@ export class Scope implements Frame {
     return new Promise((resolve) => {
       const receiver = this.#receiver(name, spec.output, resolve);
       slice.playback.revisit?.met.set(path, spec);
+      if (!this.closed) slice.playback.revisit?.audit?.asked(path, spec, this);
       if (this.closed || !slice.playback.ask(path, spec.kind, spec.isEffect ? spec.hash : undefined, receiver)) return;
       const step = new Step(this, path, spec, receiver);
       // Until the effect says otherwise, an attempt on record may have happened.
@@ -209,7 +210,7 @@ export class Scope implements Frame {
     if ("step" in how) {
       const spec = { ...how.step(input, this.#hashOnRecord(name, task, input) ?? hash), unless, standsFor, checking };
       slice.tools.set(task.name, task);
-      return this.#watching(this.step(name, spec), name, task);
+      return this.#watching(this.step(name, Object.assign(spec, { given: () => input })), name, task);
     }
     const lineage = how.lineage ?? lineageOf(task.output);
     const kind: StepKind = round === undefined ? task.kind : "verdict";
@@ -218,10 +219,12 @@ export class Scope implements Frame {
     return new Promise((resolve) => {
       const receiver = this.#receiver(name, lineage, resolve);
       if (this.closed) return;
+      const head = { kind, source: task.name };
+      const audit = slice.playback.revisit?.audit;
+      audit?.asked(path, { ...head, given: () => input, input: lineageOf(task.input), output: lineage }, this);
       if (!slice.playback.ask(path, kind, undefined, receiver) && !slice.playback.revisit?.inside.has(path)) return;
       const limits = how.limits || placement.limits ? { ...how.limits, ...placement.limits } : undefined;
       const child = new Scope(slice, path, task.name, this, { ...placement, limits }, this.#contextOf);
-      const head = { kind, source: task.name };
       child.#record = ({ payload, ...ended }) => {
         if (this.closed) return;
         const ms = slice.env.clock.now() - (slice.state.steps.get(path)?.startedAt ?? 0);
@@ -293,7 +296,7 @@ export class Scope implements Frame {
         const hasHistory = [...slice.state.steps.keys()].some(
           (path) => path !== this.path && isWithin(path, this.path),
         );
-        if (!resumed || !hasHistory) throw error;
+        if (!resumed || !hasHistory || (slice.playback.revisit?.audit && !slice.state.fork)) throw error;
         // A precondition is about beginning, and this task has begun.
         if (codeOf(error) !== "PRECONDITION")
           return slice.playback.refuse(`began with an input that the code now refuses (${messageOf(error)})`);
@@ -323,6 +326,7 @@ export class Scope implements Frame {
     if (this.#result) return;
     this.#result = result;
     const { slice } = this;
+    if (!this.#lane) slice.playback.revisit?.audit?.ended(this.path, result);
     const own = this.#lane ? childPath(this.path, this.#lane.step) : this.path;
     for (const branch of [...slice.branches]) if (isWithin(branch.path, own)) branch.stop("orphan");
     if (result.signal) slice.taken.add(result.signal.seq);

@@ -1,8 +1,11 @@
 import { LoopwrightError } from "../journal/errors.js";
+import { copyOf, type Json } from "../journal/json.js";
 import type { Cell } from "../journal/store.js";
 import { proceed } from "./budget.js";
 import { checkName } from "./definition.js";
+import type { Environment } from "./environment.js";
 import type { Result } from "./frame.js";
+import { likenessOf } from "./likeness.js";
 import { awaitSafety } from "./safe-mode.js";
 import type { Step, StepSpec } from "./step.js";
 
@@ -22,7 +25,15 @@ function sharedStep(key: string, writes: boolean, decide: (cell: Cell, step: Ste
       if (writes) checkMayWrite(step, `change the shared value "${key}"`);
       await proceed(step);
       if (writes) await awaitSafety(step);
-      return decide(await step.slice.env.store.cell("shared", key), step);
+      const cell = await step.slice.env.store.cell("shared", key);
+      const { fork, drafts } = step.slice.state;
+      if (!fork?.dry) return decide(cell, step);
+      // A dry fork reads its own changes, and nobody else does.
+      const seen = drafts?.get(key) ?? cell;
+      const { set, ...result } = decide({ key, version: seen.version, value: copyOf(seen.value) }, step);
+      const draft = set && { version: set.version + 1, value: set.value };
+      if (draft) drafts?.set(key, draft);
+      return { ...result, draft };
     },
   };
 }
@@ -34,12 +45,27 @@ export function getShared(key: string): StepSpec {
   }));
 }
 
-export function setShared(key: string, next: unknown, expected: number | undefined): StepSpec {
-  return sharedStep(key, true, ({ version }, step) => {
+export function setShared(
+  key: string,
+  next: unknown,
+  { version: expected, outgoing }: { version?: number; outgoing?: boolean },
+  env: Environment,
+): StepSpec {
+  const given = (): Json | undefined => env.vault.encode(next, `The shared value "${key}"`);
+  const spec = sharedStep(key, true, ({ version }, step) => {
     if (expected !== undefined && expected !== version) return { status: "done", payload: false };
-    const value = step.slice.env.vault.encode(next, `The shared value "${key}"`);
-    return { status: "done", payload: true, set: { space: "shared", key, version, value } };
+    const value = given();
+    const likeness = likenessOf(value);
+    if (outgoing && step.slice.state.fork?.sent?.includes(likeness.exact))
+      return { status: "done", payload: true, likeness, reused: true };
+    return {
+      status: "done",
+      payload: true,
+      likeness,
+      set: { space: "shared", key, version, value },
+    };
   });
+  return { ...spec, given };
 }
 
 export function updateShared(key: string, change: (value: never) => unknown): StepSpec {

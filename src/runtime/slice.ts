@@ -11,7 +11,7 @@ import { afterUndo, effectsOf, toUndo } from "../journal/undoing.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
 import { failure, rejection } from "./outcome.js";
-import { Parking, type Wait } from "./parking.js";
+import { Parking, type Wait, wouldAsk } from "./parking.js";
 import { Playback, type Revisit } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { removeRunFolder } from "./run-folder.js";
@@ -99,6 +99,11 @@ export class Slice {
       onIdle: () => this.poke(),
       onError: (error) => this.fail(error),
     });
+  }
+
+  /** Whether its outside effects are only previewed. */
+  get dry(): boolean {
+    return this.env.dryRun || this.state.fork?.dry === true;
   }
 
   /** Completes an event, in place. The payload must come from `vault.encode`; its free text is scrubbed of secrets here. */
@@ -363,6 +368,7 @@ export class Slice {
     const answer = this.inbox.find(ROOT, key).request?.answer;
     if (answer) return this.#ending({ ended: rejection(answer, reason) });
     const asked = { kind: "escalation", reason, priority: "high", ...worded(summary), retry: true } as const;
+    if (this.state.fork?.dry) return [this.#suspension(wouldAsk(asked.summary))];
     this.inbox.want(ROOT, key, asked, undefined);
     return [this.#suspension({ status: "escalated", reason, detail: asked.summary })];
   }
@@ -370,17 +376,26 @@ export class Slice {
   #ending({ ended, next }: Finale): NewEvent[] {
     this.inbox.withdrawWithin(ROOT, "the run ended");
     const events: NewEvent[] = [];
-    const { lap, role, signals, checkpoint, undoing } = this.state;
+    const { lap, role, signals, checkpoint, undoing, fork, drafts = [] } = this.state;
     if (undoing) return [this.event({ type: "run.ended", ...afterUndo(undoing, lap, ended?.detail) }, ROOT)];
     if (ended?.status === "failed" || ended?.status === "rejected") {
       const { status, reason, detail, error } = this.event({ type: "run.ended", ...ended }, ROOT);
       if (toUndo({ effects: effectsOf(this.state), rollbacks: 0 }).length > 0)
         return [this.event({ type: "run.undoing", ending: { status, reason, detail, error } }, ROOT)];
     }
+    const forked = fork && { fork, drafts: [...drafts] };
     if (next)
       events.push(
         this.event(
-          { type: "run.continued", lap: lap + 1, role, signals: [...signals], checkpoint, version: next.version },
+          {
+            type: "run.continued",
+            lap: lap + 1,
+            role,
+            signals: [...signals],
+            checkpoint,
+            version: next.version,
+            ...forked,
+          },
           ROOT,
           next.input,
         ),

@@ -1,5 +1,5 @@
 import { isStoreFault } from "../journal/errors.js";
-import type { Asked, CarriedSignal, EventBody, EventOf, StepKind } from "../journal/events.js";
+import type { Asked, CarriedSignal, EventBody, EventOf } from "../journal/events.js";
 import type { Json } from "../journal/json.js";
 import { isWithin } from "../journal/paths.js";
 import type { Dated, Effected, StepRecord } from "../journal/state.js";
@@ -7,10 +7,9 @@ import type { Write } from "../journal/store.js";
 import { deliver } from "./environment.js";
 import { type Frame, framesAround, type Result } from "./frame.js";
 import { failure, rejection } from "./outcome.js";
-import type { Wait } from "./parking.js";
-import type { Receiver } from "./playback.js";
+import { type Wait, wouldAsk } from "./parking.js";
+import type { Asking, Receiver } from "./playback.js";
 import type { Branch, Slice } from "./slice.js";
-import type { Lineage } from "./versions.js";
 
 /** The steps by which a tool's effect is looked up and undone. */
 export interface Undoer {
@@ -20,9 +19,7 @@ export interface Undoer {
   look?(effect: Effected): StepSpec;
 }
 
-export interface StepSpec {
-  kind: StepKind;
-  source?: string;
+export interface StepSpec extends Asking {
   hash?: string;
   /** Resuming compares its `hash`. */
   isEffect?: boolean;
@@ -31,9 +28,6 @@ export interface StepSpec {
   standsFor?: string;
   /** The step is itself a checker. */
   checking?: boolean;
-  /** The versions of what it is given and of what it gives. */
-  input?: Lineage;
-  output?: Lineage;
   undoer?: Undoer;
   /** Carries the step out, or carries on from what its record shows. It never runs for a step that has ended. */
   perform(step: Step): Promise<Result>;
@@ -354,6 +348,7 @@ export class Step implements Branch {
     const { vault } = this.slice.env;
     const summary = vault.scrub(asked.summary);
     const translations = asked.translations && vault.scrub(asked.translations);
+    if (this.slice.state.fork?.dry) return { id: "", ...wouldAsk(summary) };
     const id = this.slice.inbox.want(
       path,
       key,

@@ -14,13 +14,15 @@ import { isWording, worded } from "./wording.js";
 
 /** Validates recorded data with its secrets in place, and gives the result with references again. */
 export async function parseRecorded(
-  { vault }: Environment,
+  { vault, replaying }: Environment,
   schema: Schema | undefined,
   value: Json | undefined,
   code: string,
   what: string,
 ): Promise<unknown> {
   if (!schema || !hasReferences(value)) return parse(schema, copyOf(value), code, what);
+  // An exported run has no secrets to reveal, and a schema may refuse what stands in for one.
+  if (replaying) return parse(schema, copyOf(value), code, what).catch(() => copyOf(value));
   return vault.encode(await parse(schema, await vault.reveal(value), code, what), what);
 }
 
@@ -60,6 +62,7 @@ export function sleepStep(duration: Duration, options: Race): StepSpec {
   const ms = toMs(duration, "ctx.sleep");
   return {
     kind: "sleep",
+    given: () => ms,
     unless: options.unless,
     async perform(step) {
       const until = step.begin(undefined, step.now + ms).until as number;
@@ -124,6 +127,7 @@ export function askStep(question: Question<unknown>, env: Environment): StepSpec
   const reply = (payload: object): Result => ({ status: "done", payload: env.vault.encode(payload, "The reply") });
   return {
     kind: "ask",
+    given: () => ({ summary: env.vault.scrub(worded(summary).summary), data: data ?? null }),
     output: lineageAround(lineageOf(schema), (given, upgrade) =>
       isObject(given) && given.value !== undefined ? { ...given, value: upgrade(given.value) ?? null } : given,
     ),

@@ -1,5 +1,6 @@
 import { LoopwrightError } from "../journal/errors.js";
 import { hasEnded } from "../journal/events.js";
+import { isDryTask, loopOf } from "../journal/forks.js";
 import type { Claim, StoredRun } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
 import type { AnyTask } from "./context.js";
@@ -8,6 +9,7 @@ import { misuse } from "./definition.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
 import type { Environment } from "./environment.js";
 import { Hearsay, type Move } from "./hearsay.js";
+import { historyDue, inherit } from "./inheriting.js";
 import { DAILY_SPEND, ledgerOf } from "./ledger.js";
 import { SELF_ENDING, SWITCHED_OFF } from "./parking.js";
 import { Presence } from "./presence.js";
@@ -165,6 +167,8 @@ export class Worker {
   }
 
   #execute(claim: Claim): Execution {
+    const history = historyDue(claim);
+    if (history) return { done: inherit(this.#env, claim, history), lookForNews() {}, stop() {} };
     const slice = new Slice(this.#env, claim);
     const task = this.#tasks.get(claim.run.task) as AnyTask;
     const paused = this.#env.switches.inForce("intake", task.name);
@@ -218,6 +222,20 @@ export class Worker {
     return true;
   }
 
+  /** A loop's dry forks execute only in a process that asks for one's result. Gives whether this one now does. */
+  #adopt(task: string): boolean {
+    const code = isDryTask(task) && !this.#tasks.has(task) && !this.#stopped && this.#tasks.get(loopOf(task));
+    if (code) this.executeAs(task, code);
+    return Boolean(code);
+  }
+
+  /** Executes the runs that are filed under another name than their code's. */
+  executeAs(task: string, code: AnyTask): void {
+    const isNew = !this.#tasks.has(task);
+    this.#tasks.set(task, code);
+    if (isNew && this.#started) this.#work(task);
+  }
+
   /** Executes, or follows whoever does, until the run has ended or is waiting. */
   async settle(id: string): Promise<StoredRun> {
     this.start();
@@ -226,6 +244,7 @@ export class Worker {
       const [ended, mark] = [this.#slicesEnded, this.#mark];
       const run = await this.#env.store.run(id);
       if (!run) throw unknownRun(id);
+      if (this.#adopt(run.task)) continue;
       if (this.#stopped || hasEnded(run.status) || !this.#movesSoon(run)) return run;
       await this.#env.switches.refresh();
       if (this.#isPaused(run.task) && !this.#executing.has(id) && ended === this.#slicesEnded) return run;

@@ -8,6 +8,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Started, StartOptions } from "../runtime/starting.js";
 import { readJsonItems } from "./json-items.js";
 import type { AnyRecipe, InputFile, Problem, Reading } from "./recipe.js";
+import type { KeptSettings } from "./settings-log.js";
 import { checkSize, unreadable } from "./tables/table.js";
 
 /** A recipe that has been set up. */
@@ -16,6 +17,8 @@ export interface Prepared {
   setup: unknown;
   task: Task;
   role?: string;
+  /** How it was set up, if a door did that. */
+  settings?: KeptSettings;
 }
 
 /** A file to take in: its path, or one that came without touching the disk. */

@@ -2,6 +2,7 @@ import { messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Offered, type Prepared, type Taken, takeFile } from "./intake.js";
 import type { Intake, Pass, Report } from "./recipe.js";
+import { logSettings } from "./settings-log.js";
 
 export type Place = Pick<Pass, "folder" | "dryRun" | "inputs" | "watched">;
 
@@ -51,8 +52,11 @@ export class Passes {
   }
 
   async prepare(): Promise<void> {
-    const { recipe, setup } = this.#prepared;
-    if (!this.#attached) await recipe.attach?.({ runtime: this.#runtime, worker: false }, setup);
+    const { recipe, setup, task, settings } = this.#prepared;
+    if (!this.#attached) {
+      await recipe.attach?.({ runtime: this.#runtime, worker: false }, setup);
+      if (settings) await logSettings(this.#runtime, familyOf(task), settings);
+    }
     this.#attached = true;
     await recipe.prepare?.(this.#pass, setup);
   }

@@ -87,6 +87,8 @@ export interface Process {
   runtime: Runtime;
   /** It only executes runs: `prepare` and `report` are never called here. */
   worker: boolean;
+  /** It executes only dry forks, perhaps on other settings than the store's, and calls neither of those hooks. */
+  fork?: boolean;
 }
 
 export interface Report {

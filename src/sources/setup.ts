@@ -4,7 +4,11 @@ import { isTask } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import type { Prepared } from "./intake.js";
 import type { AnyRecipe, Settings } from "./recipe.js";
+import { keptSettings } from "./settings-log.js";
 import { checkSources, type Source } from "./source.js";
+
+/** What the command line called a recipe when it loaded it. */
+export const LOADED_AS = new WeakMap<object, string>();
 
 export function checkMachines({ name, oneMachine }: AnyRecipe, store: unknown): void {
   if (oneMachine && typeof store === "string" && isPostgres(store))
@@ -17,7 +21,7 @@ export async function setUp(recipe: AnyRecipe, settings: Settings, role: string 
   const task = typeof recipe.task === "function" ? recipe.task(setup) : recipe.task;
   if (!isTask(task) || task.name !== recipe.name)
     throw misuse(`The recipe "${recipe.name}" must give a task of the same name.`);
-  return { recipe, setup, task, role };
+  return { recipe, setup, task, role, settings: keptSettings(settings, LOADED_AS.get(recipe)) };
 }
 
 /** A recipe's own sources, and those that a door gives it. */

@@ -25,9 +25,9 @@ export function FileButton(props: { url: string; name: string; label?: string; r
   );
 }
 
-export function Outputs({ run, outputs }: { run: string; outputs: Output[] }) {
+export function Outputs({ run, outputs, exportable }: { run: string; outputs: Output[]; exportable?: boolean }) {
   const words = useWords();
-  if (outputs.length === 0) return null;
+  if (outputs.length === 0 && !exportable) return null;
   return (
     <section className="card">
       <h2>{words.common.downloads}</h2>
@@ -41,6 +41,14 @@ export function Outputs({ run, outputs }: { run: string; outputs: Output[] }) {
             remark={label && /\.(\w+)$/.exec(name)?.[1]?.toUpperCase()}
           />
         ))}
+        {exportable && (
+          <FileButton
+            url={path(["runs", run, "export"])}
+            name={`${run.replaceAll("/", "-")}.run.json`}
+            label={words.run.exported}
+            remark="JSON"
+          />
+        )}
       </ul>
     </section>
   );

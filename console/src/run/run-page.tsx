@@ -88,7 +88,7 @@ function Summary({ run }: { run: RunDetail }) {
         {run.result !== null && <DataCard title={words.runs.result} value={run.result} folded={folded} />}
         <DataCard title={words.runs.input} value={run.input} folded={folded} />
       </div>
-      <Outputs run={run.id} outputs={run.outputs} />
+      <Outputs run={run.id} outputs={run.outputs} exportable={!run.pruned} />
     </div>
   );
 }

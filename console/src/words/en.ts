@@ -279,6 +279,7 @@ export const en = {
     trace: "Trace",
     undone: "Undone",
     pruned: "Its history was pruned. Only its result is kept.",
+    exported: "The run, for replay",
     decide: "Open the request",
     viewOnly: "A viewer cannot retry, signal, cancel or roll back.",
     signalName: "Name",

@@ -251,6 +251,7 @@ export const zh: Words = {
     trace: "追踪编号",
     undone: "已撤销",
     pruned: "历史已被清理，只保留了结果。",
+    exported: "导出运行，供回放",
     decide: "去处理",
     viewOnly: "查看者不能重试、发送消息、取消或回滚。",
     signalName: "名称",

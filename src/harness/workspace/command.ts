@@ -79,7 +79,7 @@ export async function runCommand(
   if (!existsSync("/bin/sh"))
     throw new ToolFailure("Commands need /bin/sh. On Windows, use WSL.", { code: "NO_SHELL" });
   const isSealed = findSandbox(options.sandbox).kind === "bubblewrap" && !options.network && !options.write?.length;
-  if (lease.step.slice.env.dryRun && !isSealed) throw new LoopwrightError("DRY_RUN", `Would run: ${command}`);
+  if (lease.step.slice.dry && !isSealed) throw new LoopwrightError("DRY_RUN", `Would run: ${command}`);
   const { argv, env } = await confine(command, lease, options);
   const { exitCode, output } = await launch({
     argv,

@@ -66,7 +66,8 @@ export async function refund(lap: CaseLap, step: string, due: Due, proposed: str
     );
     await noteShare(ctx, `${step} share`, row, { minor: Math.min(call.limit_minor, amount + due.fee), state: "firm" });
   }
-  if (terms.via === "file") {
+  // A payment that another run made, such as the original of a fork, has its line already.
+  if (terms.via === "file" && !paid.observation?.reused) {
     const line = { ...payment, customer: row.customer, amount: plainMoney(amount), amount_minor: amount };
     await queueLine(ctx, `${step} payout`, "payouts", String(serial), line);
   }

@@ -36,10 +36,8 @@ export async function queueLine<Kind extends LineKind>(
   line: Line<Kind>,
 ): Promise<void> {
   // Keys sort by refund and then by time, which keeps one customer's notices in order.
-  await ctx.shared.set(step, `${OUTBOX}${(line as Line).refund_id} ${ctx.now().getTime()} ${kind} ${about}`, {
-    kind,
-    line,
-  });
+  const key = `${OUTBOX}${(line as Line).refund_id} ${ctx.now().getTime()} ${kind} ${about}`;
+  await ctx.shared.set(step, key, { kind, line }, { outgoing: true });
 }
 
 export function listBatches(runtime: Runtime): Promise<{ key: string; version: number; value: Batch }[]> {

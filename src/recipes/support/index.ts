@@ -196,6 +196,7 @@ export function support(own: SupportOptions = {}): Recipe<TicketInput, Option, S
     },
     async attach(process, { shelf, door }) {
       shelf.attach(process);
+      if (process.fork) shelf.folder ??= (await process.runtime.shared.get<string>(LAST_FOLDER)).value;
       await door?.attach(process);
     },
     prepare,

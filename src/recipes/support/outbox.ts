@@ -22,7 +22,7 @@ const BATCH_CHARACTERS = 3_000_000;
 
 /** Queues a line in the same commit as its step, so that it is queued exactly once. */
 export async function queueLine(ctx: Context, stem: string, line: Line): Promise<void> {
-  await ctx.shared.set("queue", `${QUEUE}${stem}/${ctx.run.id}`, { stem, line } satisfies Queued);
+  await ctx.shared.set("queue", `${QUEUE}${stem}/${ctx.run.id}`, { stem, line } satisfies Queued, { outgoing: true });
 }
 
 /** Moves some queued lines into one numbered batch, in one commit. Gives whether there were any. */

@@ -111,6 +111,20 @@ const output = route({
   },
 });
 
+const exported = route({
+  name: "exportRun",
+  method: "get",
+  path: "/api/runs/{run}/export",
+  role: "viewer",
+  summary: "A run as one masked file, for replay.",
+  reply: "application/octet-stream",
+  async answer({ parts, param }) {
+    const { exportRun } = await import("../../evals/replay/export.js");
+    const text = await exportRun(parts.runtime, param("run"));
+    return download(`${param("run").replaceAll("/", "-")}.run.json`, Buffer.from(text));
+  },
+});
+
 const signal = route({
   name: "signalRun",
   method: "post",
@@ -148,6 +162,7 @@ export const RUN_ROUTES = [
   changes,
   way,
   output,
+  exported,
   signal,
   steering("retry", "approver", "Resumes a failed or escalated run where it stopped."),
   steering("cancel", "admin", "Ends a run. Nothing is undone."),

@@ -1,3 +1,4 @@
+import { isDryTask } from "../../journal/forks.js";
 import { checkTimeZone, endOfDay } from "../../runtime/days.js";
 import { checkKeys, type Duration, positiveMs } from "../../runtime/definition.js";
 import { JOURNAL, type Journal } from "../../runtime/environment.js";
@@ -23,7 +24,7 @@ export interface MeterOptions {
   onCall?(call: Call): void;
 }
 
-export const isMeasured = (task: string): boolean => task !== "supervisor";
+export const isMeasured = (task: string): boolean => task !== "supervisor" && !isDryTask(task);
 
 const MAX_TOOL_CALLS = 100;
 const AGE_EVERY_MS = 5000;

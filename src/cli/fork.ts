@@ -1,0 +1,169 @@
+import { dirname } from "node:path";
+import { fork as forkRun } from "../evals/replay/fork.js";
+import { taskNamed } from "../evals/replay/replay.js";
+import type { Model } from "../harness/model.js";
+import { isAddressed, modelOn } from "../harness/model-terms.js";
+import { builtInRecipes } from "../harness/user-code.js";
+import { loopOf, type ModelTerms } from "../journal/forks.js";
+import { canonical } from "../journal/json.js";
+import type { Runtime } from "../runtime/runtime.js";
+import { jsonSchemaOf } from "../runtime/schema.js";
+import type { Run } from "../runtime/views.js";
+import type { Prepared } from "../sources/intake.js";
+import { type KeptSettings, settingsLog, WITHHELD_URL } from "../sources/settings-log.js";
+import { secretsOf } from "../sources/setup.js";
+import { decodeText } from "../sources/tables/decode.js";
+import { withFields } from "../sources/typed.js";
+import type { Config } from "./config.js";
+import { dashed } from "./flags.js";
+import { command, commandToGoOn } from "./hints.js";
+import { findRun } from "./inspect.js";
+import { interruption } from "./interrupt.js";
+import { runLine } from "./listing.js";
+import { keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { parseOwn } from "./own-flags.js";
+import { openFor, withStore } from "./store.js";
+import { clip, oneLine, print, printJson, quoted, warn } from "./terminal.js";
+import { EXIT, usageError } from "./usage.js";
+import { readBytes, readValue, setsOf } from "./values.js";
+import { reasonIn } from "./words.js";
+
+export interface ForkFlags {
+  at: string;
+  lap?: string;
+  live?: boolean;
+  instructions?: string;
+  input?: string;
+  set?: string[];
+  id?: string;
+  loop?: string;
+}
+
+const WORDS = {
+  en: {
+    result: "Result",
+    original: "The original's",
+    same: "It is the same as the original's.",
+    dry: "A dry fork: it made no effect, changed no shared value and asked nobody. With --live it would.",
+    steps: (show: string) => `Its steps: ${show}`,
+    recorded: "Live fork recorded",
+  },
+  zh: {
+    result: "结果",
+    original: "原运行的结果",
+    same: "与原运行的结果相同。",
+    dry: "试运行分支：没有产生外部效果，没有改动共享值，也没有向人提问。加 --live 才会真正执行。",
+    steps: (show: string) => `查看步骤：${show}`,
+    recorded: "已记录正式分支",
+  },
+};
+
+function modelKept(terms: ModelTerms | undefined): Model | undefined {
+  if (!terms || isAddressed(terms)) return terms && modelOn(terms);
+  throw usageError(`The address of ${terms.name} may hold a key, so it was not kept. Give --model and --model-url.`);
+}
+
+/** Sets the loop up as the original had it, but for what was typed. */
+async function prepareAs(
+  run: Run,
+  kept: KeptSettings | undefined,
+  flags: ForkFlags,
+  rest: readonly string[],
+  config: Config,
+): Promise<Prepared> {
+  const name = loopOf(run.task);
+  const loop = flags.loop ?? kept?.loop ?? builtInRecipes().find((each) => each === name);
+  if (loop === undefined)
+    throw usageError(`The store does not know which file defines "${name}". Give it with --loop.`);
+  const { given } = config;
+  const own: Config = { ...config };
+  if (kept && !given.model)
+    Object.assign(own, { model: modelKept(kept.model), checkerModel: modelKept(kept.checkerModel) });
+  else if (kept?.checkerModel && !given.checkerModel && kept.checkerModel.name !== kept.model?.name)
+    own.checkerModel = modelKept(kept.checkerModel);
+  if (kept)
+    Object.assign(
+      own,
+      !given.maxRounds && { maxRounds: kept.maxRounds },
+      { lang: kept.lang },
+      !given.out && { out: dirname(kept.folder) },
+    );
+  const recipe = await loadLoop(loop, own);
+  const known = Object.entries(kept?.options ?? {}).filter(([option]) => Object.hasOwn(recipe.options ?? {}, option));
+  const options = { ...Object.fromEntries(known), ...parseOwn("fork", run.id, recipe, rest).flags };
+  const [withheld] = Object.entries(options).find(([, value]) => value === WITHHELD_URL) ?? [];
+  if (withheld) throw usageError(`The run's --${dashed(withheld)} may hold a key, so it was not kept. Give it again.`);
+  return prepare(recipe, options, own);
+}
+
+/** A live fork is a run like any other, and is left to the loop's own processes, which also write its files. */
+async function tellRecorded(runtime: Runtime, original: Run, id: string, config: Config): Promise<number> {
+  const { words, lang, json, quiet, dryRun } = config;
+  if (json) printJson({ ...runLine((await runtime.get(id)) as Run), fork_of: original.id, dry: false });
+  else print(oneLine(`${WORDS[lang].recorded}: ${id}`));
+  if (!quiet) (json ? warn : print)(dryRun ? words.dryRun : words.goOn(await commandToGoOn(runtime, id, config)));
+  return EXIT.ok;
+}
+
+async function execute(runtime: Runtime, original: Run, id: string, config: Config): Promise<number> {
+  const outcome = await runtime.result(id);
+  const { words, lang } = config;
+  const say = config.json ? warn : print;
+  if (config.json) printJson({ ...runLine(outcome), fork_of: original.id, dry: true });
+  else {
+    print(oneLine([id, words.status[outcome.status], reasonIn(words, outcome.reason)].filter(Boolean).join("  ")));
+    if (outcome.detail) print(`  ${clip(outcome.detail, 600)}`);
+    const shown = ({ result }: Run): string => clip(JSON.stringify(result), 600);
+    if (outcome.result !== null) {
+      const isSame = canonical(outcome.result) === canonical(original.result);
+      print(`  ${WORDS[lang].result}: ${shown(outcome)}`);
+      print(`  ${isSame ? WORDS[lang].same : `${WORDS[lang].original}: ${shown(original)}`}`);
+    }
+  }
+  if (config.dryRun) say(words.dryRun);
+  else if (!config.quiet) {
+    say(WORDS[lang].dry);
+    say(WORDS[lang].steps(command(config, "show", quoted(id))));
+  }
+  if (outcome.status === "failed") return EXIT.failed;
+  return config.strict && outcome.status !== "done" ? EXIT.notDone : EXIT.ok;
+}
+
+/** Makes a fork. A dry one is executed here, until it ends or waits. */
+export async function fork(
+  [given = "", ...rest]: readonly string[],
+  flags: ForkFlags,
+  config: Config,
+): Promise<number> {
+  keepOutputForJson(config);
+  if (flags.lap !== undefined && !/^[1-9]\d*$/.test(flags.lap))
+    throw usageError(`--lap must be a whole number above 0, not "${flags.lap}".`);
+  const [original, kept] = await withStore({ ...config, dryRun: false }, async (runtime) => {
+    const run = await findRun(runtime, given);
+    return [run, (await settingsLog(runtime, run.task))(run.updatedAt)] as const;
+  });
+  if (flags.live && rest.length > 0)
+    throw usageError(`A live fork is executed by run, serve or worker, so give ${rest[0]} to that command.`);
+  const prepared = await prepareAs(original, kept, flags, rest, config);
+  const task = taskNamed(prepared.task, loopOf(original.task), original.id);
+  const whole = flags.input === undefined ? undefined : await readValue(flags.input);
+  const changed = (own: unknown): unknown => withFields(whole ?? own, setsOf(flags.set), jsonSchemaOf(task.input));
+  const runtime = await openFor(config, [], secretsOf(prepared, []));
+  try {
+    interruption().addEventListener("abort", () => void runtime.stop());
+    if (!flags.live) await prepared.recipe.attach?.({ runtime, worker: false, fork: true }, prepared.setup);
+    const { id } = await forkRun(runtime, task, original.id, {
+      at: flags.at,
+      lap: flags.lap === undefined ? undefined : Number(flags.lap),
+      live: flags.live,
+      id: flags.id,
+      model: config.given.model ? config.model : undefined,
+      checkerModel: config.given.checkerModel ? config.checkerModel : undefined,
+      instructions: flags.instructions === undefined ? undefined : decodeText(await readBytes(flags.instructions)),
+      input: flags.set ? changed : whole,
+    });
+    return await (flags.live ? tellRecorded : execute)(runtime, original, id, config);
+  } finally {
+    await runtime.close();
+  }
+}

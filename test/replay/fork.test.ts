@@ -1,0 +1,4 @@
+import { rig } from "../support/rig.js";
+import { forkSuite } from "./fork-suite.js";
+
+forkSuite(() => rig().deploy);
