@@ -3,6 +3,7 @@ import { Command } from "commander";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Role } from "../server/roles.js";
 import type { Config } from "./config.js";
+import { addEvals } from "./eval-commands.js";
 import { FLAGS, flagSyntax, type GivenFlags } from "./flags.js";
 
 // Each command's code is loaded when it is chosen, so that --help stays quick.
@@ -317,6 +318,7 @@ export function buildProgram(): Command {
   addSteering(program);
   addSwitches(program);
   addReplaying(program);
+  addEvals(program, act);
   addDeadLetters(program);
   addUpkeep(program);
   return program;

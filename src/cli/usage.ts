@@ -1,6 +1,6 @@
 import { codeOf, LoopwrightError } from "../journal/errors.js";
 
-export const EXIT = { ok: 0, failed: 1, usage: 2, notDone: 3, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failed: 1, usage: 2, notDone: 3, unscored: 4, interrupted: 130 } as const;
 
 export function usageError(message: string): LoopwrightError {
   return new LoopwrightError("USAGE", message);

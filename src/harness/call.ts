@@ -8,6 +8,7 @@ import { chargeToday } from "../runtime/daily-spend.js";
 import { misuse } from "../runtime/definition.js";
 import type { Result } from "../runtime/frame.js";
 import { rejection } from "../runtime/outcome.js";
+import type { StandIn } from "../runtime/rehearsal.js";
 import { awaitSafety, isHeldBack } from "../runtime/safe-mode.js";
 import { parse } from "../runtime/schema.js";
 import type { Step } from "../runtime/step.js";
@@ -141,6 +142,8 @@ export class Call {
     const gate = this.#isEffect && history.started > 0 ? undefined : this.#routing.gate?.();
     if (gate && (await gate)) return undefined;
     if (this.#isEffect && isHeldBack(step)) return awaitSafety(step).then(() => undefined);
+    const standIn = step.slice.env.rehearsal?.standIn(this.#contract.name);
+    if (standIn) return this.#take(standIn);
     return this.#isEffect && step.slice.dry ? this.#preview() : this.#run(history);
   }
 
@@ -176,6 +179,13 @@ export class Call {
       await parse(this.#contract.output, returned, "INVALID_OUTPUT", what),
       what,
     );
+  }
+
+  async #take(standIn: StandIn): Promise<Result> {
+    await proceed(this.#step);
+    if (!("error" in standIn)) return this.#done(await this.#encodeOutput(standIn.output));
+    const error = { code: "TOOL_FAILED", message: standIn.error };
+    return (await this.#make({ do: "fail", error, definite: true }, this.#history)) as Result;
   }
 
   async #preview(): Promise<Result> {

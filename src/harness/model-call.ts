@@ -143,7 +143,7 @@ async function send(step: Step, model: Model, prompt: Prompt, maxOutputTokens: n
 
 /** Waits for a place at the provider, and then for its rate. Gives undefined if the step is stopped or its time runs out. */
 async function takePlace(step: Step, model: Model, tokens: number): Promise<Release | undefined> {
-  const { env } = step.slice;
+  const env = step.slice.env.rehearsal?.commons ?? step.slice.env;
   const leftMs = Math.min(roomFor(step, "timeMs"), roomFor(step, "deadlineMs"));
   const late = Number.isFinite(leftMs) ? new AbortController() : undefined;
   const callOff = late && step.timer(leftMs, () => late.abort());

@@ -83,10 +83,10 @@ export class Disguise {
 
   #hide = (text: string): string => replacePersonal(text, this.#kinds, (kind, real) => this.#placeholder(kind, real));
 
-  #hideIn(value: Json): Json {
-    if (Array.isArray(value)) return value.map((item) => this.#hideIn(item));
+  hideIn(value: Json): Json {
+    if (Array.isArray(value)) return value.map((item) => this.hideIn(item));
     if (isObject(value))
-      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, this.#hideIn(inner)]));
+      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, this.hideIn(inner)]));
     const hidden = typeof value === "string" || typeof value === "number" ? this.#hide(String(value)) : String(value);
     return hidden === String(value) ? value : hidden;
   }
@@ -118,7 +118,7 @@ export class Disguise {
       if (message.role === "system") return { ...message, content: this.#hide(message.content) };
       const content = message.content.map((part) => {
         if (part.type === "text") return { ...part, text: this.#hide(part.text) };
-        if (part.type === "tool-call") return { ...part, input: this.#hideIn(part.input as Json) };
+        if (part.type === "tool-call") return { ...part, input: this.hideIn(part.input as Json) };
         if (part.type !== "tool-result" || !("value" in part.output)) return part;
         return { ...part, output: { ...part.output, value: this.#hide(String(part.output.value)) } };
       });

@@ -32,8 +32,9 @@ export async function affordToday(step: Step, need: number): Promise<void> {
   const { env, run } = step.slice;
   for (;;) {
     await proceed(step);
-    const [ledger, cap] = [ledgerOf(env, run.task), env.caps?.microUsdPerDay(run.task)];
-    if (!ledger || cap === undefined) return;
+    const ledger = ledgerOf(env, run.task);
+    if (!ledger) return;
+    const { cap } = ledger;
     const room = await ledger.room(need);
     await step.checkpoint();
     if (room === "now") return;

@@ -4,6 +4,7 @@ import type { Vault } from "../journal/secrets.js";
 import type { Delivery, OutsideEvent, Store } from "../journal/store.js";
 import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
+import type { Rehearsal } from "./rehearsal.js";
 import type { Schema } from "./schema.js";
 import type { Switchboard } from "./switchboard.js";
 
@@ -37,6 +38,8 @@ export interface Environment {
   dryRun: boolean;
   /** The run is an exported one, and there is no store. */
   replaying?: boolean;
+  /** The dry run is a trial of an eval. */
+  rehearsal?: Rehearsal;
   /** Other machines execute runs too, and one that was taken for dead may not be. */
   fleet?: boolean;
   environment?: string;

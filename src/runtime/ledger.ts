@@ -48,7 +48,7 @@ export class Ledger {
     this.#counter = new Counter(env.store, `spend/${task}`, { ...newDay(0), refusedUnder: 0 });
   }
 
-  get #cap(): number {
+  get cap(): number {
     return this.#env.caps?.microUsdPerDay(this.#task) ?? Number.POSITIVE_INFINITY;
   }
 
@@ -63,11 +63,11 @@ export class Ledger {
 
   room(need: number): Promise<Room> {
     return this.#today((day, now) => {
-      if (day.spent + need <= this.#cap) return "now";
+      if (day.spent + need <= this.cap) return "now";
       const moving = this.#open > 0 || now - day.changedAt < STALE_MS;
-      if (moving && day.spent - day.reserved + need <= this.#cap) return "soon";
+      if (moving && day.spent - day.reserved + need <= this.cap) return "soon";
       day.wanted = Math.min(day.wanted || need, need);
-      day.refusedUnder = Math.min(day.refusedUnder || this.#cap, this.#cap);
+      day.refusedUnder = Math.min(day.refusedUnder || this.cap, this.cap);
       return { endsAt: day.endsAt };
     });
   }
@@ -75,7 +75,7 @@ export class Ledger {
   /** Gives nothing if there is no room. A call counts towards the day on which it was reserved. */
   async reserve(need: number): Promise<Settle | undefined> {
     const endsAt = await this.#today((day, now) => {
-      if (day.spent + need > this.#cap) return undefined;
+      if (day.spent + need > this.cap) return undefined;
       Object.assign(day, { spent: day.spent + need, reserved: day.reserved + need, changedAt: now });
       return day.endsAt;
     });
@@ -118,7 +118,7 @@ export class Ledger {
   hasMoreRoom(): Promise<boolean> {
     return this.#counter.change(
       ({ spent, wanted, refusedUnder }) =>
-        (wanted > 0 && spent + wanted <= this.#cap) || (refusedUnder > 0 && this.#cap > refusedUnder),
+        (wanted > 0 && spent + wanted <= this.cap) || (refusedUnder > 0 && this.cap > refusedUnder),
     );
   }
 
@@ -148,6 +148,7 @@ const newDay = (endsAt: number): Omit<Day, "refusedUnder"> => ({
 
 /** Nothing for a loop with no daily cap, whose spending is not counted. */
 export function ledgerOf(env: Environment, filedUnder: string): Ledger | undefined {
+  if (env.rehearsal) return env.rehearsal.ledger;
   // A dry fork's models cost real money.
   const task = loopOf(filedUnder);
   if (env.caps?.microUsdPerDay(task) === undefined) return undefined;

@@ -10,6 +10,7 @@ import { checkKeys, checkOneOf, count, type Duration, toMs } from "./definition.
 import type { Permissions } from "./environment.js";
 import { checkPermissions } from "./permissions.js";
 import { openPlace } from "./places.js";
+import { REHEARSAL, type Rehearsal } from "./rehearsal.js";
 import { Runtime } from "./runtime.js";
 
 export const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;
@@ -100,7 +101,8 @@ export async function open(options: OpenOptions = {}): Promise<Runtime> {
     if (PGPASSWORD.length >= MIN_PASSWORD) vault.withhold(PGPASSWORD);
     for (const secret of bucketSecrets(options.blobs)) vault.withhold(secret);
     const parts = { ...place, vault, clock, random, newId, dryRun, environment, permissions, patienceMs, concurrency };
-    return new Runtime({ ...parts, caps }, tasks, options.paused ?? false);
+    const { [REHEARSAL]: rehearsal } = options as { [REHEARSAL]?: Rehearsal };
+    return new Runtime({ ...parts, caps, rehearsal }, tasks, options.paused ?? false);
   } catch (error) {
     await place.store.close();
     place.cleanUp?.();
