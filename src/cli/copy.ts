@@ -1,4 +1,4 @@
-import { isPostgres, shownStore } from "../journal/address.js";
+import { isAddress, isPostgres, shownStore } from "../journal/address.js";
 import { blobsFor } from "../journal/postgres/blobs-for.js";
 import { copyStore } from "../journal/postgres/copy.js";
 import type { Config } from "./config.js";
@@ -8,7 +8,7 @@ import { usageError } from "./usage.js";
 export async function copy(args: readonly string[], { again }: { again?: boolean }, config: Config): Promise<number> {
   const [folder = "", url = config.store] = args;
   const { dryRun, policy, words } = config;
-  if (/:\/\/|^\s*postgres(ql)?:/i.test(folder) || !isPostgres(url))
+  if (isAddress(folder) || !isPostgres(url))
     throw usageError(
       "Give a folder and then a database: loopwright copy .loopwright postgres://user@host/database. For the other way, use backup.",
     );

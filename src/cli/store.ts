@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isPostgres, shownStore } from "../journal/address.js";
+import { isAddress, isPostgres, shownStore } from "../journal/address.js";
 import { allSecrets, type SecretOptions } from "../journal/secrets.js";
 import { JOURNAL_FILE } from "../journal/sqlite/backup.js";
 import type { AnyTask } from "../runtime/context.js";
@@ -19,7 +19,7 @@ export function openFor(config: Config, tasks: readonly AnyTask[] = [], own: Sec
 export async function isMissing(store: string): Promise<boolean> {
   if (isPostgres(store)) return !(await (await import("../journal/postgres/store.js")).visit(store, async () => true));
   const isFile = existsSync(store) && !statSync(store).isDirectory();
-  return !isFile && !/:\/\/|^\s*postgres(ql)?:/i.test(store) && !existsSync(join(store, JOURNAL_FILE));
+  return !isFile && !isAddress(store) && !existsSync(join(store, JOURNAL_FILE));
 }
 
 /** Opens the store to read or steer. A store that does not exist is read as empty, and is not made. */

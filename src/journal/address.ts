@@ -1,8 +1,12 @@
 import { LoopwrightError } from "./errors.js";
 
-const SECRET_PARAMETER = /password$/i;
+const SECRET_PARAMETER = /(password|passwd|pwd)$/i;
 
 export const isPostgres = (store: string): boolean => /^postgres(ql)?:\/\//i.test(store);
+
+/** Whether it was meant for a server, if in quotes, as JDBC or libpq would have it, or with no scheme. No folder is named so. */
+export const isAddress = (store: string): boolean =>
+  /[a-z0-9]{2}:\/\/|^\W*postgres(ql)?:|(^|[\s;])(host|dbname|password)\s*=|^[^\s/\\:]+:[^\\/][^\s@]*@/i.test(store);
 
 /** An @ after the host means that a password had a / ? or # in it, and that part of it was read as something else. */
 function parse(address: string): URL | undefined {
@@ -21,7 +25,7 @@ export function checkAddress(address: string): void {
 /** A store as it may be printed: a URL loses its password. */
 export function shownStore(store: string): string {
   const scheme = /^[a-z][a-z0-9+.-]+:\/\//i.exec(store)?.[0];
-  if (scheme === undefined) return store;
+  if (scheme === undefined) return isAddress(store) ? "…" : store;
   const url = parse(store);
   if (!url) return `${scheme}…`;
   url.password = "";

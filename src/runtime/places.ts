@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { isPostgres } from "../journal/address.js";
+import { isAddress, isPostgres } from "../journal/address.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { KEY_FILE, masterKey } from "../journal/key-file.js";
 import type { BlobsOption } from "../journal/s3/settings.js";
@@ -107,10 +107,9 @@ export function openPlace(address: unknown, dryRun: boolean, options: PlaceOptio
       "blobs (--blobs, LOOPWRIGHT_BLOBS) goes only with a postgres:// store. Unset it for a store in a folder.",
     );
   // A URL that is slightly wrong must not become a folder with a password in its name.
-  const scheme = /^([a-z][a-z0-9+.-]+):\/\/|^\s*(postgres(?:ql)?):/i.exec(address)?.slice(1).find(Boolean);
-  if (scheme === undefined) return (dryRun ? throwaway : embedded)(resolve(address), options);
+  if (!isAddress(address)) return (dryRun ? throwaway : embedded)(resolve(address), options);
   throw new LoopwrightError(
     "UNSUPPORTED_STORE",
-    `This version has no ${scheme}: store of that form. Give the path of a folder, or postgres://user:password@host:5432/database.`,
+    "This version has no store of that form. Give the path of a folder, or postgres://user:password@host:5432/database, with no quotes or spaces in it.",
   );
 }

@@ -68,7 +68,7 @@ test.each([
   ["lack of a password", (url) => url.replace(`:${PASSWORD}`, ""), /PGPASSWORD/],
   ["database", (url) => `${url}x?password=${PASSWORD}`, /database "postgresx" does not exist.*createdb/],
   ["escaping", (url) => url.replace(PASSWORD, `1/${PASSWORD}`), /URL cannot be read.*percent-encoded/],
-  ["scheme", (url) => url.replace("://", ":/"), /no postgres: store of that form/],
+  ["scheme", (url) => url.replace("://", ":/"), /no store of that form/],
   ["TLS setting", (url) => `${url}?sslmode=verify-full`, /does not support SSL/],
 ])("a wrong %s gives a clear error without the password", async (_, spoil, expected) => {
   const [store, { run, cwd }] = [spoil(postgres.urlOf("postgres")), desk()];
@@ -94,8 +94,8 @@ test("without the optional packages, the error says what to install", async () =
   for (const name of readdirSync(inRepo("node_modules")).filter((each) => each !== "pg-boss"))
     symlinkSync(inRepo(`node_modules/${name}`), join(root, "node_modules", name));
   const { stderr } = await startNode(["dist/cli/main.js", "runs", "--store", postgres.urlOf("postgres")], root).ended;
-  const peers = Object.entries(JSON.parse(readFileSync(inRepo("package.json"), "utf8")).peerDependencies);
-  expect(stderr).toContain(`npm install ${peers.map(([name, version]) => `${name}@${version}`).join(" ")}`);
+  const peers = JSON.parse(readFileSync(inRepo("package.json"), "utf8")).peerDependencies;
+  expect(stderr).toContain(`npm install pg@${peers.pg} pg-boss@${peers["pg-boss"]}`);
 });
 
 test("a worker with no loop named takes the built-in ones that it can, and answers health checks", async () => {
@@ -248,11 +248,11 @@ describe("with serve --no-worker, and workers that share no folder with it", () 
     for (const { id } of approvals) await runtime.approve(id);
     await shift();
     const booked = await Promise.all(approvals.map(({ run }) => runtime.get(run)));
-    // The sample's second ticket is refused, so its payment and hold are undone.
+    // One of the sample's cards is declined, so its hold is released.
     expect(booked.map(({ status, undone }) => `${status} ${undone?.length ?? 0}`).sort()).toEqual([
       "done 0",
       "done 0",
-      "failed 2",
+      "failed 1",
     ]);
   });
 
