@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { type Files, LoopwrightError } from "../../index.js";
 import { loadPlaybook, type Playbook, SKILL_FOLDER } from "./playbook.js";
 
@@ -65,6 +65,9 @@ export class Standards {
   of(skill: string | null | undefined): Standard {
     if (skill === undefined) return this.own;
     const folder = resolve(skill ?? SKILL_FOLDER);
+    // On another machine the same skill may be at another path. The built-in one never stands in for a team's copy of it.
+    const { folder: own } = this.own;
+    if (basename(folder) === basename(own) && own !== resolve(SKILL_FOLDER) && !existsSync(folder)) return this.own;
     const standard = this.#byFolder.get(folder) ?? new Standard(folder);
     this.#byFolder.set(folder, standard);
     return standard;

@@ -76,7 +76,12 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
     read: ({ bytes }, { policy }) => readExport(bytes, policy),
     id: (row) => row.refund_id,
     changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
-    attach: ({ runtime, worker }, setup) => (worker ? checkTerms(runtime, setup) : undefined),
+    async attach({ runtime, worker }, setup) {
+      if (!worker) return;
+      await checkTerms(runtime, setup);
+      // It may be the first on the store, and then its terms are those that the server is held to.
+      await keepTerms(runtime, setup);
+    },
     async prepare(pass, setup) {
       await claimFolder(pass);
       await keepTerms(pass.runtime, setup);
