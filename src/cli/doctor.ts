@@ -100,12 +100,19 @@ function replayFindings({ replayed, changed, unknown }: Checkup): Diagnosis[] {
   return findings;
 }
 
+async function checkMissing(store: string): Promise<Diagnosis> {
+  const [check, none] = ["store", `There is none at ${shownStore(store)} yet.`];
+  if (!isPostgres(store) || (await (await import("../journal/postgres/store.js")).mayCreate(store)))
+    return { check, status: "ok", detail: `${none} The first run makes it.` };
+  const mend = "Make the user the database's owner, or grant it CREATE on the database.";
+  return { check, status: "fault", detail: `${none} This user may not make one.`, mend };
+}
+
 async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Diagnosis[]> {
   const store = shownStore(config.store);
   const restore = "Stop every process that uses it, and restore it from a backup.";
   try {
-    if (await isMissing(config.store))
-      return [{ check: "store", status: "ok", detail: `There is none at ${store} yet. The first run makes it.` }];
+    if (await isMissing(config.store)) return [await checkMissing(config.store)];
     const runtime = await openFor(config, tasks);
     const checkup = await runtime.check().finally(() => runtime.close());
     if (checkup.damage.length > 0)

@@ -3,11 +3,12 @@ import { builtInRecipes } from "../harness/user-code.js";
 import { messageOf } from "../journal/errors.js";
 import { type SetUpLoop, setUpLoops } from "../server/loop-options.js";
 import { openWorker } from "../server/worker-service.js";
-import type { Config } from "./config.js";
+import { type Config, DEFAULT_STORE } from "./config.js";
 import { interruption } from "./interrupt.js";
 import { chatsOf, keepOutputForJson } from "./load.js";
 import { portOf } from "./serve.js";
 import { loopSettings } from "./served-loops.js";
+import { isMissing } from "./store.js";
 import { oneLine, print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
@@ -42,6 +43,9 @@ async function loopsFor(args: readonly string[], config: Config): Promise<SetUpL
 export async function worker(args: readonly string[], flags: WorkerFlags, config: Config): Promise<number> {
   if (config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with worker. Use run.");
   if (flags.host !== undefined && flags.port === undefined) throw usageError("--host needs --port.");
+  // It would look healthy, and wait for ever on an empty store of its own.
+  if (config.store === DEFAULT_STORE && (await isMissing(config.store)))
+    throw usageError("A worker needs the store that it shares. Give a postgres:// URL as --store or LOOPWRIGHT_STORE.");
   keepOutputForJson(config);
   const { store, concurrency, policy, detail, quiet, words } = config;
   const address = flags.port === undefined ? undefined : { host: flags.host || "127.0.0.1", port: portOf(flags.port) };

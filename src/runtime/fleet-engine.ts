@@ -270,6 +270,8 @@ export class FleetEngine implements Engine {
     } catch (error) {
       if (codeOf(error) === "FENCED") return false;
       this.#hooks.onError(error, job.run);
+      // A job that is given back comes first again. So a run that has lost a blob is left to the sweep, and blocks no other.
+      if (codeOf(error) === "STORE_DAMAGED") return true;
       await delay(REST_AFTER_ERROR_MS);
       return false;
     }
@@ -282,6 +284,9 @@ export class FleetEngine implements Engine {
     await this.#pass;
     // The heartbeat goes on while effects finish.
     await Promise.all([...this.#slots].map(({ done }) => done));
+    // In a rolling deploy this may be the old code, which could not follow runs that the workers who stay can.
+    for (const task of this.#reachableSince === undefined ? [] : this.#tasks)
+      this.#rounds.once(() => this.#options.store.wake(task, ["changed_code"], this.#options.clock.now()));
     await this.#rounds.close();
   }
 }

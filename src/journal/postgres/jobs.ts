@@ -39,6 +39,10 @@ const RUN_QUEUE = {
 /** A queue's name can hold only a few kinds of character, and a task's nearly any. */
 const queueOf = (task: string): string => `run/${task.replace(/\W+/g, "-").slice(0, 40)}/${sha256(task).slice(0, 12)}`;
 
+/** A UUID by which a run's timer can be found again. */
+const timerOf = ({ id, wakeAt }: Due): string =>
+  sha256(`${wakeAt} ${id}`).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
+
 const within = (session: Session): { db: Db } => ({
   db: { executeSql: async (sql, values) => ({ rows: await session.all(sql, values) }) },
 });
@@ -70,7 +74,7 @@ export class Jobs {
     return this.#db.guarded(async () => {
       await this.boss.start();
       if (!(await this.boss.getQueue(TIMERS)))
-        await this.boss.createQueue(TIMERS, { policy: "short", retentionSeconds: RUN_QUEUE.retentionSeconds });
+        await this.boss.createQueue(TIMERS, { retentionSeconds: RUN_QUEUE.retentionSeconds });
     });
   }
 
@@ -90,13 +94,18 @@ export class Jobs {
         await this.boss.insert(await this.#queue(task), jobs, within(session));
       }
       // A delay and not a time, since the server's clock need not agree with ours.
-      const timers = later.map(({ id, task, wakeAt }) => ({
-        singletonKey: `${wakeAt} ${id}`,
-        data: { id, task },
-        startAfter: Math.min((wakeAt - now) / 1000, LONGEST_TIMER_SECONDS),
+      const timers = later.map((run) => ({
+        id: timerOf(run),
+        data: { id: run.id, task: run.task },
+        startAfter: Math.min((run.wakeAt - now) / 1000, LONGEST_TIMER_SECONDS),
       }));
       if (timers.length > 0) await this.boss.insert(TIMERS, timers, within(session));
     });
+  }
+
+  /** Every worker looks at the timers each second, so one that news has overtaken must not stay until its time. */
+  async callOff(session: Session, run: Due): Promise<void> {
+    await this.#db.guarded(() => this.boss.deleteJob(TIMERS, timerOf(run), within(session)));
   }
 
   fetch(task: string, batchSize: number, session?: Session): Promise<Job[]> {

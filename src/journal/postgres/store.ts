@@ -46,6 +46,13 @@ export async function visit<T>(url: string, use: (db: Database) => Promise<T>): 
   }
 }
 
+/** Whether this user could make a store in a database that has none. */
+export async function mayCreate(url: string): Promise<boolean> {
+  const db = new Database(await loadDrivers(), url, 0);
+  const rows = await db.lists("SELECT has_database_privilege(current_database(), 'CREATE')").finally(() => db.close());
+  return rows[0]?.[0] === true;
+}
+
 /** PostgreSQL looks after its own pages, so this checks what only we can: that rows agree with each other. */
 async function check(session: Session): Promise<string[]> {
   await session.search("SET enable_seqscan = on");

@@ -180,7 +180,7 @@ export class Writes {
   }
 
   async deliver(id: string, event: OutsideEvent, dedupe: string | undefined): Promise<Delivered> {
-    const { db, blobs } = this.#parts;
+    const { db, blobs, jobs } = this.#parts;
     const packed = await blobs.pack(db, event.payload);
     const outcome = await this.#locked<Delivered>(id, async (session, run) => {
       if (!run) return { result: { as: "unknown", events: [] } };
@@ -196,6 +196,9 @@ export class Writes {
       const change = new Change(run);
       change.add(event, packed);
       for (const following of consequences(run, event, open)) change.add(following);
+      // The timer comes before the job, as it does for whoever fires it, so that the two cannot wait for each other.
+      const timer = dueOf(run);
+      if (timer?.wakeAt && change.run.wakeAt !== timer.wakeAt) await jobs.callOff(session, timer);
       await this.#store(session, change, dedupe);
       return { result: { as: "delivered", task: run.task, events: change.events }, change };
     });
