@@ -10,7 +10,12 @@ async function switched() {
   const asker = agent({ name: "asker", model: speaker("first", { fallback: speaker("spare").model }).model });
   const judge = task({ name: "judge", run: async (_, ctx) => ctx.rulesOnly("mode") });
   const it = await listening([payer().loop, asker, judge]);
-  await supervise(it.runtime, { kind: "model", target: "scripted:first", to: "fallback", why: "<b>12</b> of 40 calls failed" });
+  await supervise(it.runtime, {
+    kind: "model",
+    target: "scripted:first",
+    to: "fallback",
+    why: "<b>12</b> of 40 calls failed",
+  });
   await it.runtime.switches.set({ kind: "mode", target: "judge", to: "rules-only", by: "ada", for: "1d" });
   return it;
 }
@@ -22,14 +27,13 @@ test("an admin sets a switch, overrides the supervisor and hands back, and a run
   await shown(page, "<b>12</b> of 40 calls failed");
   await button(page, "Set a switch").click();
   await dialog.getByLabel("Switch", { exact: true }).selectOption("concurrency");
-  await dialog.getByLabel("For", { exact: true }).fill("payr");
+  await dialog.getByLabel("Target", { exact: true }).fill("payr");
   await shown(page, "No loop or recent run shows this name.");
-  await dialog.getByLabel("For", { exact: true }).fill("payer");
+  await dialog.getByLabel("Target", { exact: true }).fill("payer");
   await dialog.getByRole("checkbox").waitFor({ state: "detached" });
   await dialog.getByLabel("Runs at once").fill("2");
   await dialog.getByLabel("Why").fill("slow gateway");
   expect(await barriers(page)).toEqual([]);
-  await page.screenshot({ path: "/tmp/w/sw-form.png" });
   await button(dialog, "Set a switch").click();
   await shown(page, "At most 2");
   expect((await runtime.switches.list())[0]).toMatchObject({ to: 2, person: { by: "the admin", why: "slow gateway" } });
@@ -37,18 +41,15 @@ test("an admin sets a switch, overrides the supervisor and hands back, and a run
   await button(row, "Override").click();
   await button(dialog, "Set a switch").click();
   await shown(page, "The supervisor has it at: Fallback");
-  await page.screenshot({ path: "/tmp/w/sw-list.png" });
   await button(row, "Hand back").click();
   await button(dialog, "Hand back").click();
   await button(row, "Override").waitFor();
   await page.getByText("History").click();
   await shown(page, "Handed back");
   expect(await barriers(page)).toEqual([]);
-  await page.screenshot({ path: "/tmp/w/sw-history.png" });
 
   await page.goto(url + (await start("judge", null, "done")).page);
   await page.locator(".notice").getByText("Handled by rules only, with no model · ada").waitFor();
-  await page.screenshot({ path: "/tmp/w/sw-run.png" });
 });
 
 test("on a phone and in Chinese, a viewer reads the switches and can change none", async () => {
@@ -57,5 +58,4 @@ test("on a phone and in Chinese, a viewer reads the switches and can change none
   await shown(page, "仅按规则");
   expect(await page.getByRole("region", { name: "开关" }).getByRole("button").count()).toBe(0);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
-  await page.screenshot({ path: "/tmp/w/sw-phone.png" });
 });

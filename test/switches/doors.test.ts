@@ -14,20 +14,33 @@ import { payer, speaker, supervise } from "./rig.js";
 test("the command pauses a loop, says why nothing moved, notices a misspelt name, and keeps a history", async () => {
   const [{ run, write }, gateway] = [desk(), await testGateway()];
   const refund = (id) =>
-    run("run", "refunds", write(`${id}.csv`, exportOf([{ refund_id: id }])), "--today", "2026-06-16", "--gateway", gateway.url);
+    run(
+      "run",
+      "refunds",
+      write(`${id}.csv`, exportOf([{ refund_id: id }])),
+      "--today",
+      "2026-06-16",
+      "--gateway",
+      gateway.url,
+    );
   expect(await run("switch", "intake", "refunds", "paused")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("There is no store"),
   });
   await refund("R1");
-  const [loop, wrong] = await Promise.all([run("switch", "intake", "refund", "paused"), run("switch", "tool", "pay", "of")]);
+  const [loop, wrong] = await Promise.all([
+    run("switch", "intake", "refund", "paused"),
+    run("switch", "tool", "pay", "of"),
+  ]);
   expect([loop.code, loop.stderr]).toEqual([2, expect.stringContaining('Did you mean "refunds"?')]);
   expect([wrong.code, wrong.stderr]).toEqual([2, expect.stringContaining('"off", "fallback", "normal", not "of"')]);
 
   await run("switch", "intake", "refunds", "paused", "--why", "gateway down\u001b[2J", "--by", "ada");
   const held = await refund("R2");
   expect([held.code, gateway.ledger.refunds.length]).toEqual([0, 1]);
-  expect(held.stderr).toMatch(/refunds is paused, so its runs are held\. Set by ada: gateway down[\s\S]+switch intake refunds auto/);
+  expect(held.stderr).toMatch(
+    /refunds is paused, so its runs are held\. Set by ada: gateway down[\s\S]+switch intake refunds auto/,
+  );
   const { stdout } = await run("switches", "--lang", "zh");
   expect(stdout).toMatch(/设置者[\s\S]+intake +refunds +paused +ada/);
   expect(stdout + held.stderr).not.toContain("\u001b");
@@ -57,7 +70,11 @@ test("a file that withdraws a refund during a pause is in before the pause ends,
 });
 
 test("a viewer reads switches, and only an admin sets them, under the token's name", async () => {
-  const asker = agent({ name: "asker", model: speaker("first", { fallback: speaker("spare").model }).model, tools: [payer().pay] });
+  const asker = agent({
+    name: "asker",
+    model: speaker("first", { fallback: speaker("spare").model }).model,
+    tools: [payer().pay],
+  });
   const { runtime, admin, approver, viewer } = await served([asker]);
   const name = { kind: "model", target: "scripted:first" };
   await supervise(runtime, { ...name, to: "fallback" });
@@ -71,7 +88,9 @@ test("a viewer reads switches, and only an admin sets them, under the token's na
   ];
   expect(refusals.map(({ status }) => status)).toEqual([403, 403, 404, 400, 400, 404]);
   expect(refusals[5].body.error.message).toContain('Did you mean "asker"?');
-  expect((await admin.post("/api/switches", { ...name, to: "normal", why: "tested", for: "1h" })).body.known).toBe(true);
+  expect((await admin.post("/api/switches", { ...name, to: "normal", why: "tested", for: "1h" })).body.known).toBe(
+    true,
+  );
   expect((await viewer.get("/api/switches")).body.switches).toMatchObject([
     { ...name, to: "normal", person: { by: "the admin", why: "tested" }, supervisor: { to: "fallback" } },
   ]);

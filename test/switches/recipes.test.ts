@@ -27,7 +27,11 @@ test("refunds by rules only asks no model, and still asks for approval and sends
 });
 
 test.each([
-  ["contracts", [inRepo("samples/contracts/design-services.docx")], { not_judged: expect.arrayContaining([expect.any(String)]) }],
+  [
+    "contracts",
+    [inRepo("samples/contracts/design-services.docx")],
+    { not_judged: expect.arrayContaining([expect.any(String)]) },
+  ],
   ["research", [inRepo("samples/research"), "--question", "How far does a van go in winter?"], { kind: "digest" }],
   ["support", ["t.csv", "--knowledge", inRepo("samples/support/knowledge")], { classified_by: "rules" }],
 ])("%s by rules only asks no model, and show says so", async (loop, args, result) => {
@@ -35,8 +39,19 @@ test.each([
   write("t.csv", "id,text\nT1,How long does delivery take?\n");
   const runtime = await open({ store: join(cwd, ".loopwright") });
   await runtime.switches.set(rulesOnly(loop)).finally(() => runtime.close());
-  const { lines, stderr } = await run("run", loop, ...args, "--model", "openai-compatible:m", "--model-url", url, "--json");
+  const { lines, stderr } = await run(
+    "run",
+    loop,
+    ...args,
+    "--model",
+    "openai-compatible:m",
+    "--model-url",
+    url,
+    "--json",
+  );
   expect(stderr).toContain(`${loop} goes by rules only. Set by ada: model outage`);
   expect([lines[0].result, requests]).toEqual([expect.objectContaining(result), []]);
-  expect((await run("show", lines[0].run)).stdout).toContain(`switch mode ${loop} rules-only · set by ada · model outage`);
+  expect((await run("show", lines[0].run)).stdout).toContain(
+    `switch mode ${loop} rules-only · set by ada · model outage`,
+  );
 });

@@ -129,7 +129,7 @@ function Opened({ run }: { run: RunDetail }) {
       </header>
       <Facts run={run} />
       <Notices run={run} />
-      <Switched entries={followed.entries?.all ?? []} />
+      <Switched entries={followed.entries ?? []} />
       <nav className="tabs" aria-label={words.run.views}>
         {Object.entries(words.run.tabs).map(([name, word]) => (
           <a key={name} href={linkTo("runs", run.id, { tab: name })} aria-current={name === tab || undefined}>

@@ -32,7 +32,7 @@ export const switchesEn = {
     concurrency: "How many of the loop's runs execute at once. It never exceeds a configured cap.",
     spend: "While stopped, model calls and tools with a cost wait.",
   } satisfies Record<SwitchKind, string>,
-  columns: { kind: "Switch", target: "For", to: "Position", by: "Set by", why: "Why" },
+  columns: { kind: "Switch", target: "Target", to: "Position", by: "Set by", why: "Why" },
   supervisor: "Supervisor",
   overridden: (position: string) => `The supervisor has it at: ${position}`,
   until: (time: string) => `until ${time}`,
