@@ -80,10 +80,13 @@ export function toValue({ payload, blob }: PayloadColumns, bytes: Buffer | undef
   return JSON.parse(bytes.toString()) as Json;
 }
 
+export function checkFormat(format: number): void {
+  if (format > EVENT_FORMAT)
+    throw new LoopwrightError("STORE_TOO_NEW", `An event has format ${format}. Upgrade Loopwright to read it.`);
+}
+
 export function toEvent(row: EventRow, payload: Json | undefined): JournalEvent {
-  if (row.format > EVENT_FORMAT) {
-    throw new LoopwrightError("STORE_TOO_NEW", `An event has format ${row.format}. Upgrade Loopwright to read it.`);
-  }
+  checkFormat(row.format);
   const event = { seq: row.seq, at: row.at, type: row.type, path: row.path, ...JSON.parse(row.data) } as JournalEvent;
   if (payload !== undefined) event.payload = payload;
   return event;

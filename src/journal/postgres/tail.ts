@@ -1,5 +1,6 @@
+import { type EventRow, toEvent } from "../columns.js";
 import type { Stretch, Tail } from "../store.js";
-import { BARE_COLUMNS, runsIn, toStretches } from "../stretches.js";
+import { type Numbered, runsIn, toStretches } from "../stretches.js";
 import type { Queries } from "./database.js";
 import { whole } from "./reads.js";
 
@@ -8,6 +9,14 @@ import { whole } from "./reads.js";
  * Between pages it also has the snapshot being read up to, and the last transaction of the page before.
  */
 type Cursor = [read: string, goal?: string, after?: string];
+
+const BARE_COLUMNS = "run, seq, format, type, path, at, data";
+
+const numbered = (rows: readonly unknown[][]): Numbered[] =>
+  rows.map(([no, seq, format, type, path, at, data]) => [
+    no as number,
+    toEvent({ seq, format, type, path, at, data } as EventRow, undefined),
+  ]);
 
 const snapshotNow = async (db: Queries): Promise<string> =>
   ((await db.all<{ now: string }>("SELECT pg_current_snapshot()::text AS now"))[0] as { now: string }).now;
@@ -28,7 +37,11 @@ export async function readTail(db: Queries, cursor: string | undefined, limit: n
   if (found.length === 0) return { stretches: [], cursor: goal, more: false };
   const runs = await db.lists("SELECT no, id, task FROM runs WHERE no = ANY ($1)", [runsIn(found)]);
   const more = found.length >= limit;
-  return { stretches: toStretches(runs, found), cursor: more ? `${read} ${goal} ${found.at(-1)?.at(-1)}` : goal, more };
+  return {
+    stretches: toStretches(runs, numbered(found)),
+    cursor: more ? `${read} ${goal} ${found.at(-1)?.at(-1)}` : goal,
+    more,
+  };
 }
 
 export function readMoved(db: Queries, since: number): Promise<{ run: string; task: string }[]> {
@@ -41,5 +54,6 @@ export function readMoved(db: Queries, since: number): Promise<{ run: string; ta
 
 export async function readHistories(db: Queries, ids: readonly string[]): Promise<Stretch[]> {
   const runs = await db.lists("SELECT no, id, task FROM runs WHERE id = ANY ($1)", [ids]);
-  return toStretches(runs, await db.lists(`SELECT ${BARE_COLUMNS} FROM events WHERE run = ANY ($1)`, [runsIn(runs)]));
+  const found = await db.lists(`SELECT ${BARE_COLUMNS} FROM events WHERE run = ANY ($1)`, [runsIn(runs)]);
+  return toStretches(runs, numbered(found));
 }

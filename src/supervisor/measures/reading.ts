@@ -129,7 +129,8 @@ export class Reading {
   }
 
   #around(path: string): Span[] {
-    const [spans, nodes] = [[this.#whole as Span], this.#nodes];
+    const spans = [this.#whole as Span];
+    const nodes = this.#nodes;
     if (nodes?.size)
       for (const each of [path, ...ancestors(path)]) if (nodes.has(each)) spans.push(nodes.get(each) as Span);
     return spans;
@@ -183,43 +184,49 @@ export class Reading {
     const open = this.#open?.get(event.path);
     if (!open) return;
     if (event.type === "attempt.ended") {
-      this.#call(open, event, event.result === "pending", to);
+      this.#call(open, event, event.result === "pending" ? "ok" : event.final ? "refused" : "failed", to);
       this.#settle(open, event, event.spent, to);
       return;
     }
     // An attempt that a crash cut short says nothing of the other side, but its reservation stands.
     this.#settle(open, event, undefined, to);
-    if (event.type === "attempt.started") Object.assign(open, { attempt: event, name: event.source ?? open.name });
-    else if (event.finding === "unreachable" || (event.finding === "failed" && event.by === undefined))
-      this.#call(open, { ...event, final: event.finding === "failed" }, false, to);
+    if (event.type === "attempt.started") {
+      open.attempt = event;
+      open.name = event.source ?? open.name;
+    } else if (event.finding === "unreachable" || (event.finding === "failed" && event.by === undefined))
+      this.#call(open, event, event.finding === "failed" ? "refused" : "failed", to);
   }
 
   #callEnded(open: Open, event: Stored<"step.ended">, to: Listener | undefined): void {
     const { status, reused } = event;
     if (status === "done" ? !reused && (open.attempt || open.failing) : status === "failed" && open.attempt)
-      this.#call(open, { ...event, final: status === "failed" }, status === "done", to);
+      this.#call(open, event, status === "done" ? "ok" : "refused", to);
     this.#settle(open, event, event.spent, to);
     this.#open?.delete(event.path);
   }
 
   #call(
     open: Open,
-    { path, seq, at, error, final }: Pick<Call, "path" | "seq" | "at" | "error" | "final">,
-    ok: boolean,
+    { path, seq, at, error }: Pick<Call, "path" | "seq" | "at" | "error">,
+    how: "ok" | "failed" | "refused",
     to: Listener | undefined,
   ): void {
+    const ok = how === "ok";
+    const final = how === "refused";
     open.failing = !ok;
     if (!to) return;
-    const [{ kind, name, attempt }, { run, loop }] = [open, this];
+    const { kind, name, attempt } = open;
+    const { run, loop } = this;
     const rateLimited = !ok && isRateLimit(error);
     const sums = to.sums(kind, name, loop, at);
     sums.calls++;
     if (ok) sums.done++;
     else sums.failures++;
     if (rateLimited) sums.rateLimited++;
-    else if (!ok && final) sums.refused++;
+    else if (final) sums.refused++;
     if (attempt) sums.latency.note(at - attempt.at);
-    const [startedAt, place] = [attempt?.at ?? at, attempt?.place];
+    const startedAt = attempt?.at ?? at;
+    const place = attempt?.place;
     to.called({ kind, name, loop, run, path, seq, at, startedAt, ok, error, final, place, rateLimited });
   }
 

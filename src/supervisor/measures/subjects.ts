@@ -19,7 +19,8 @@ export function keepNewest<Item extends { at: number }>(list: Item[], item: Item
   let place = list.length;
   while (place > 0 && (list[place - 1] as Item).at > item.at) place--;
   if (place === 0 && list.length >= most) return;
-  list.splice(place, 0, item);
+  if (place === list.length) list.push(item);
+  else list.splice(place, 0, item);
   if (list.length > most) list.shift();
 }
 
