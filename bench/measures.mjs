@@ -22,10 +22,16 @@ const timer = (ms, callback) => clearTimeout.bind(null, setTimeout(callback, ms)
 const folder = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
 const runtime = await open({ store: url ?? folder, tasks: [work], clock: { now: () => Date.now() + aheadMs, timer } });
 
+/** On SQLite, this process's CPU, which leaves out the work's waits for the disk. On PostgreSQL, the time that passes. */
+function spentMs() {
+  const { user, system } = process.cpuUsage();
+  return url ? performance.now() : (user + system) / 1000;
+}
+
 async function timed(action) {
-  const began = performance.now();
+  const began = spentMs();
   await action();
-  return performance.now() - began;
+  return spentMs() - began;
 }
 
 async function execute(runs) {
