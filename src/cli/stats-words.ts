@@ -3,6 +3,7 @@ import type { Language } from "../runtime/wording.js";
 const en = {
   window: (window: string) => `The last ${window}`,
   nothing: (window: string) => `Nothing happened in the last ${window}. Try a longer --window.`,
+  noSuchLoop: (loop: string) => `There are goals for "${loop}", but the store has no run of that name.`,
   kind: { loop: "Loop", node: "Node", tool: "Tool", model: "Model" },
   work: ["Ended", "Done", "Failed", "p50", "p95", "Steps", "Rounds", "1st pass", "Person", "Efficiency", "Est. USD"],
   calls: ["Attempts", "Failed", "429", "Refused", "p50", "p95", "Tokens", "Est. USD"],
@@ -39,6 +40,7 @@ const en = {
 const zh: typeof en = {
   window: (window) => `最近 ${window}`,
   nothing: (window) => `最近 ${window} 没有任何动静。可以用 --window 看更长的时间。`,
+  noSuchLoop: (loop) => `为“${loop}”设了目标，但存储里没有这个流程的运行。`,
   kind: { loop: "流程", node: "节点", tool: "工具", model: "模型" },
   work: ["已结束", "完成率", "失败率", "p50", "p95", "步数", "轮数", "首轮通过", "人工介入", "步骤效率", "估算美元"],
   calls: ["尝试次数", "失败率", "429", "被拒绝", "p50", "p95", "Token", "估算美元"],

@@ -10,7 +10,7 @@ import { goalsIn } from "./goals.js";
 import { stats as totals } from "./inspect.js";
 import { budgetTable, goalTables, loadTable, measureTable } from "./stats-tables.js";
 import { STATS_WORDS } from "./stats-words.js";
-import { oneLine, print, printJson } from "./terminal.js";
+import { oneLine, print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
 export interface StatsFlags {
@@ -34,11 +34,10 @@ async function recipeOf(loop: string, config: Config): Promise<AnyRecipe> {
 
 async function measures(runtime: Runtime, config: Config, flags: StatsFlags, recipe?: AnyRecipe): Promise<number> {
   const [{ task: only, window = "1h" }, kinds, words] = [flags, kindsIn(flags.by), STATS_WORDS[config.lang]];
-  const meter = new Meter(runtime, {
-    keep: window,
-    only,
-    goals: goalsOf(recipe ? [recipe] : [], await goalsIn(config)),
-  });
+  const goals = goalsOf(recipe ? [recipe] : [], await goalsIn(config));
+  for (const task of config.quiet ? [] : Object.keys(goals))
+    if ((await runtime.runs({ task, limit: 1 })).length === 0) warn(oneLine(words.noSuchLoop(task)));
+  const meter = new Meter(runtime, { keep: window, only, goals });
   await meter.refresh();
   const rows = kinds.flatMap((kind) => meter.measures({ kind, loop: only }));
   const loads = kinds.includes("loop") ? await meter.load() : [];

@@ -56,8 +56,7 @@ export interface Environment {
   ) => Promise<void>;
 }
 
-/** Under this, a runtime has what its journal is read with. It is not part of the public API. */
-export const JOURNAL: unique symbol = Symbol.for("loopwright.journal");
+/** What a store is read with. */
 export type Journal = Pick<Environment, "store" | "clock">;
 
 /** Under this, a runtime has its environment. It is not part of the public API. */

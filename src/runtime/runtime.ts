@@ -10,7 +10,7 @@ import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
-import { type Activity, deliver, ENVIRONMENT, type Environment, JOURNAL, type Journal } from "./environment.js";
+import { type Activity, deliver, ENVIRONMENT, type Environment } from "./environment.js";
 
 import { HEARSAY, type Hearsay } from "./hearsay.js";
 import { releaseHeld } from "./held.js";
@@ -102,10 +102,6 @@ export class Runtime {
 
   get [HEARSAY](): Hearsay {
     return this.#worker.hearsay;
-  }
-
-  get [JOURNAL](): Journal {
-    return this.#open;
   }
 
   get [ENVIRONMENT](): Environment {

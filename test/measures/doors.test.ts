@@ -73,6 +73,8 @@ test("stats suggests budgets where there is enough history, and says where there
   const inputs = [...Array(19).fill({ round: 1, turns: 2 }), { round: 9, turns: 1 }, { round: 1, turns: 6 }];
   await Promise.all(inputs.map((input) => runtime.run(loop, input)));
   await runtime.close();
+  own.write("loopwright.yaml", "goals: { draftng: { objectives: { all: { target: 1 } } } }");
+  expect((await own.run("stats", "--by", "loop")).stderr).toContain('goals for "draftng", but the store has no run');
   const { stdout } = await own.run("stats", "--suggest-budgets");
   expect(stdout).toMatch(/drafting +drafting +turns +21 +19 +2 +2 +2 +- +- +1\n/);
   expect(stdout).toMatch(/drafting +writer +turns +21 +20 +2 +2 +2 +3 +1 \(0 finished\) +1\n/);

@@ -4,7 +4,7 @@ import { graph } from "loopwright/graph";
 import { Meter, suggestBudgets } from "loopwright/supervisor";
 import { testClock } from "loopwright/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { JOURNAL } from "../../src/runtime/environment.js";
+import { ENVIRONMENT } from "../../src/runtime/environment.js";
 import { payments } from "../support/rig.js";
 import { drafting, lookUp, repeating, stepping } from "./loops.js";
 
@@ -126,7 +126,7 @@ export function meterSuite(name: string, newStore: () => string | Promise<string
       await runtime.run(stepping, 1);
       await runtime.run(waiting, null, { id: "late" });
       clock.advance("3h");
-      const histories = vi.spyOn(runtime[JOURNAL].store, "histories");
+      const histories = vi.spyOn(runtime[ENVIRONMENT].store, "histories");
       expect(await read()).toEqual([]);
       expect(histories).not.toHaveBeenCalled();
       await runtime.signal("late", "news");
@@ -137,7 +137,7 @@ export function meterSuite(name: string, newStore: () => string | Promise<string
       ]);
       expect(await rebuilt()).toEqual(measures);
       histories.mockClear();
-      const tail = vi.spyOn(runtime[JOURNAL].store, "tail");
+      const tail = vi.spyOn(runtime[ENVIRONMENT].store, "tail");
       await meter.refresh();
       expect([tail.mock.calls.length, histories.mock.calls.length]).toEqual([1, 0]);
     });
@@ -147,7 +147,7 @@ export function meterSuite(name: string, newStore: () => string | Promise<string
       await Promise.all([1, 2, 3].map((steps) => runtime.run(stepping, steps)));
       const meter = new Meter(runtime, { goals: { stepping: { rewards: { size: ({ steps }) => steps } } } });
       for (const method of ["histories", "events"] as const) {
-        vi.spyOn(runtime[JOURNAL].store, method).mockRejectedValueOnce(new Error("The store is away."));
+        vi.spyOn(runtime[ENVIRONMENT].store, method).mockRejectedValueOnce(new Error("The store is away."));
         await expect(meter.refresh()).rejects.toThrow("away");
       }
       await runtime.run(stepping, 6);

@@ -1,6 +1,6 @@
 import { LEAST_OUTPUT } from "../../harness/model-call.js";
 import { checkKeys, type Duration, positiveMs } from "../../runtime/definition.js";
-import { JOURNAL, type Journal } from "../../runtime/environment.js";
+import { ENVIRONMENT, type Journal } from "../../runtime/environment.js";
 import { historiesOf } from "./follower.js";
 import { isMeasured } from "./meter.js";
 import { UNITS, type Unit, type Use, usesIn } from "./uses.js";
@@ -73,11 +73,11 @@ function gather(groups: Map<string, Group>, loop: string, uses: readonly Use[]):
  * the runs that were left out because their history is gone.
  */
 export async function suggestBudgets(
-  runtime: { readonly [JOURNAL]: Journal },
+  runtime: { readonly [ENVIRONMENT]: Journal },
   options: { loop?: string; window?: Duration } = {},
 ): Promise<{ suggestions: Suggestion[]; pruned: Record<string, number> }> {
   checkKeys(options, ["loop", "window"], "suggestBudgets");
-  const { store, clock } = runtime[JOURNAL];
+  const { store, clock } = runtime[ENVIRONMENT];
   const since = options.window === undefined ? 0 : clock.now() - positiveMs(options.window, "A window");
   const wants = (task: string): boolean => (options.loop === undefined ? isMeasured(task) : task === options.loop);
   const runs = (await store.moved(since)).flatMap(({ run, task }) => (wants(task) ? run : []));
@@ -85,7 +85,8 @@ export async function suggestBudgets(
   for await (const page of historiesOf(store, runs))
     for (const { task, events } of page) {
       if (events.length < (events.at(-1)?.seq ?? 0)) pruned.set(task, (pruned.get(task) ?? 0) + 1);
-      else gather(groups, task, usesIn(task, events));
+      // A fork did not pay for the steps that it began with.
+      else if (!events.some((event) => "inherited" in event)) gather(groups, task, usesIn(task, events));
     }
   const inOrder = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
   return {

@@ -1,7 +1,7 @@
 import { isDryTask } from "../../journal/forks.js";
 import { checkTimeZone, endOfDay } from "../../runtime/days.js";
 import { checkKeys, type Duration, positiveMs } from "../../runtime/definition.js";
-import { JOURNAL, type Journal } from "../../runtime/environment.js";
+import { ENVIRONMENT, type Journal } from "../../runtime/environment.js";
 import { type CheckedGoals, checkGoalsByLoop, type Goals } from "../../sources/goals.js";
 import { Grid } from "./buckets.js";
 import { Follower } from "./follower.js";
@@ -53,10 +53,10 @@ export class Meter {
   #agedAt = 0;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(source: { readonly [JOURNAL]: Journal } | Journal, options: MeterOptions = {}) {
+  constructor(source: { readonly [ENVIRONMENT]: Journal } | Journal, options: MeterOptions = {}) {
     checkKeys(options, ["keep", "only", "timeZone", "goals", "onCall"], "A meter");
     if (options.timeZone !== undefined) checkTimeZone(options.timeZone, "timeZone");
-    this.#journal = JOURNAL in source ? source[JOURNAL] : source;
+    this.#journal = ENVIRONMENT in source ? source[ENVIRONMENT] : source;
     this.#options = options;
     this.#keepMs = positiveMs(options.keep ?? "1h", "A window");
     this.#goals = checkGoalsByLoop(options.goals);

@@ -17,7 +17,7 @@ export class Span {
   escalations = 0;
   approvals = 0;
   helped = false;
-  /** Some of its events were pruned. */
+  /** Some of its events were pruned, or are a fork's copies of work that another run did. */
   partial = false;
   /** The objectives that it missed before it ended. */
   missed: Set<string> | undefined;
@@ -87,8 +87,11 @@ export class Reading {
     if (this.#whole && event.seq !== this.seq + 1) this.#whole.partial = true;
     this.seq = event.seq;
     if (OPENING.has(event.type)) this.#whole ??= this.#begin("loop", this.loop, event.at, to);
-    // A fork's copies of its parent's steps are not work that was done.
-    if (!this.#whole || "inherited" in event) return;
+    if (!this.#whole) return;
+    if ("inherited" in event) {
+      this.#whole.partial = true;
+      return;
+    }
     switch (event.type) {
       case "step.started":
         this.#stepStarted(event, to);
