@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import { fork as forkRun } from "../evals/replay/fork.js";
 import { taskNamed } from "../evals/replay/replay.js";
-import type { Model } from "../harness/model.js";
+import { type Model, masking } from "../harness/model.js";
 import { isAddressed, modelOn } from "../harness/model-terms.js";
+import type { PersonalKind } from "../harness/personal.js";
 import { builtInRecipes } from "../harness/user-code.js";
 import { loopOf, type ModelTerms } from "../journal/forks.js";
 import { canonical } from "../journal/json.js";
@@ -63,6 +64,27 @@ function modelKept(terms: ModelTerms | undefined): Model | undefined {
   throw usageError(`The address of ${terms.name} may hold a key, so it was not kept. Give --model and --model-url.`);
 }
 
+/** The original's flags, but for those that were typed. Another model is shown no more personal data than it was. */
+function configAs(kept: KeptSettings | undefined, config: Config): Config {
+  const { given, policy } = config;
+  if (given.modelUrl && !given.model) throw usageError("--model-url is the address of --model. Give both.");
+  if (!kept) return config;
+  const chosen = (typed: Model | undefined, terms: ModelTerms | undefined): Model | undefined =>
+    typed ? masking(typed, (terms?.mask ?? []) as PersonalKind[]) : modelKept(terms);
+  // A checker stays as it was, if there was one and it can be reached.
+  const keepsChecker = !given.checkerModel && kept.checkerModel && (!given.model || isAddressed(kept.checkerModel));
+  return {
+    ...config,
+    model: chosen(given.model ? config.model : undefined, kept.model),
+    checkerModel: chosen(given.model && !keepsChecker ? config.checkerModel : undefined, kept.checkerModel),
+    modelNamed: (name, options) => config.modelNamed(name, kept.mask ? { ...options, mask: true } : options),
+    policy: { ...policy, environment: policy.environment ?? kept.environment },
+    maxRounds: given.maxRounds ? config.maxRounds : kept.maxRounds,
+    out: given.out ? config.out : dirname(kept.folder),
+    lang: kept.lang,
+  };
+}
+
 /** Sets the loop up as the original had it, but for what was typed. */
 async function prepareAs(
   run: Run,
@@ -75,25 +97,12 @@ async function prepareAs(
   const loop = flags.loop ?? kept?.loop ?? builtInRecipes().find((each) => each === name);
   if (loop === undefined)
     throw usageError(`The store does not know which file defines "${name}". Give it with --loop.`);
-  const { given } = config;
-  const own: Config = { ...config };
-  if (kept && !given.model)
-    Object.assign(own, { model: modelKept(kept.model), checkerModel: modelKept(kept.checkerModel) });
-  else if (kept?.checkerModel && !given.checkerModel && kept.checkerModel.name !== kept.model?.name)
-    own.checkerModel = modelKept(kept.checkerModel);
-  if (kept)
-    Object.assign(
-      own,
-      !given.maxRounds && { maxRounds: kept.maxRounds },
-      { lang: kept.lang },
-      !given.out && { out: dirname(kept.folder) },
-    );
-  const recipe = await loadLoop(loop, own);
+  const recipe = await loadLoop(loop, config);
   const known = Object.entries(kept?.options ?? {}).filter(([option]) => Object.hasOwn(recipe.options ?? {}, option));
   const options = { ...Object.fromEntries(known), ...parseOwn("fork", run.id, recipe, rest).flags };
   const [withheld] = Object.entries(options).find(([, value]) => value === WITHHELD_URL) ?? [];
   if (withheld) throw usageError(`The run's --${dashed(withheld)} may hold a key, so it was not kept. Give it again.`);
-  return prepare(recipe, options, own);
+  return prepare(recipe, options, config);
 }
 
 /** A live fork is a run like any other, and is left to the loop's own processes, which also write its files. */
@@ -144,11 +153,12 @@ export async function fork(
   });
   if (flags.live && rest.length > 0)
     throw usageError(`A live fork is executed by run, serve or worker, so give ${rest[0]} to that command.`);
-  const prepared = await prepareAs(original, kept, flags, rest, config);
+  const own = configAs(kept, config);
+  const prepared = await prepareAs(original, kept, flags, rest, own);
   const task = taskNamed(prepared.task, loopOf(original.task), original.id);
   const whole = flags.input === undefined ? undefined : await readValue(flags.input);
-  const changed = (own: unknown): unknown => withFields(whole ?? own, setsOf(flags.set), jsonSchemaOf(task.input));
-  const runtime = await openFor(config, [], secretsOf(prepared, []));
+  const changed = (input: unknown): unknown => withFields(whole ?? input, setsOf(flags.set), jsonSchemaOf(task.input));
+  const runtime = await openFor(own, [], secretsOf(prepared, []));
   try {
     interruption().addEventListener("abort", () => void runtime.stop());
     if (!flags.live) await prepared.recipe.attach?.({ runtime, worker: false, fork: true }, prepared.setup);
@@ -157,8 +167,8 @@ export async function fork(
       lap: flags.lap === undefined ? undefined : Number(flags.lap),
       live: flags.live,
       id: flags.id,
-      model: config.given.model ? config.model : undefined,
-      checkerModel: config.given.checkerModel ? config.checkerModel : undefined,
+      model: config.given.model ? own.model : undefined,
+      checkerModel: config.given.checkerModel ? own.checkerModel : undefined,
       instructions: flags.instructions === undefined ? undefined : decodeText(await readBytes(flags.instructions)),
       input: flags.set ? changed : whole,
     });

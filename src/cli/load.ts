@@ -69,7 +69,11 @@ function checkPrices(loop: string, { policy, model, checkerModel }: Config): voi
  */
 export async function loadLoop(loop: string, config: Config, sketch = false): Promise<AnyRecipe> {
   const loaded = await recipeNamed(loop, config, sketch);
-  LOADED_AS.set(loaded, builtInRecipes().includes(loop) ? loop : resolve(loop));
+  LOADED_AS.set(loaded, {
+    loop: builtInRecipes().includes(loop) ? loop : resolve(loop),
+    mask: config.given.mask === true || undefined,
+    environment: config.policy.environment,
+  });
   return loaded;
 }
 

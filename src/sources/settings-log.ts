@@ -2,15 +2,23 @@ import { mayHoldKey, termsOf } from "../harness/model-terms.js";
 import { loopOf, type ModelTerms } from "../journal/forks.js";
 import { canonical, type Json, plain } from "../journal/json.js";
 import { ENVIRONMENT } from "../runtime/environment.js";
+import type { OpenOptions } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
 import type { Language } from "../runtime/wording.js";
 import type { Settings } from "./recipe.js";
 
-/** How a door set a loop up, as the store keeps it, so that `replay` and `fork` need not be told again. */
-export interface KeptSettings {
-  /** What the command line called it: a built-in name, or the path of a file. */
+/** What the command line knows of a loop, and its recipe does not. */
+export interface Loading {
+  /** A built-in name, or the path of a file. */
   loop?: string;
+  /** The models that the file names were masked. */
+  mask?: true;
+  environment?: OpenOptions["environment"];
+}
+
+/** How a door set a loop up, as the store keeps it, so that `replay` and `fork` need not be told again. */
+export interface KeptSettings extends Loading {
   options: Record<string, string>;
   folder: string;
   model?: ModelTerms;
@@ -29,14 +37,14 @@ export const WITHHELD_URL = "http://withheld.invalid/";
 const MAX_ENTRIES = 200;
 const keyOf = (task: string): string => `settings/${task}`;
 
-export function keptSettings(settings: Settings, loop: string | undefined): KeptSettings {
+export function keptSettings(settings: Settings, loading: Loading | undefined): KeptSettings {
   const { folder, model, checkerModel, maxRounds, lang } = settings;
   const options = Object.entries(settings.options).map(([name, value]) => [
     name,
     mayHoldKey(String(value)) ? WITHHELD_URL : value,
   ]);
   const models = { model: model && termsOf(model), checkerModel: checkerModel && termsOf(checkerModel) };
-  const kept = { loop, options: Object.fromEntries(options), folder, maxRounds, lang, ...models };
+  const kept = { ...loading, options: Object.fromEntries(options), folder, maxRounds, lang, ...models };
   return plain(kept, "A loop's settings") as unknown as KeptSettings;
 }
 

@@ -4,11 +4,11 @@ import { isTask } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
 import type { Prepared } from "./intake.js";
 import type { AnyRecipe, Settings } from "./recipe.js";
-import { keptSettings } from "./settings-log.js";
+import { keptSettings, type Loading } from "./settings-log.js";
 import { checkSources, type Source } from "./source.js";
 
-/** What the command line called a recipe when it loaded it. */
-export const LOADED_AS = new WeakMap<object, string>();
+/** How the command line loaded a recipe. */
+export const LOADED_AS = new WeakMap<object, Loading>();
 
 export function checkMachines({ name, oneMachine }: AnyRecipe, store: unknown): void {
   if (oneMachine && typeof store === "string" && isPostgres(store))

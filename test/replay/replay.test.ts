@@ -1,16 +1,19 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { agent, graph, model, task, tool } from "loopwright";
+import { mcp } from "loopwright/mcp";
 import { assertReplays, scriptedModel } from "loopwright/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { exportRun } from "../../src/evals/replay/export.js";
+import { fork } from "../../src/evals/replay/fork.js";
 import { replay } from "../../src/evals/replay/replay.js";
 import { personalIn, StandIns } from "../../src/evals/replay/stand-ins.js";
 import { PERSONAL_KINDS } from "../../src/harness/personal.js";
 import { likenessOf } from "../../src/runtime/likeness.js";
+import { oddServer } from "../support/mcp.js";
 import { rig, runOnce } from "../support/rig.js";
-import { CLAIM, proposing, refundDesk } from "./desk.js";
+import { CLAIM, proposing, refundDesk, SILENT } from "./desk.js";
 
 async function recorded(options = {}, changes = {}) {
   const { runtime, outcome } = await runOnce(refundDesk({ model: proposing(), ...changes }).desk, CLAIM);
@@ -121,6 +124,46 @@ describe("replay", () => {
     await runtime.retry("run");
     expect((await runtime.result("run")).output).toBe("Hello.");
     await assertReplays(flaky, await exportRun(runtime, "run"));
+  });
+});
+
+describe("a replay takes from the record", () => {
+  test("what an MCP server listed and gave, with the server down", async () => {
+    const odd = oddServer();
+    const booker = (model) => agent({ name: "booker", model, tools: [mcp({ odd: odd.entry })] });
+    const { runtime } = await runOnce(booker(scriptedModel([{ calls: [{ name: "odd__book" }] }, "Done."])), "Go.");
+    const file = await exportRun(runtime, "run");
+    await runtime.close();
+    odd.goDown();
+    expect((await assertReplays(booker(SILENT), file)).steps).toBeGreaterThan(4);
+    expect([odd.calls(), odd.pids().length]).toEqual([["book"], 1]);
+  });
+
+  test("what switches did, and so does a fork past them", async () => {
+    const cheap = tool({ name: "cheap", effect: "read", run: () => "cheap" });
+    const dear = tool({ name: "dear", effect: "read", fallback: cheap, run: () => "dear" });
+    const first = model({ ...scriptedModel([]), modelId: "first" }, { fallback: scriptedModel(["second"]) });
+    const writer = agent({ name: "writer", model: first });
+    const switched = task({
+      name: "switched",
+      run: async (_, ctx) => [
+        ctx.rulesOnly("mode") ? await ctx.step("rules", () => "rules") : await ctx.step("model", () => "model"),
+        await ctx.call("write", writer, "Go."),
+        await ctx.call("look", dear, {}),
+      ],
+    });
+    const runtime = await rig().deploy([switched]);
+    const switches = [
+      { kind: "mode", target: "switched", to: "rules-only" },
+      { kind: "model", target: first.name, to: "fallback" },
+      { kind: "tool", target: "dear", to: "fallback" },
+    ];
+    for (const each of switches) await runtime.switches.set(each);
+    expect((await runtime.run(switched, null, { id: "run" })).output).toEqual(["rules", "second", "cheap"]);
+    await assertReplays(switched, await exportRun(runtime, "run"));
+    for (const { kind, target } of switches) await runtime.switches.release({ kind, target });
+    const { id } = await fork(runtime, switched, "run", { at: "look" });
+    expect((await runtime.result(id)).output).toEqual(["rules", "second", "dear"]);
   });
 });
 

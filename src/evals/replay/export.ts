@@ -157,7 +157,7 @@ export async function exportRun(runtime: Runtime, id: string, options: ExportOpt
   const events = await wholeJournal(runtime, id, "exported");
   const task = loopOf((events[0] as JournalEvent & { task: string }).task);
   const [settings, blobs] = [await settingsOf(runtime, task, events), await blobsOf(env.store, events)];
-  const { environment, permissions } = env;
+  const [environment, permissions] = [settings[0]?.settings.environment ?? env.environment, env.permissions];
   const stored: Recording = { run: id, task, environment, permissions, settings, standIns: [], events, blobs };
   const safe = await withoutSecrets(env, stored);
   const [recording, standIns] = masked(safe, options);

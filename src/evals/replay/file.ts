@@ -94,7 +94,7 @@ function recordingIn(text: string, refuse: (why: string) => never): Recording {
   if (typeof content.format === "number" && content.format > FORMAT)
     refuse(`It has format ${content.format}, and this version reads format ${FORMAT}. Upgrade Loopwright.`);
   if (sum !== sha256(JSON.stringify(content)))
-    refuse("It is damaged or was edited: its checksum does not match. Export the run again.");
+    refuse("It is damaged, or was edited or had its keys sorted: its checksum does not match. Export the run again.");
   const [issue] = RECORDING.safeParse(content).error?.issues ?? [];
   if (issue) refuse(`It is damaged at ${issue.path.join(".")}: ${issue.message}. Export the run again.`);
   return content as unknown as Recording;
