@@ -5,4 +5,8 @@ export { type Correction, type CorrectionsQuery, corrections } from "./evals/cor
 export { type EvalOptions, evaluate } from "./evals/evaluate.js";
 export type { CaseResult, Evaluation } from "./evals/evaluation.js";
 export type { Estimate } from "./evals/intervals.js";
+export type { Difference } from "./evals/replay/difference.js";
+export { type ExportOptions, exportRun } from "./evals/replay/export.js";
+export { type ForkOptions, fork } from "./evals/replay/fork.js";
+export { type Replayed, type ReplayOptions, replay } from "./evals/replay/replay.js";
 export type { Scorer } from "./evals/scoring.js";

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { desk, inRepo, sample } from "../support/command.js";
+import { desk, inRepo, runExample, sample } from "../support/command.js";
 import { fixing, MEND, modelFlags } from "../support/fixing.js";
 import { modelServer } from "../support/model-server.js";
 
@@ -47,6 +47,11 @@ test("a YAML loop replays with no model or flags, a changed prompt names the ste
   const damaged = await run("replay", "replies.yaml", write("cut.json", file.slice(0, 900)));
   expect(damaged).toMatchObject({ code: 2, stderr: expect.stringContaining("cut.json: It is cut short.") });
   expect(server.requests).toHaveLength(4);
+});
+
+test("the example names the turn whose prompt changed, and its fork answers in French", async () => {
+  const { stdout, code } = await runExample("replayed.ts", desk().cwd);
+  expect([code, stdout.split("\n")[0]]).toEqual([0, "turn 1 Bonjour, Ann."]);
 });
 
 test("forks of a paid refund write no second payout, and a changed policy is noticed", async () => {

@@ -1,8 +1,7 @@
 import { model, task } from "loopwright";
+import { exportRun, fork } from "loopwright/evals";
 import { assertReplays, scriptedModel } from "loopwright/testing";
 import { expect, test } from "vitest";
-import { exportRun } from "../../src/evals/replay/export.js";
-import { fork } from "../../src/evals/replay/fork.js";
 import { modelServer } from "../support/model-server.js";
 import { payments } from "../support/rig.js";
 import { CLAIM, proposing, refundDesk } from "./desk.js";

@@ -1,13 +1,11 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { agent, graph, model, task, tool } from "loopwright";
+import { exportRun, fork, replay } from "loopwright/evals";
 import { mcp } from "loopwright/mcp";
 import { assertReplays, scriptedModel } from "loopwright/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { exportRun } from "../../src/evals/replay/export.js";
-import { fork } from "../../src/evals/replay/fork.js";
-import { replay } from "../../src/evals/replay/replay.js";
 import { personalIn, StandIns } from "../../src/evals/replay/stand-ins.js";
 import { PERSONAL_KINDS } from "../../src/harness/personal.js";
 import { likenessOf } from "../../src/runtime/likeness.js";
