@@ -14,6 +14,7 @@ import "./styles/inbox.css";
 import "./styles/runs.css";
 import "./styles/run.css";
 import "./styles/overview.css";
+import "./styles/alerts.css";
 
 const isControl = (target: EventTarget | null): boolean =>
   target instanceof Element && target.closest("button, a, input") !== null;

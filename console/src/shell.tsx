@@ -1,6 +1,7 @@
-import { ChartColumn, Inbox, List, LogOut, MailWarning } from "lucide-react";
+import { Bell, ChartColumn, Inbox, List, LogOut, MailWarning } from "lucide-react";
 import { lazy, Suspense, useContext, useEffect, useRef } from "react";
 import { type Address, linkTo, useAddress } from "./address.js";
+import { AlertsPage, useAlerts } from "./alerts/alerts-page.js";
 import { useWaiting } from "./api/queries.js";
 import { Holder, token } from "./api/session.js";
 
@@ -19,6 +20,7 @@ const PAGES = [
   ["inbox", Inbox],
   ["runs", List],
   ["overview", ChartColumn],
+  ["alerts", Bell],
   ["dead-letters", MailWarning],
 ] as const;
 
@@ -27,6 +29,7 @@ function Page({ page, id }: Address) {
   if (page === "inbox") return <InboxPage id={id} />;
   if (page === "runs") return id === undefined ? <RunsPage /> : <RunPage key={id} id={id} />;
   if (page === "overview") return <OverviewPage />;
+  if (page === "alerts") return <AlertsPage />;
   if (page === "dead-letters") return <DeadLettersPage />;
   return <Empty title={words.shell.noPage} />;
 }
@@ -35,6 +38,7 @@ function Bar({ page }: { page: string }) {
   const [words, me] = [useWords(), useContext(Holder)];
   const counts: Record<string, string | number | undefined> = {
     inbox: useWaiting().data?.total,
+    alerts: useAlerts().data?.alerts.length,
     "dead-letters": useDeadLetterCount(),
   };
   const [current] = PAGES.find(([name]) => name === page) ?? PAGES[0];

@@ -40,6 +40,8 @@ export interface Config {
   given: GivenFlags;
   /** The file's sections: `models`, `permissions`, `secrets`, `caps`, and each recipe's options under its name. */
   sections: Record<string, Record<string, unknown>>;
+  /** The file's rules for the supervisor, or false, as written. */
+  supervisor: unknown;
 }
 
 export function textOf(file: string): string | undefined {
@@ -62,7 +64,7 @@ function capsIn(section: Record<string, unknown>): Caps {
   return camelKeys(Object.fromEntries(Object.entries(section).map(([key, group]) => [key, byName(group)]))) as Caps;
 }
 
-async function readConfigFile(): Promise<Pick<Config, "sections"> & { flags: GivenFlags }> {
+async function readConfigFile(): Promise<Pick<Config, "sections" | "supervisor"> & { flags: GivenFlags }> {
   let parsed: unknown;
   try {
     const text = textOf(CONFIG_FILE);
@@ -73,17 +75,19 @@ async function readConfigFile(): Promise<Pick<Config, "sections"> & { flags: Giv
   if (!isObject(parsed)) throw usageError(`${CONFIG_FILE} must hold settings, such as "store: data".`);
   const flags: GivenFlags = {};
   const sections: Config["sections"] = {};
+  let supervisor: unknown;
   const names = Object.keys(FLAGS) as FlagName[];
   for (const [key, value] of Object.entries(parsed)) {
     const name = names.find((each) => sameName(key, each));
-    if (!name && isObject(value)) sections[key] = value;
+    if (key === "supervisor") supervisor = value;
+    else if (!name && isObject(value)) sections[key] = value;
     else if (!name)
       throw usageError(`${CONFIG_FILE} has no setting "${key}". It takes: ${names.map(dashed).join(", ")}.`);
     else if ("value" in FLAGS[name] ? typeof value === "object" : typeof value !== "boolean") {
       throw usageError(`${CONFIG_FILE}: ${key} must be ${"value" in FLAGS[name] ? "one value" : "true or false"}.`);
     } else flags[name] = "value" in FLAGS[name] ? String(value) : (value as boolean);
   }
-  return { flags, sections };
+  return { flags, sections, supervisor };
 }
 
 function positive(name: FlagName, written: string | undefined, fallback: number, most: number, whole = true): number {
@@ -109,7 +113,7 @@ function detailOf(written = "basic"): Detail {
 /** Flags win over variables, variables over `.env`, and those over `loopwright.yaml`. */
 export async function loadConfig(given: GivenFlags): Promise<Config> {
   for (const [name, value] of Object.entries(parseEnv(textOf(".env") ?? ""))) process.env[name] ??= value;
-  const { flags, sections } = await readConfigFile();
+  const { flags, sections, supervisor } = await readConfigFile();
   const setting = (name: FlagName): string | boolean | undefined => {
     const flag = FLAGS[name];
     return given[name] ?? (("variable" in flag && process.env[flag.variable]) || flags[name]);
@@ -161,5 +165,6 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
     dryRun: on("dryRun"),
     given,
     sections,
+    supervisor,
   };
 }

@@ -18,6 +18,8 @@ type StoreAction = (
   options: Record<string, never>,
 ) => Promise<number>;
 
+const NO_SUPERVISOR = ["--no-supervisor", "raise no alerts and set no switches"] as const;
+
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function act(command: Command, action: Action): void {
@@ -50,6 +52,7 @@ function addRun(program: Command): void {
     .argument("[input...]", "files or folders")
     .usage("<loop> [input...] [options]")
     .option("--watch", "keep going, and take in new files")
+    .option(...NO_SUPERVISOR)
     // With a loop named, its own help is the one to show.
     .helpOption(false)
     .allowUnknownOption();
@@ -58,7 +61,7 @@ function addRun(program: Command): void {
     if (loop === "--help" || loop === "-h") command.help();
     if (loop === undefined || loop.startsWith("-"))
       command.error("error: name the loop first, as in: loopwright run refunds orders.csv");
-    return (await import("./run.js")).run(loop as string, rest, command.opts().watch === true, config);
+    return (await import("./run.js")).run(loop as string, rest, command.opts(), config);
   });
 }
 
@@ -71,6 +74,7 @@ function addServing(program: Command): void {
     .option("--allow-host <name>", "a name by which the server is reached", collect)
     .option("--inbox <folder>", "watch <folder>/<loop> for each loop's files")
     .option("--no-worker", "take work in, and leave executing it to other processes")
+    .option(...NO_SUPERVISOR)
     .addHelpText(
       "after",
       "\nThe loops' own flags go after their names, as in: loopwright serve refunds --approve-above 500",
@@ -81,6 +85,7 @@ function addServing(program: Command): void {
     .command("worker [loop...]")
     .description("execute these loops' runs, and do nothing else; start many on a postgres:// store")
     .option("--port <n>", "answer /healthz, /readyz and /metrics on this port (default: none)")
+    .option(...NO_SUPERVISOR)
     .option("--host <address>", "where to listen (default: 127.0.0.1)")
     .addHelpText(
       "after",
@@ -281,6 +286,17 @@ function addDeadLetters(program: Command): void {
   actOnStore(discard, async (runtime, config, ids) => (await code()).discard(runtime, config, ids));
 }
 
+function addAlerts(program: Command): void {
+  const alerts = program
+    .command("alerts")
+    .description("list the open alerts, and what the supervisor has decided")
+    .option("--open", "only the open alerts")
+    .option("--limit <n>", "how many decisions (default: 20)");
+  actOnStore(alerts, async (runtime, config, _, options) =>
+    (await import("./alerts.js")).alerts(runtime, config, options),
+  );
+}
+
 function addUpkeep(program: Command): void {
   const backup = program
     .command("backup <folder>")
@@ -320,6 +336,7 @@ export function buildProgram(): Command {
   addReplaying(program);
   addEvals(program, act);
   addDeadLetters(program);
+  addAlerts(program);
   addUpkeep(program);
   return program;
 }

@@ -18,7 +18,15 @@ import { EXIT, usageError } from "./usage.js";
 import { keepWatching } from "./watching.js";
 
 /** Takes in the inputs, resumes the loop's unfinished runs, works until nothing can move, and prints a summary. */
-export async function run(loop: string, rest: readonly string[], watch: boolean, config: Config): Promise<number> {
+export async function run(
+  loop: string,
+  rest: readonly string[],
+  how: { watch?: true; supervisor: boolean },
+  config: Config,
+): Promise<number> {
+  const watch = how.watch === true;
+  // A plain run does not load the supervisor.
+  const supervise = watch && (await import("./supervision.js")).supervising(config, how);
   keepOutputForJson(config);
   const recipe = await loadLoop(loop, config);
   const { inputs, flags } = parseOwn("run", loop, recipe, rest);
@@ -53,6 +61,7 @@ export async function run(loop: string, rest: readonly string[], watch: boolean,
     if (watch) {
       if (!config.quiet) progress.say(words.watching(watched.join(", ")));
       await told.tellSwitches();
+      if (supervise) await supervise(runtime, prepared, progress);
       await keepWatching({ runtime, prepared, told, progress, config, signal, telemetry }, inputs, sources);
     } else {
       const scan = recipe.take ? undefined : await new Scanner(inputs, recipe).scan(false);

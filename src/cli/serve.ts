@@ -10,6 +10,7 @@ import { keepOutputForJson } from "./load.js";
 import { notifyIn } from "./observed.js";
 import { loopSettings } from "./served-loops.js";
 import { withSources } from "./sources.js";
+import { supervisorRules } from "./supervision.js";
 import { print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
@@ -19,6 +20,7 @@ export interface ServeFlags {
   allowHost?: string[];
   inbox?: string;
   worker: boolean;
+  supervisor: boolean;
 }
 
 type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits" | "notify"> & {
@@ -60,6 +62,7 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
     hosts: [hosts, flags.allowHost ?? []].flat(),
     interval: `${Math.ceil(intervalMs)}ms`,
     worker: flags.worker,
+    supervisor: supervisorRules(config, flags),
     goals,
   });
   try {

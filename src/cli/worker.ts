@@ -4,17 +4,20 @@ import { messageOf } from "../journal/errors.js";
 import { type SetUpLoop, setUpLoops } from "../server/loop-options.js";
 import { openWorker } from "../server/worker-service.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
+import { goalsIn } from "./goals.js";
 import { interruption } from "./interrupt.js";
 import { chatsOf, keepOutputForJson } from "./load.js";
 import { portOf } from "./serve.js";
 import { loopSettings } from "./served-loops.js";
 import { isMissing } from "./store.js";
+import { supervisorRules } from "./supervision.js";
 import { oneLine, print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
 export interface WorkerFlags {
   host?: string;
   port?: string;
+  supervisor: boolean;
 }
 
 /** The loops that are named; or with none, each built-in one that can be set up with these settings. */
@@ -56,6 +59,8 @@ export async function worker(args: readonly string[], flags: WorkerFlags, config
     tasks: loops.flatMap(({ prepared }) => chatsOf(prepared)),
     open: { store, concurrency, ...policy },
     telemetry: { detail, quiet },
+    supervisor: supervisorRules(config, flags),
+    goals: await goalsIn(config),
     address,
   });
   const names = loops.map(({ prepared }) => prepared.task.name);

@@ -2,7 +2,7 @@ import { LoopwrightError } from "./errors.js";
 import { EVENT_FORMAT, type EventOf, type JournalEvent, type NewEvent } from "./events.js";
 import type { Json } from "./json.js";
 import type { StoredRequest } from "./store.js";
-import type { RunSummary } from "./summary.js";
+import { type RunSummary, SUPERVISOR } from "./summary.js";
 
 // The translation between values and rows. Every store has these columns.
 
@@ -101,3 +101,7 @@ export function toRequest(run: string, opened: EventOf<"request.opened">, closed
   const { decision, by, note, grant, stop, at, payload } = closed;
   return { ...request, status: "answered", answer: { decision, by, note, grant, stop, at, value: payload } };
 }
+
+/** The condition for one task's runs, or for all but the supervisor's. */
+export const ofTask = (task: string | undefined): [sql: string, value: string] =>
+  task === undefined ? ["task <> ?", SUPERVISOR] : ["task = ?", task];

@@ -2,6 +2,9 @@ import type { ErrorInfo } from "./errors.js";
 import { hasEnded, type NewEvent, type RunStatus, type Usage } from "./events.js";
 import { addUsage, NO_USAGE } from "./fold.js";
 
+/** The supervisor's task, and its one run. Lists and counts leave it out unless it is asked for by name. */
+export const SUPERVISOR = "supervisor";
+
 /** One row per run, kept in step with its events, so that lists and the engine need not read journals. */
 export interface RunSummary {
   id: string;

@@ -7,6 +7,7 @@ import type { Clock } from "./clock.js";
 import type { Rehearsal } from "./rehearsal.js";
 import type { Schema } from "./schema.js";
 import type { Switchboard } from "./switchboard.js";
+import type { ToolsSeen } from "./tools-seen.js";
 
 /** What happens in this process, as it happens. Streamed text is shown and never stored. */
 export type Activity = { run: string; task: string } & (
@@ -45,6 +46,7 @@ export interface Environment {
   environment?: string;
   permissions?: Permissions;
   caps?: CapsInForce;
+  toolsSeen?: ToolsSeen;
   switches: Switchboard;
   notify: (activity: Activity) => void;
   /** Creates a separate run, unless that id exists. */

@@ -47,6 +47,6 @@ export interface Frame {
   pin(): () => void;
 }
 
-export function framesAround(frame: Frame): Frame[] {
+export function framesAround<Nested extends { readonly parent: Nested | undefined }>(frame: Nested): Nested[] {
   return frame.parent ? [...framesAround(frame.parent), frame] : [frame];
 }

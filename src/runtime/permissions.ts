@@ -1,9 +1,16 @@
 import { isObject } from "../journal/json.js";
 import { checkKeys, misuse } from "./definition.js";
-import type { Allowance, Permissions } from "./environment.js";
-import { type Frame, framesAround } from "./frame.js";
+import type { Allowance, Environment, Permissions } from "./environment.js";
+import { framesAround } from "./frame.js";
 
 export type Touched = Readonly<Record<string, string | number | readonly (string | number)[]>>;
+
+/** A task that makes a call, with those around it. A frame is one. */
+export interface Caller {
+  readonly name: string;
+  readonly parent: Caller | undefined;
+  readonly slice: { env: Pick<Environment, "permissions" | "environment">; state: { role?: string } };
+}
 
 interface Callee {
   name: string;
@@ -34,7 +41,7 @@ export function checkPermissions(permissions: Permissions): void {
 const matches = (patterns: readonly string[], text: string): boolean =>
   patterns.some((pattern) => pattern === text || (pattern.endsWith("*") && text.startsWith(pattern.slice(0, -1))));
 
-function allowancesAround(frame: Frame): [who: string, Allowance][] {
+function allowancesAround(frame: Caller): [who: string, Allowance][] {
   const { roles, tasks = {} } = frame.slice.env.permissions ?? {};
   const { role = "default" } = frame.slice.state;
   const listed = framesAround(frame).filter(({ name }) => Object.hasOwn(tasks, name));
@@ -45,7 +52,7 @@ function allowancesAround(frame: Frame): [who: string, Allowance][] {
 }
 
 /** Why a tool may not be called here at all, if it may not. */
-export function whyNotAllowed(frame: Frame, { name, effect, production }: Callee): string | undefined {
+export function whyNotAllowed(frame: Caller, { name, effect, production }: Callee): string | undefined {
   if (effect !== "read" && effect !== "workspace" && !production && frame.slice.env.environment === "production") {
     return `${name} has an outside effect, and is not marked for production.`;
   }
@@ -56,7 +63,7 @@ export function whyNotAllowed(frame: Frame, { name, effect, production }: Callee
 }
 
 /** Why a call may not touch this data, if it may not. A tool that does not say what it touches fails any limit on it. */
-export function whyOutOfScope(frame: Frame, tool: string, touched: () => Touched | undefined): string | undefined {
+export function whyOutOfScope(frame: Caller, tool: string, touched: () => Touched | undefined): string | undefined {
   for (const [who, { scope = {} }] of tool === PAGING_TOOL ? [] : allowancesAround(frame)) {
     const limits = Object.entries(scope).flatMap(([pattern, kinds]) =>
       matches([pattern], tool) ? Object.entries(kinds) : [],

@@ -5,7 +5,9 @@ import { dryTask, successorKey } from "../journal/forks.js";
 import { type Json, sha256 } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
 import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
+import { SUPERVISOR } from "../journal/summary.js";
 import { type Decision, decide, type Grant, type Signed } from "./answers.js";
+import { ASIDE, type Aside } from "./aside.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
@@ -21,6 +23,7 @@ import { createRun, type Started, type StartOptions } from "./starting.js";
 import { DOOR_VALUES, type DoorValues, doorValuesOf, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import type { Switches } from "./switch-terms.js";
 import { SWITCHBOARD, Switchboard, switchesOf } from "./switchboard.js";
+import { ToolsSeen } from "./tools-seen.js";
 import { checkUndoable } from "./undo.js";
 import { currentUser } from "./user.js";
 import {
@@ -56,6 +59,7 @@ export class Runtime {
   readonly #parts: RuntimeParts;
   readonly #env: Environment;
   readonly #worker: Worker;
+  readonly #asides: Worker[] = [];
   readonly #listeners = new Set<(activity: Activity) => void>();
   readonly #waiting = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
@@ -75,6 +79,7 @@ export class Runtime {
     this.switches = switchesOf(() => this.#open.switches);
     this.#env = {
       ...parts,
+      toolsSeen: new ToolsSeen(),
       switches: this[SWITCHBOARD],
       notify: (activity) => this.#notify(activity),
       startRun: async (task, id, input, { parent, role }) => {
@@ -113,6 +118,14 @@ export class Runtime {
     if (dry) this.#worker.executeAs(dryTask(task.name), task);
     else if (!this.#worker.codeOf(task.name)) this.#worker.register(task);
     this.#worker.wake(id);
+  }
+
+  [ASIDE](notify: Environment["notify"]): Aside {
+    // No pause holds in a dry run's switchboard.
+    const own = { ...this.#open, notify, switches: new Switchboard({ ...this.#parts, dryRun: true }) };
+    const worker = new Worker(own, 0, 1, this.#parts.engineFor, true);
+    this.#asides.push(worker);
+    return { worker, env: this.#env };
   }
 
   get #open(): Environment {
@@ -402,6 +415,8 @@ export class Runtime {
   }
 
   async #deliver(id: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
+    if (id === SUPERVISOR && event.type === "run.cancelling")
+      throw misuse("The supervisor's run never ends. Override its switches, or start without it: --no-supervisor.");
     const delivery = await deliver(this.#open, id, event, dedupe);
     if (delivery === "unknown") throw unknownRun(id);
     if (delivery === "delivered") this.#worker.wake(id);
@@ -437,8 +452,8 @@ export class Runtime {
   }
 
   /** Stops executing: effects in flight finish, and every run stays resumable. The store can still be read. */
-  stop(): Promise<void> {
-    return this.#worker.stop();
+  async stop(): Promise<void> {
+    await Promise.all([this.#worker, ...this.#asides].map((worker) => worker.stop()));
   }
 
   /** Stops executing, ends the MCP servers that it started, and closes the store. */

@@ -210,6 +210,7 @@ export class Scope implements Frame {
     if ("step" in how) {
       const spec = { ...how.step(input, this.#hashOnRecord(name, task, input) ?? hash), unless, standsFor, checking };
       slice.tools.set(task.name, task);
+      slice.env.toolsSeen?.note(slice.run.task, task);
       return this.#watching(this.step(name, Object.assign(spec, { given: () => input })), name, task);
     }
     const lineage = how.lineage ?? lineageOf(task.output);
@@ -343,7 +344,7 @@ export class Scope implements Frame {
   }
 
   pin(): () => void {
-    const scopes = framesAround(this) as Scope[];
+    const scopes = framesAround<Frame>(this) as Scope[];
     for (const scope of scopes) scope.#pins++;
     return () => {
       for (const scope of scopes.reverse()) {

@@ -2,8 +2,9 @@ import { LoopwrightError } from "../journal/errors.js";
 import type { Origin } from "../journal/events.js";
 import { canonical, type Json } from "../journal/json.js";
 import { ROOT } from "../journal/paths.js";
+import { SUPERVISOR } from "../journal/summary.js";
 import type { AnyTask } from "./context.js";
-import { checkName } from "./definition.js";
+import { checkName, misuse } from "./definition.js";
 import { deliver, type Environment } from "./environment.js";
 import { lineageOf, upgraded } from "./versions.js";
 
@@ -27,6 +28,11 @@ export interface Started {
   as: "new" | "known" | "changed" | "closed";
 }
 
+export function checkNotSupervisor(name: string): void {
+  if (name === SUPERVISOR)
+    throw misuse(`The name "${name}" is taken by Loopwright's own. Give this top-level task or run another.`);
+}
+
 /** Records a run, unless its id is taken. Other input under that id is then a signal or an error. */
 export async function createRun(
   env: Environment,
@@ -36,6 +42,7 @@ export async function createRun(
   options: StartOptions & { parent?: string },
 ): Promise<Started> {
   checkName(id, "A run's id");
+  if (task !== SUPERVISOR) checkNotSupervisor(id);
   const { store, vault, clock } = env;
   const { role, origin, changes, parent } = options;
   await vault.save();

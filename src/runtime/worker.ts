@@ -14,6 +14,7 @@ import { DAILY_SPEND, ledgerOf } from "./ledger.js";
 import { SELF_ENDING, SWITCHED_OFF } from "./parking.js";
 import { Presence } from "./presence.js";
 import { Slice } from "./slice.js";
+import { checkNotSupervisor } from "./starting.js";
 import { Suspects } from "./suspects.js";
 import type { InForce } from "./switchboard.js";
 import { noteSwitch } from "./switching.js";
@@ -40,6 +41,7 @@ export class Worker {
   readonly #env: Environment;
   readonly #engine: Engine;
   readonly #patienceMs: number;
+  readonly #isAside: boolean;
   readonly #tasks = new Map<string, AnyTask>();
   readonly #declared = new Set<string>();
   readonly presence: Presence;
@@ -54,7 +56,14 @@ export class Worker {
   #started = false;
   #stopped = false;
 
-  constructor(env: Environment, patienceMs: number, slots: number, engineFor: (hooks: EngineHooks) => Engine) {
+  constructor(
+    env: Environment,
+    patienceMs: number,
+    slots: number,
+    engineFor: (hooks: EngineHooks) => Engine,
+    isAside = false,
+  ) {
+    this.#isAside = isAside;
     this.#env = env;
     this.#patienceMs = patienceMs;
     this.presence = new Presence(env, () => ({ loops: [...this.#tasks.keys()], slots, busy: this.#engine.active }));
@@ -86,6 +95,7 @@ export class Worker {
 
   register(task: unknown): void {
     checkTask(task, "What is run");
+    if (!this.#isAside) checkNotSupervisor(task.name);
     const known = this.#tasks.get(task.name);
     if (known === task) return;
     if (known)
@@ -102,7 +112,7 @@ export class Worker {
   start(): void {
     if (this.#started || this.#stopped) return;
     this.#started = true;
-    this.presence.begin();
+    if (!this.#isAside) this.presence.begin();
     for (const name of this.#tasks.keys()) this.#work(name);
   }
 
@@ -176,7 +186,7 @@ export class Worker {
     this.#executing.add(claim.run.id);
     return {
       done: slice
-        .drive(() => begin(slice, task), this.#suspects.treat(slice.state))
+        .drive(() => begin(slice, task), this.#isAside ? "execute" : this.#suspects.treat(slice.state))
         .finally(() => {
           this.#executing.delete(claim.run.id);
           this.#suspects.release(slice.state);

@@ -7,6 +7,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { type Goals, goalsOf } from "../sources/goals.js";
 import { familyOf } from "../sources/passes.js";
 import { secretsOf } from "../sources/setup.js";
+import { rulesOf, type SupervisorRules } from "../supervisor/rules.js";
 import { observeSources } from "../telemetry/gauges.js";
 import { doorTelemetry, TELEMETRY_KEYS, type TelemetryOptions } from "../telemetry/telemetry.js";
 import { appOf } from "./app.js";
@@ -21,6 +22,7 @@ import { isLoopback, Origins } from "./origins.js";
 import type { Parts } from "./parts.js";
 import { Recent } from "./recent.js";
 import { ServedLoop } from "./served-loop.js";
+import { observeAlerts, superviseAloud } from "./supervising.js";
 import { givenHolders, newToken, OWNER, storedHolders, type Token } from "./tokens.js";
 
 export interface ServiceOptions
@@ -34,7 +36,7 @@ export interface ServiceOptions
   /** Other sites whose pages may call it. Default: none. */
   origins?: readonly string[];
   limits?: Partial<Limits>;
-  /** Webhooks that are told of new requests. */
+  /** Webhooks that are told of new requests and alerts. */
   notify?: NotifyOptions | readonly NotifyOptions[];
   /** Rewards and objectives by loop, beside the recipes' own. */
   goals?: Readonly<Record<string, Goals>>;
@@ -42,6 +44,8 @@ export interface ServiceOptions
   interval?: Duration;
   /** With false, it takes work in and leaves executing it to other processes. */
   worker?: boolean;
+  /** Its rules, or false for none. It runs only where loops are executed. Default: on, with the default rules. */
+  supervisor?: SupervisorRules | false;
 }
 
 /** Loops at work, behind the HTTP API and the console. Made by `openService`. */
@@ -57,7 +61,18 @@ export interface Service {
   close(): Promise<void>;
 }
 
-const OWN_KEYS = [...TELEMETRY_KEYS, "notify", "goals", "tokens", "hosts", "origins", "limits", "interval", "worker"];
+const OWN_KEYS = [
+  ...TELEMETRY_KEYS,
+  "notify",
+  "goals",
+  "tokens",
+  "hosts",
+  "origins",
+  "limits",
+  "interval",
+  "worker",
+  "supervisor",
+];
 const PASSED_ON = OPEN_KEYS.filter((key) => !["tasks", "paused", "dryRun"].includes(key));
 const STRONG_TOKEN = 16;
 
@@ -81,6 +96,7 @@ function begin(
   const working = [...loops.values()].map((loop) => loop.keepReporting(intervalMs, closing));
   working.push(...hooks.map((hook) => keepNotifying(runtime, hook, telemetry, closing)));
   observeSources(telemetry.meter, runtime, loops);
+  observeAlerts(runtime, telemetry);
   const taken = Promise.all([...loops.values()].map(({ sources }) => sources.start()));
   if (worker) working.push(taken.then(() => (closing.aborted ? undefined : runtime.work())));
   return async () => {
@@ -132,6 +148,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   checkOneOf(lang, ["zh", "en"], "lang");
   const [limits, origins] = [limitsOf(options.limits), new Origins(options.hosts, options.origins)];
   const intervalMs = positiveMs(options.interval ?? "10s", "interval");
+  if (options.supervisor !== false) rulesOf(options.supervisor);
   const owned = process.env.LOOPWRIGHT_TOKEN?.trim();
   const tokens = [...(options.tokens ?? []), ...(owned ? [{ ...OWNER, token: owned }] : [])];
   givenHolders(tokens);
@@ -166,6 +183,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
     const around = { log: watching.log, clock: options.clock, backlog: limits.backlog };
     for (const entry of entries) loops.set(entry.prepared.task.name, new ServedLoop(runtime, entry, around));
     for (const loop of loops.values()) await loop.prepare().then(() => loop.sources.open());
+    if (worker && entries.length > 0) await superviseAloud(runtime, options.supervisor, goals, watching);
     const holders = givenHolders(tokens);
     const parts: Parts = {
       runtime,

@@ -2,13 +2,16 @@ import { allSecrets } from "../journal/secrets.js";
 import type { AnyTask } from "../runtime/context.js";
 import { type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { type Goals, goalsOf } from "../sources/goals.js";
 import { familyOf } from "../sources/passes.js";
 import { secretsOf } from "../sources/setup.js";
+import type { SupervisorRules } from "../supervisor/rules.js";
 import { type DoorTelemetry, doorTelemetry, type TelemetryOptions } from "../telemetry/telemetry.js";
 import { logFaults } from "./faults.js";
 import { type Listener, listen } from "./listen.js";
 import type { SetUpLoop } from "./loop-options.js";
 import { refusal, toFailure } from "./refusal.js";
+import { observeAlerts, superviseAloud } from "./supervising.js";
 import { givenHolders, holderOf, OWNER } from "./tokens.js";
 
 export interface WorkerOptions {
@@ -17,6 +20,9 @@ export interface WorkerOptions {
   tasks: readonly AnyTask[];
   open: OpenOptions;
   telemetry: TelemetryOptions;
+  supervisor: SupervisorRules | false;
+  /** Beside those of the recipes. */
+  goals: Record<string, Goals>;
   /** Where it answers health checks and gives its metrics. Default: nowhere. */
   address?: { host: string; port: number };
 }
@@ -66,6 +72,10 @@ export async function openWorker(options: WorkerOptions): Promise<WorkerService>
     options.open.secrets,
     ...loops.map(({ prepared, sources }) => secretsOf(prepared, sources)),
   ]);
+  const goals = goalsOf(
+    loops.map(({ prepared }) => prepared.recipe),
+    options.goals,
+  );
   const runtime = await open({ ...options.open, tasks, secrets, paused: true });
   let probed: Probed | undefined;
   let listener: Listener | undefined;
@@ -87,6 +97,8 @@ export async function openWorker(options: WorkerOptions): Promise<WorkerService>
     const parts = { runtime, telemetry, tokens, closing: false };
     probed = parts;
     logFaults(runtime, telemetry.log);
+    observeAlerts(runtime, telemetry);
+    await superviseAloud(runtime, options.supervisor, goals, telemetry);
     listener = address && (await listen((request) => answer(parts, request).catch(failed), address.host, address.port));
   } catch (error) {
     await close();

@@ -6,7 +6,7 @@ const some = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 export const en = {
-  pages: { inbox: "Inbox", runs: "Runs", overview: "Overview", "dead-letters": "Dead letters" },
+  pages: { inbox: "Inbox", runs: "Runs", overview: "Overview", alerts: "Alerts", "dead-letters": "Dead letters" },
   shell: {
     pages: "Pages",
     skip: "Skip to the content",
@@ -480,6 +480,17 @@ export const en = {
       seen: "Last seen",
     },
     state: { working: "Working", draining: "Stopping", gone: "Gone" },
+  },
+  alerts: {
+    lead: "The supervisor watches every loop, steps in when a model or tool is down, and steps back when it has recovered.",
+    none: "No alert is open",
+    unsupervised: "Nothing supervises these loops now, so this page may be out of date.",
+    incident: (number: number) => `Incident ${number}`,
+    decisions: "Decisions",
+    noDecisions: "It has had nothing to decide.",
+    failures: "The last failures",
+    columns: { run: "Run", step: "Step", code: "Error", at: "Time" },
+    action: { alert: "Alert", switch: "Switch", probe: "Probe", renew: "Renew", retry: "Retry", over: "Over" },
   },
   letters: {
     lead: "Items that could not become runs. They hold nothing else up.",

@@ -2,7 +2,7 @@ import type { Words } from "./en.js";
 import { switchesZh } from "./switches.js";
 
 export const zh: Words = {
-  pages: { inbox: "待办", runs: "运行", overview: "总览", "dead-letters": "未受理" },
+  pages: { inbox: "待办", runs: "运行", overview: "总览", alerts: "告警", "dead-letters": "未受理" },
   shell: {
     pages: "页面",
     skip: "跳到正文",
@@ -448,6 +448,17 @@ export const zh: Words = {
       seen: "最近心跳",
     },
     state: { working: "工作中", draining: "正在退出", gone: "已失联" },
+  },
+  alerts: {
+    lead: "监管程序关注所有流程：模型或工具不可用时自动介入，恢复后自动撤回。",
+    none: "没有未解除的告警",
+    unsupervised: "目前没有进程在监管这些流程，本页内容可能已过时。",
+    incident: (number) => `事件 ${number}`,
+    decisions: "决定",
+    noDecisions: "还没有需要决定的事项。",
+    failures: "最近的失败",
+    columns: { run: "运行", step: "步骤", code: "错误", at: "时间" },
+    action: { alert: "告警", switch: "切换", probe: "试探", renew: "续期", retry: "重试", over: "解除" },
   },
   letters: {
     lead: "这些条目没能开始运行（死信）。它们不会耽误其他工作。",

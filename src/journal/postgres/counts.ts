@@ -1,13 +1,15 @@
+import { ofTask } from "../columns.js";
 import type { Usage } from "../events.js";
 import { type Ends, joinIntervals, type Starts } from "../intervals.js";
 import type { Backlog, Interval, Tally, TrendFilter } from "../store.js";
+import { SUPERVISOR } from "../summary.js";
 import type { Queries } from "./database.js";
 import { where, whole } from "./reads.js";
 
 const SPENT = `sum(turns) AS turns, sum(tokens) AS tokens, sum(micro_usd) AS "microUsd"`;
 
 export async function readTally(db: Queries, task: string | undefined): Promise<Tally[]> {
-  const [sql, values] = where([["task = ?", task]]);
+  const [sql, values] = where([ofTask(task)]);
   const query = `SELECT task, status, reason, count(*) AS runs, sum(rounds) AS rounds, ${SPENT} FROM runs WHERE ${sql}
     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3 NULLS FIRST`;
   const rows = await db.search<Omit<Tally, "usage"> & Usage>(query, values);
@@ -31,7 +33,7 @@ export async function readTrend(db: Queries, filter: TrendFilter): Promise<Inter
   const by = <Row>(time: string, columns: string): Promise<Row[]> =>
     db.search(
       `SELECT task, floor((${time} - $1::float8) / $2::float8) AS place, ${columns} FROM runs
-       WHERE ${time} >= $3 AND ${time} < $4 AND ($5::text IS NULL OR task = $5) GROUP BY 1, 2`,
+       WHERE ${time} >= $3 AND ${time} < $4 AND ($5::text IS NULL AND task <> '${SUPERVISOR}' OR task = $5) GROUP BY 1, 2`,
       [since, stepMs, whole(since), whole(until), task],
     );
   const took = (share: number): string =>

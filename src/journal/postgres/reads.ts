@@ -1,6 +1,7 @@
 import {
   type EventRow,
   type NumberedRun,
+  ofTask,
   type PayloadColumns,
   RUN_COLUMNS,
   toEvent,
@@ -63,7 +64,7 @@ export class Reads {
   async runs(filter: RunFilter): Promise<StoredRun[]> {
     const [sql, values] = where([
       ["no IN (SELECT run FROM search WHERE strpos(text, ?) > 0)", filter.search],
-      ["task = ?", filter.task],
+      ofTask(filter.task),
       ["status = ?", filter.status],
       ["reason = ?", filter.reason],
       ["created_at >= ?", whole(filter.since)],

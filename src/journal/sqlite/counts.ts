@@ -1,11 +1,13 @@
+import { ofTask } from "../columns.js";
 import type { Usage } from "../events.js";
 import { type Ends, joinIntervals, type Starts } from "../intervals.js";
 import type { Backlog, Interval, Tally, TrendFilter } from "../store.js";
+import { SUPERVISOR } from "../summary.js";
 import { where } from "./reads.js";
 import type { Rows } from "./rows.js";
 
 export function readTally(rows: Rows, task: string | undefined): Tally[] {
-  const [sql, values] = where([["task = ?", task]]);
+  const [sql, values] = where([ofTask(task)]);
   const query = `SELECT task, status, reason, count(*) AS runs, sum(rounds) AS rounds, sum(turns) AS turns,
     sum(tokens) AS tokens, sum(micro_usd) AS microUsd FROM runs WHERE ${sql} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`;
   return rows
@@ -29,7 +31,7 @@ export function readTrend(rows: Rows, filter: TrendFilter): Interval[] {
   const values = { ...filter, task: filter.task ?? null };
   const by = (time: string, columns: string, from: string): string =>
     `SELECT task, CAST((${time} - @since) / @stepMs AS INTEGER) AS place, ${columns} FROM ${from}
-     AND ${time} >= @since AND ${time} < @until AND (@task IS NULL OR task = @task) GROUP BY 1, 2`;
+     AND ${time} >= @since AND ${time} < @until AND coalesce(task = @task, task <> '${SUPERVISOR}') GROUP BY 1, 2`;
   const starts = by(
     "created_at",
     `count(*) AS started, sum(escalations > 0) AS escalated, sum(turns) AS turns, sum(tokens) AS tokens,

@@ -1,6 +1,7 @@
 import {
   type EventRow,
   type NumberedRun,
+  ofTask,
   type PayloadColumns,
   RUN_COLUMNS,
   toEvent,
@@ -52,7 +53,7 @@ export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
   const [from, no] = byText ? ["search CROSS JOIN runs ON no = run", "run"] : [joined, "no"];
   const [sql, values] = where([
     ["instr(text, ?) > 0", search],
-    ["task = ?", filter.task],
+    ofTask(filter.task),
     ["status = ?", filter.status],
     ["reason = ?", filter.reason],
     ["created_at >= ?", filter.since],

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { refusal } from "../refusal.js";
 import type { Holder } from "../tokens.js";
+import { ALERT_ROUTES } from "./alerts.js";
 import { DEAD_LETTER_ROUTES } from "./dead-letters.js";
 import { FOLLOW_ROUTES } from "./follow.js";
 import { HOOK_ROUTES } from "./hooks.js";
@@ -72,5 +73,6 @@ export const ROUTES: readonly Route[] = [
   ...SWITCH_ROUTES,
   ...HOOK_ROUTES,
   ...OVERVIEW_ROUTES,
+  ...ALERT_ROUTES,
   ...MEASURE_ROUTES,
 ];

@@ -4,7 +4,7 @@ import { checkKeys, checkName, checkOneOf, misuse } from "../../runtime/definiti
 import type { Language } from "../../runtime/wording.js";
 import { FORMATS, type Format, VARIABLES } from "./formats.js";
 
-/** A webhook that is told of new requests. */
+/** A webhook that is told of new requests and alerts. */
 export interface NotifyOptions {
   url: string;
   /** Where people reach the console. Links begin with it. */
@@ -20,6 +20,8 @@ export interface NotifyOptions {
   loops?: readonly string[];
   /** The lowest that is told of. Default: `"low"`. */
   priority?: Priority;
+  /** Whether it is told of the supervisor's alerts too. Default: true. */
+  alerts?: boolean;
   /** Default: the service's. */
   lang?: Language;
 }
@@ -31,11 +33,12 @@ export interface Hook extends Pick<NotifyOptions, "url" | "publicUrl" | "secret"
   headers: Headers;
   body: JsonObject;
   priorities: readonly Priority[];
+  alerts: boolean;
   lang: Language;
 }
 
 export const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;
-const KEYS = ["url", "publicUrl", "format", "headers", "secret", "body", "loops", "priority", "lang"];
+const KEYS = ["url", "publicUrl", "format", "headers", "secret", "body", "loops", "priority", "alerts", "lang"];
 
 // No error here repeats a URL or a header's value: they are the webhook's keys.
 
@@ -67,10 +70,11 @@ function bodyOf(given: unknown): JsonObject {
 function hookOf(options: NotifyOptions, usual: Language, served: readonly string[]): Hook {
   if (!isObject(options as unknown)) throw misuse("notify must hold settings, such as url and publicUrl.");
   checkKeys(options, KEYS, "notify");
-  const { format: name = "json", headers = {}, secret, priority = "low", lang = usual } = options;
+  const { format: name = "json", headers = {}, secret, priority = "low", alerts = true, lang = usual } = options;
   checkOneOf(name, Object.keys(FORMATS), "notify: format");
   checkOneOf(priority, PRIORITIES, "notify: priority");
   checkOneOf(lang, ["zh", "en"], "notify: lang");
+  if (typeof alerts !== "boolean") throw misuse("notify: alerts must be true or false.");
   const format = FORMATS[name];
   if (secret !== undefined && !format.sign) throw misuse("notify: secret is for the format feishu. Use headers.");
   if (secret !== undefined) checkName(secret, "notify: secret");
@@ -80,7 +84,7 @@ function hookOf(options: NotifyOptions, usual: Language, served: readonly string
   const [{ href: url }, { origin, pathname }] = [urlOf(options.url, "url"), urlOf(options.publicUrl, "publicUrl")];
   return {
     id: sha256(JSON.stringify([url, loops, priority])).slice(0, 16),
-    ...{ url, format, secret, loops, lang },
+    ...{ url, format, secret, loops, alerts, lang },
     publicUrl: origin + pathname.replace(/\/?$/, "/"),
     headers: headersOf(headers),
     body: bodyOf(options.body ?? format.body),

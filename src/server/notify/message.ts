@@ -8,7 +8,7 @@ import { type Hook, PLACEHOLDER } from "./hook.js";
 /** How many requests a message about many quotes. */
 export const QUOTED = 3;
 /** Slack takes 3,000 characters in a block, and escaping may make five of one. */
-const MAX_QUOTED = 450;
+export const MAX_QUOTED = 450;
 
 const WORDS = {
   en: {
@@ -33,11 +33,15 @@ const WORDS = {
 
 export type Quoted = Request & { task: string };
 
-function variablesOf({ format, lang, publicUrl }: Hook, quoted: readonly Quoted[], count: number): Variables {
-  const [words, first] = [WORDS[lang], quoted[0] as Quoted];
-  // One line each, so that a product's name cannot pass for another request.
-  const inert = (text: string, most = 80): string =>
+/** One line each, so that a product's name cannot pass for another request. */
+export const inertFor =
+  ({ format }: Hook) =>
+  (text: string, most = 80): string =>
     format.escape(clipped(text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]+/gu, " "), most));
+
+function variablesOf(hook: Hook, quoted: readonly Quoted[], count: number): Variables {
+  const { lang, publicUrl } = hook;
+  const [words, first, inert] = [WORDS[lang], quoted[0] as Quoted, inertFor(hook)];
   const lines = quoted.map((request) => inert(summaryIn(request, lang), MAX_QUOTED / quoted.length));
   const what = count > 1 ? words.many(count) : `${words[first.kind]} · ${inert(first.run)}`;
   return {
@@ -65,8 +69,12 @@ function filled(template: Json, variables: Variables): Json {
   return Object.fromEntries(Object.entries(template).map(([key, value]) => [key, filled(value, variables)]));
 }
 
+export function messageOf(hook: Hook, variables: Variables): JsonObject {
+  const signature = hook.secret === undefined ? {} : hook.format.sign?.(hook.secret, Date.now());
+  return { ...(filled(hook.body, variables) as JsonObject), ...signature };
+}
+
 /** The message about `count` requests, of which the most pressing are quoted. */
 export function messageAbout(hook: Hook, quoted: readonly Quoted[], count: number): JsonObject {
-  const signature = hook.secret === undefined ? {} : hook.format.sign?.(hook.secret, Date.now());
-  return { ...(filled(hook.body, variablesOf(hook, quoted, count)) as JsonObject), ...signature };
+  return messageOf(hook, variablesOf(hook, quoted, count));
 }

@@ -1,26 +1,22 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { backoffMs, retryAfterMs } from "../../harness/retry.js";
-import { codeOf, LoopwrightError } from "../../journal/errors.js";
 import { PRIORITIES } from "../../journal/events.js";
-import type { JsonObject } from "../../journal/json.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { DOOR_VALUES } from "../../runtime/storage.js";
 import type { Request } from "../../runtime/views.js";
 import type { DoorTelemetry } from "../../telemetry/telemetry.js";
+import { alertOnce } from "./alerts.js";
 import type { Hook } from "./hook.js";
 import { messageAbout, QUOTED } from "./message.js";
+import { type Pace, sendOnce } from "./sending.js";
 
 /** A webhook's place, which the servers of one store share. */
-interface Place {
+interface Place extends Pace {
   /** Requests opened before this are dealt with. */
   since: number;
   /** So are these, each with the time at which it opened. */
   told: [id: string, openedAt: number][];
   /** When the last few messages went. */
   sentAt: number[];
-  /** Nobody sends before this: a server is sending, or the webhook has asked for a pause. */
-  notBefore: number;
-  failures: number;
 }
 
 type Seen = Pick<Request, "id" | "openedAt" | "priority">;
@@ -31,9 +27,6 @@ const MINUTE = 60_000;
 const OVERLAP_MS = MINUTE;
 const MAX_REMEMBERED = 2000;
 const MESSAGES_A_MINUTE = 5;
-const TIMEOUT_MS = 10_000;
-const LEASE_MS = 3 * TIMEOUT_MS;
-const RETRY = { attempts: Number.POSITIVE_INFINITY, delayMs: 1000, maxDelayMs: 5 * MINUTE };
 const PAGE = 500;
 
 async function openSince(runtime: Runtime, { loops, priorities }: Hook, since: number): Promise<Seen[]> {
@@ -61,43 +54,6 @@ function moved(place: Place, told: readonly Seen[], upTo: number): Place {
   return { ...place, since, told: all.filter(([, openedAt]) => openedAt >= since) };
 }
 
-/** The start of an answer, however long it is. */
-async function startOf(response: Response): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of response.body ?? []) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > 4096) break;
-  }
-  return bytes.toString();
-}
-
-/** Gives what went wrong, if anything did, in words that hold neither the URL nor what was sent. */
-async function post(hook: Hook, message: JsonObject): Promise<{ error: Error; pauseMs?: number } | undefined> {
-  const failure = (why: string): Error => new LoopwrightError("WEBHOOK_FAILED", `${new URL(hook.url).host}: ${why}`);
-  try {
-    const [{ url, headers, format }, signal] = [hook, AbortSignal.timeout(TIMEOUT_MS)];
-    const response = await fetch(url, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(message),
-      redirect: "manual",
-      signal,
-    });
-    const answer = await startOf(response);
-    // Slack names its errors with one word, such as `channel_is_archived`.
-    const why = response.ok
-      ? format.refusal?.(answer)
-      : `HTTP ${response.status} ${/^[a-z_]{1,60}$/.exec(answer) ?? ""}`;
-    if (why === undefined) return undefined;
-    return {
-      error: failure(why.trim().slice(0, 200)),
-      pauseMs: retryAfterMs(response.headers.get("retry-after"), Date.now()),
-    };
-  } catch (error) {
-    return { error: failure(codeOf((error as Error).cause) ?? (error as Error).name) };
-  }
-}
-
 /** Sends at most one message. */
 async function notifyOnce(runtime: Runtime, hook: Hook, telemetry: DoorTelemetry): Promise<void> {
   const [values, key, now] = [runtime[DOOR_VALUES], `notify/${hook.id}`, Date.now()];
@@ -121,25 +77,22 @@ async function notifyOnce(runtime: Runtime, hook: Hook, telemetry: DoorTelemetry
       return { ...request, task: (await runtime.get(request.run))?.task ?? "" };
     }),
   );
-  // Of two servers, the one whose change holds sends. If it dies meanwhile, the message goes again when its lease ends.
-  if (!(await keep({ ...place, notBefore: Date.now() + LEASE_MS }, stored.version))) return;
-  const failed = await post(hook, messageAbout(hook, quoted, batch.length));
-  if (failed) {
-    telemetry.lost("notice", failed.error);
-    const pauseMs = Math.max(
-      Math.min(failed.pauseMs ?? 0, 60 * MINUTE),
-      backoffMs(RETRY, place.failures, Math.random()),
-    );
-    await keep({ ...place, failures: place.failures + 1, notBefore: Date.now() + pauseMs }, stored.version + 1);
+  if (
+    !(await sendOnce(
+      hook,
+      messageAbout(hook, quoted, batch.length),
+      { place, version: stored.version, keep },
+      telemetry,
+    ))
+  )
     return;
-  }
   const upTo = Math.min(now - OVERLAP_MS, ...fresh.slice(batch.length).map(({ openedAt }) => openedAt));
   const pace = { sentAt: [...sentAt, Date.now()], notBefore: Date.now() + 1000, failures: 0 };
   await keep({ ...moved(place, batch, upTo), ...pace }, stored.version + 1);
   telemetry.log.info({ requests: batch.length, request: batch[0]?.id }, "notice sent");
 }
 
-/** Tells a webhook of new requests, whichever process opened them, until the signal aborts. A message in flight finishes. */
+/** Tells a webhook of new requests and alerts, whichever process raised them, until the signal aborts. A message in flight finishes. */
 export async function keepNotifying(
   runtime: Runtime,
   hook: Hook,
@@ -148,6 +101,7 @@ export async function keepNotifying(
 ): Promise<void> {
   while (!signal.aborted) {
     await notifyOnce(runtime, hook, telemetry).catch((error) => telemetry.lost("notice", error));
+    if (hook.alerts) await alertOnce(runtime, hook, telemetry).catch((error) => telemetry.lost("notice", error));
     await delay(POLL_MS, undefined, { signal }).catch(() => {});
   }
 }

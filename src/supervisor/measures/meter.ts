@@ -1,4 +1,5 @@
 import { isDryTask } from "../../journal/forks.js";
+import { SUPERVISOR } from "../../journal/summary.js";
 import { checkTimeZone, endOfDay } from "../../runtime/days.js";
 import { checkKeys, type Duration, positiveMs } from "../../runtime/definition.js";
 import { ENVIRONMENT, type Journal } from "../../runtime/environment.js";
@@ -24,7 +25,7 @@ export interface MeterOptions {
   onCall?(call: Call): void;
 }
 
-export const isMeasured = (task: string): boolean => task !== "supervisor" && !isDryTask(task);
+export const isMeasured = (task: string): boolean => task !== SUPERVISOR && !isDryTask(task);
 
 const MAX_TOOL_CALLS = 100;
 const AGE_EVERY_MS = 5000;

@@ -50,6 +50,7 @@ interface Open {
   attempt?: EventOf<"attempt.started">;
   /** Its last attempt or lookup failed. */
   failing?: boolean;
+  effect?: boolean;
 }
 
 const NESTED: ReadonlySet<StepKind> = new Set(["agent", "loop", "graph"]);
@@ -196,6 +197,7 @@ export class Reading {
     if (event.type === "attempt.started") {
       open.attempt = event;
       open.name = event.source ?? open.name;
+      open.effect = event.key !== undefined;
     } else if (event.finding === "unreachable" || (event.finding === "failed" && event.by === undefined))
       this.#call(open, event, event.finding === "failed" ? "refused" : "failed", to);
   }
@@ -210,7 +212,7 @@ export class Reading {
 
   #call(
     open: Open,
-    { path, seq, at, error }: Pick<Call, "path" | "seq" | "at" | "error">,
+    { path, seq, at, error, fallback }: Pick<Call, "path" | "seq" | "at" | "error" | "fallback">,
     how: "ok" | "failed" | "refused",
     to: Listener | undefined,
   ): void {
@@ -218,7 +220,7 @@ export class Reading {
     const final = how === "refused";
     open.failing = !ok;
     if (!to) return;
-    const { kind, name, attempt } = open;
+    const { kind, name, attempt, effect } = open;
     const { run, loop } = this;
     const rateLimited = !ok && isRateLimit(error);
     const sums = to.sums(kind, name, loop, at);
@@ -230,7 +232,7 @@ export class Reading {
     if (attempt) sums.latency.note(at - attempt.at);
     const startedAt = attempt?.at ?? at;
     const place = attempt?.place;
-    to.called({ kind, name, loop, run, path, seq, at, startedAt, ok, error, final, place, rateLimited });
+    to.called({ kind, name, loop, run, path, seq, at, startedAt, ok, error, final, place, fallback, effect, rateLimited });
   }
 
   /** A reservation is counted with its correction, so that no window has the one without the other. */

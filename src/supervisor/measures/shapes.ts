@@ -94,6 +94,10 @@ export interface Call {
   final?: boolean;
   /** Which of a model's fallbacks it was. */
   place?: number;
+  /** Of a model that failed: there is another behind it. */
+  fallback?: true;
+  /** The tool has an outside effect. */
+  effect?: boolean;
   rateLimited: boolean;
 }
 

@@ -1,0 +1,81 @@
+import type { JournalEvent } from "../journal/events.js";
+import { SUPERVISOR } from "../journal/summary.js";
+import { checkKeys, checkOneOf, count } from "../runtime/definition.js";
+import { JOURNAL } from "../runtime/environment.js";
+import type { Runtime } from "../runtime/runtime.js";
+import type { Language } from "../runtime/wording.js";
+import type { Decision } from "./shapes.js";
+import { type Lap, WATCH, type Watched } from "./watch.js";
+import { summaryOf } from "./wording.js";
+
+/** A decision as people read it. */
+export interface Decided extends Omit<Decision, "requests" | "since" | "notable"> {
+  summary: string;
+}
+
+export interface DecisionQuery {
+  /** The `next` of the page before. */
+  after?: number;
+  /** The decisions of one look stay together, so a page may have a few more. Default: 50. */
+  limit?: number;
+  /** Default: `"en"`. */
+  lang?: Language;
+}
+
+const PAGE = 200;
+
+export function worded(decision: Decision, lang: Language): Decided {
+  const { requests, since: _, notable: __, ...rest } = decision;
+  const evidence = requests
+    ? { ...rest.evidence, figures: { ...rest.evidence.figures, runs: requests.length } }
+    : rest.evidence;
+  return { ...rest, evidence, summary: summaryOf(decision, lang) };
+}
+
+/** What an event of the supervisor's run says was decided. Renewals are left out. */
+export function decisionsIn(event: JournalEvent): Decision[] {
+  if (event.type !== "step.ended" || event.path !== WATCH || event.status !== "done") return [];
+  return (event.payload as unknown as Watched).decisions.filter(({ action }) => action !== "renew");
+}
+
+/** What the supervisor has decided, newest first, whichever process it was in. */
+export async function decisions(
+  runtime: Runtime,
+  query: DecisionQuery = {},
+): Promise<{ decisions: Decided[]; next: number | null }> {
+  checkKeys(query, ["after", "limit", "lang"], "A query for decisions");
+  const [{ lang = "en" }, limit, found] = [query, count(query.limit ?? 50, "limit"), [] as Decided[]];
+  checkOneOf(lang, ["zh", "en"], "lang");
+  const last = await lastEventOf(runtime);
+  let upTo = query.after === undefined ? last : Math.min(last, count(query.after, "after") - 1);
+  for (; upTo > 0; upTo -= PAGE) {
+    const page = await runtime.events(SUPERVISOR, { after: Math.max(0, upTo - PAGE), limit: Math.min(upTo, PAGE) });
+    for (const event of page.reverse()) {
+      const own = decisionsIn(event);
+      if (own.length > 0 && found.length >= limit) return { decisions: found, next: event.seq + 1 };
+      found.push(...own.toReversed().map((decision) => worded(decision, lang)));
+    }
+  }
+  return { decisions: found, next: null };
+}
+
+export async function lastEventOf(runtime: Runtime): Promise<number> {
+  return (await runtime[JOURNAL].store.run(SUPERVISOR))?.seq ?? 0;
+}
+
+/** The alerts of the incidents that are not over, newest first. */
+export async function alerts(runtime: Runtime, options: { lang?: Language } = {}): Promise<Decided[]> {
+  checkKeys(options, ["lang"], "alerts");
+  checkOneOf(options.lang ?? "en", ["zh", "en"], "lang");
+  const lap = (await lastEventOf(runtime)) > 0 ? ((await runtime.input(SUPERVISOR)) as Lap | null) : null;
+  return Object.values(lap?.state.alerts ?? {})
+    .reverse()
+    .map((alert) => worded(alert, options.lang ?? "en"));
+}
+
+/** Whether some process seems to be at it. One that was killed is believed for 15 seconds. */
+export async function isSupervised(runtime: Runtime): Promise<boolean> {
+  const run = await runtime.get(SUPERVISOR);
+  const isAtWork = run?.status === "running" || (run?.status === "queued" && Date.now() - run.updatedAt < 5000);
+  return isAtWork && (await runtime.workers()).some(({ state }) => state === "working");
+}
