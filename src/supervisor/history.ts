@@ -5,7 +5,7 @@ import { JOURNAL } from "../runtime/environment.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
 import type { Decision } from "./shapes.js";
-import { type Lap, WATCH, type Watched } from "./watch.js";
+import { WATCH, type Watched } from "./watch.js";
 import { summaryOf } from "./wording.js";
 
 /** A decision as people read it. */
@@ -34,7 +34,7 @@ export function worded(decision: Decision, lang: Language): Decided {
 
 /** What an event of the supervisor's run says was decided. Renewals are left out. */
 export function decisionsIn(event: JournalEvent): Decision[] {
-  if (event.type !== "step.ended" || event.path !== WATCH || event.status !== "done") return [];
+  if (event.type !== "step.ended" || !event.path.startsWith(WATCH) || event.status !== "done") return [];
   return (event.payload as unknown as Watched).decisions.filter(({ action }) => action !== "renew");
 }
 
@@ -67,10 +67,8 @@ export async function lastEventOf(runtime: Runtime): Promise<number> {
 export async function alerts(runtime: Runtime, options: { lang?: Language } = {}): Promise<Decided[]> {
   checkKeys(options, ["lang"], "alerts");
   checkOneOf(options.lang ?? "en", ["zh", "en"], "lang");
-  const lap = (await lastEventOf(runtime)) > 0 ? ((await runtime.input(SUPERVISOR)) as Lap | null) : null;
-  return Object.values(lap?.state.alerts ?? {})
-    .reverse()
-    .map((alert) => worded(alert, options.lang ?? "en"));
+  const open = ((await runtime.get(SUPERVISOR))?.result ?? []) as unknown as Decision[];
+  return open.toReversed().map((alert) => worded(alert, options.lang ?? "en"));
 }
 
 /** Whether some process seems to be at it. One that was killed is believed for 15 seconds. */

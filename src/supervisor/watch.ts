@@ -10,25 +10,27 @@ import type { Rules } from "./rules.js";
 import { type Decision, newState, type State } from "./shapes.js";
 
 /** The input of each lap but the first. */
-export interface Lap {
+interface Lap {
   lap: number;
   state: State;
 }
 
-/** The result of a lap's step `watch`. */
+/** The result of a step `watch`. */
 export interface Watched {
   decisions: Decision[];
   state: State;
 }
 
-export const WATCH = "watch";
+export const WATCH = "watch ";
+/** A new lap may go to another worker, which must first read its windows, so one lap sees many decisions through. */
+const LAP = 50;
 const THOROUGH_EVERY = 5;
 /** A failure in this process brings the next look forward to this. */
 const SOON_MS = 50;
 
 /**
- * The driver. A lap is one step that looks until there is something to decide, and one that acts. So a quiet day stores
- * nothing, and whatever gives a run to one process at a time does the same for the supervisor.
+ * The driver. One step looks until there is something to decide, and the next acts. So a quiet day stores nothing, and
+ * whatever gives a run to one process at a time does the same for the supervisor. The run's result is the open alerts.
  */
 export class Watch {
   readonly task: AnyTask;
@@ -54,9 +56,16 @@ export class Watch {
     this.task = task<Lap | null, never>({
       name: SUPERVISOR,
       run: async (input, ctx) => {
-        const { lap, state: before } = input ?? { lap: 0, state: newState() };
-        const { decisions, state } = await ctx.step(WATCH, ({ signal }) => this.#watch(before, signal));
-        await ctx.step("act", ({ signal }) => this.#act(decisions, lap, signal));
+        let { lap, state } = input ?? { lap: 0, state: newState() };
+        for (let turn = 1; turn <= LAP; turn++) {
+          const before = state;
+          const watched = await ctx.step(`${WATCH}${turn}`, ({ signal }) => this.#watch(before, signal));
+          state = watched.state;
+          if (watched.decisions.some(({ action }) => action === "alert" || action === "over"))
+            ctx.report(Object.values(state.alerts));
+          await ctx.step(`act ${turn}`, ({ signal }) => this.#act(watched.decisions, `${lap}/${turn}`, signal));
+        }
+        this.isLooking = false;
         return ctx.continueWith({ lap: lap + 1, state });
       },
     });
@@ -129,10 +138,10 @@ export class Watch {
   }
 
   /** A step that throws would end the run, so this waits for a store that is out of reach, and reports anything else. */
-  async #act(decisions: readonly Decision[], lap: number, signal: AbortSignal): Promise<void> {
+  async #act(decisions: readonly Decision[], turn: string, signal: AbortSignal): Promise<void> {
     for (let index = 0; index < decisions.length && !signal.aborted; ) {
       try {
-        await carryOut(this.#env, decisions[index] as Decision, `${SUPERVISOR}/${lap}/${index}`);
+        await carryOut(this.#env, decisions[index] as Decision, `${SUPERVISOR}/${turn}/${index}`);
         index++;
       } catch (error) {
         if (signal.aborted) return;

@@ -217,3 +217,16 @@ test.each([
 ])("the rules %j are refused", async (rules, message) => {
   await expect(supervise(await rig().deploy(), { rules } as never)).rejects.toThrow(message);
 });
+
+test("its history is bounded: after 50 decisions it goes on in a new lap, with its alert still open", async () => {
+  const { post, health } = caller();
+  const it = await supervised([post]);
+  health.down = true;
+  await it.pass(1, post, { each: 12 });
+  await it.pass(56, undefined, { seconds: 1260 });
+  expect((await it.runtime.events("supervisor")).filter(({ type }) => type === "run.continued")).toHaveLength(1);
+  expect([await it.story(), await alerts(it.runtime)]).toMatchObject([
+    ["alert outage", "intake post paused"],
+    [{ incident: 1 }],
+  ]);
+});
