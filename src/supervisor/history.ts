@@ -1,7 +1,7 @@
 import type { JournalEvent } from "../journal/events.js";
 import { SUPERVISOR } from "../journal/summary.js";
 import { checkKeys, checkOneOf, count } from "../runtime/definition.js";
-import { JOURNAL } from "../runtime/environment.js";
+import { ENVIRONMENT } from "../runtime/environment.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
 import type { Decision } from "./shapes.js";
@@ -60,7 +60,7 @@ export async function decisions(
 }
 
 export async function lastEventOf(runtime: Runtime): Promise<number> {
-  return (await runtime[JOURNAL].store.run(SUPERVISOR))?.seq ?? 0;
+  return (await runtime[ENVIRONMENT].store.run(SUPERVISOR))?.seq ?? 0;
 }
 
 /** The alerts of the incidents that are not over, newest first. */

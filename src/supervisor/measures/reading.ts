@@ -232,7 +232,23 @@ export class Reading {
     if (attempt) sums.latency.note(at - attempt.at);
     const startedAt = attempt?.at ?? at;
     const place = attempt?.place;
-    to.called({ kind, name, loop, run, path, seq, at, startedAt, ok, error, final, place, fallback, effect, rateLimited });
+    to.called({
+      kind,
+      name,
+      loop,
+      run,
+      path,
+      seq,
+      at,
+      startedAt,
+      ok,
+      error,
+      final,
+      place,
+      fallback,
+      effect,
+      rateLimited,
+    });
   }
 
   /** A reservation is counted with its correction, so that no window has the one without the other. */
