@@ -3,7 +3,7 @@ import { RUN_STATUSES } from "../journal/events.js";
 import { isObject, type Json, type JsonObject, plain } from "../journal/json.js";
 import type { Grant } from "../runtime/answers.js";
 import { checkName, type Duration, misuse, toMs } from "../runtime/definition.js";
-import type { StandIn } from "../runtime/rehearsal.js";
+import type { StandIn } from "../runtime/environment.js";
 import { faultIn } from "./match.js";
 
 /** A file's content, written into the case. */

@@ -5,10 +5,8 @@ import { Vault } from "../journal/secrets.js";
 import { openSqliteStore } from "../journal/sqlite/store.js";
 import { type Caps, CapsInForce } from "../runtime/caps.js";
 import { systemClock } from "../runtime/clock.js";
-import type { Environment } from "../runtime/environment.js";
+import type { Environment, Rehearsal } from "../runtime/environment.js";
 import { releaseHeld } from "../runtime/held.js";
-import { Ledger } from "../runtime/ledger.js";
-import type { Rehearsal } from "../runtime/rehearsal.js";
 import { Switchboard } from "../runtime/switchboard.js";
 
 /** All that an eval's trials share: a temporary folder, the providers' rates and the spending limit. */
@@ -38,9 +36,9 @@ export async function withCommons<T>(
     };
     // Its clock stands still, so that midnight does not renew the limit, and on a day that no trial will see the end of.
     const clock = { ...systemClock, now: () => Date.UTC(9999, 0) };
-    const ledger = usd === undefined ? undefined : new Ledger({ ...commons, clock }, "eval");
-    return await use({ folder, commons, ledger }).finally(async () => {
-      await Promise.all([releaseHeld(commons), ledger?.close()]);
+    const payer = usd === undefined ? undefined : { env: { ...commons, clock }, loop: "eval" };
+    return await use({ folder, commons, payer }).finally(async () => {
+      await Promise.all([releaseHeld(commons), payer && releaseHeld(payer.env)]);
       await store.close();
     });
   } finally {

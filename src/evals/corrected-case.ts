@@ -2,7 +2,7 @@ import type { EventOf, JournalEvent } from "../journal/events.js";
 import { canonical, isObject, type Json, type JsonObject } from "../journal/json.js";
 import type { Grant } from "../runtime/answers.js";
 import type { Duration } from "../runtime/definition.js";
-import type { StandIn } from "../runtime/rehearsal.js";
+import type { StandIn } from "../runtime/environment.js";
 import type { Run } from "../runtime/views.js";
 import type { Case, Expectation, Move } from "./case.js";
 import { fits } from "./match.js";

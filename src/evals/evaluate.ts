@@ -96,7 +96,7 @@ async function checkLoops(configurations: readonly Configuration[], { commons, j
     const unpriced = models
       .flatMap((each) => (each ? chainOf(toModel(each as Model)) : []))
       .find((each) => !each.pricing());
-    if (commons.ledger && unpriced) throw unpricedError(unpriced.name);
+    if (commons.payer && unpriced) throw unpricedError(unpriced.name);
   }
 }
 

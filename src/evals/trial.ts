@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { LanguageModel, Model } from "../harness/model.js";
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import { allSecrets } from "../journal/secrets.js";
+import { REHEARSAL, type Rehearsal, type StandIn } from "../runtime/environment.js";
 import { DAILY_SPEND } from "../runtime/ledger.js";
 import { type OpenOptions, open } from "../runtime/open.js";
-import { REHEARSAL, type Rehearsal, type StandIn } from "../runtime/rehearsal.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Prepared } from "../sources/intake.js";
 import { Passes } from "../sources/passes.js";
@@ -165,7 +165,7 @@ class Playing {
   }
 
   async #troubleIn(runtime: Runtime, { outage, unpriced }: Witness): Promise<Trouble | undefined> {
-    if (unpriced && this.#terms.commons.ledger) throw unpricedError(unpriced);
+    if (unpriced && this.#terms.commons.payer) throw unpricedError(unpriced);
     if (this.#terms.signal.aborted) return this.#interruption;
     if ((await runtime.runs({ reason: DAILY_SPEND, limit: 1 })).length > 0) return { kind: "spend", message: "" };
     if (outage) return { kind: "outage", message: outage };

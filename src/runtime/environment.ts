@@ -4,7 +4,6 @@ import type { Vault } from "../journal/secrets.js";
 import type { Delivery, OutsideEvent, Store } from "../journal/store.js";
 import type { CapsInForce } from "./caps.js";
 import type { Clock } from "./clock.js";
-import type { Rehearsal } from "./rehearsal.js";
 import type { Schema } from "./schema.js";
 import type { Switchboard } from "./switchboard.js";
 import type { ToolsSeen } from "./tools-seen.js";
@@ -57,6 +56,22 @@ export interface Environment {
     from: { parent: string; role?: string },
   ) => Promise<void>;
 }
+
+/** What a tool's call is taken to have come to. */
+export type StandIn = { output?: Json } | { error: string };
+
+/** What makes a dry run one of many, each in a store of its own. */
+export interface Rehearsal {
+  /** Answers an approved call in place of its tool and its `preview`, or gives nothing to leave the call to them. */
+  standIn(tool: string): StandIn | undefined;
+  /** Where they all take their places at a provider, and count against its rate. */
+  commons: Environment;
+  /** Whose cap is the one limit on what they all spend. It takes the place of every daily cap. */
+  payer: { env: Environment; loop: string } | undefined;
+}
+
+/** Under this, `open` takes a `Rehearsal`. It is not part of the public API. */
+export const REHEARSAL: unique symbol = Symbol.for("loopwright.rehearsal");
 
 /** What a store is read with. */
 export type Journal = Pick<Environment, "store" | "clock">;

@@ -148,7 +148,10 @@ const newDay = (endsAt: number): Omit<Day, "refusedUnder"> => ({
 
 /** Nothing for a loop with no daily cap, whose spending is not counted. */
 export function ledgerOf(env: Environment, filedUnder: string): Ledger | undefined {
-  if (env.rehearsal) return env.rehearsal.ledger;
+  if (env.rehearsal) {
+    const { payer } = env.rehearsal;
+    return payer && ledgerOf(payer.env, payer.loop);
+  }
   // A dry fork's models cost real money.
   const task = loopOf(filedUnder);
   if (env.caps?.microUsdPerDay(task) === undefined) return undefined;

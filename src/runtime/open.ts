@@ -8,9 +8,9 @@ import type { AnyTask } from "./context.js";
 import { checkTask } from "./ctx.js";
 import { checkKeys, checkOneOf, count, type Duration, toMs } from "./definition.js";
 import type { Permissions } from "./environment.js";
+import { REHEARSAL, type Rehearsal } from "./environment.js";
 import { checkPermissions } from "./permissions.js";
 import { openPlace } from "./places.js";
-import { REHEARSAL, type Rehearsal } from "./rehearsal.js";
 import { Runtime } from "./runtime.js";
 
 export const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;

@@ -47,7 +47,7 @@ async function faultOf(env: Environment, call: EndedCall, { role, events }: Stre
     (parent, name) => ({ slice, name, parent }),
     undefined,
   ) as Caller;
-  const tool = env.toolsSeen?.get(call.loop, call.tool);
+  const tool = env.toolsSeen?.get(call.loop, call.tool) as AnyTask | undefined;
   const contract = tool && contractOf(tool);
   if (whyNotAllowed(caller, contract ?? { name: call.tool, effect: "read" })) return "FORBIDDEN";
   if (!tool || !contract) return undefined;

@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from "react";
-import { POSITIONS, type SwitchKind } from "../../../src/journal/switch-terms.js";
+import type { POSITIONS, SwitchKind } from "../../../src/journal/switch-terms.js";
 import { path, post } from "../api/client.js";
 import { useRead } from "../api/queries.js";
 import type { Switch, SwitchTargets } from "../api/shapes.js";
@@ -7,6 +7,15 @@ import { Confirm } from "../parts/confirm.js";
 import { useWords } from "../words/language.js";
 
 const LIMITED = "limited";
+/** The type holds this to the server's own table. */
+const CHOICES: typeof POSITIONS = {
+  model: ["fallback"],
+  mode: ["rules-only"],
+  tool: ["off", "fallback"],
+  intake: ["paused"],
+  concurrency: [],
+  spend: ["stopped"],
+};
 
 function Field({ label, children }: { label: string; children(id: string): ReactNode }) {
   const id = useId();
@@ -73,11 +82,13 @@ export function SwitchForm({ given, onClose }: { given?: Switch; onClose(): void
   const { switches } = useWords();
   const [kind, setKind] = useState(given?.kind ?? "intake");
   const [target, setTarget] = useState(given?.target ?? "");
-  const [chosen, setChosen] = useState(given && !given.person ? "normal" : typeof given?.to === "string" && given.to);
+  const [chosen, setChosen] = useState<string | false>(
+    given && !given.person ? "normal" : typeof given?.to === "string" && given.to,
+  );
   const [runs, setRuns] = useState(typeof given?.to === "number" ? String(given.to) : "1");
   const [span, setSpan] = useState("");
   const [why, setWhy] = useState("");
-  const named = [...POSITIONS[kind], "normal" as const].map((to): [string, string] => [to, switches.positions[to]]);
+  const named = [...CHOICES[kind], "normal" as const].map((to): [string, string] => [to, switches.positions[to]]);
   const positions = kind === "concurrency" ? [[LIMITED, switches.limited] as [string, string], ...named] : named;
   const to = (positions.find(([value]) => value === chosen) ?? positions[0])?.[0] ?? "normal";
   const change = { kind, target: target.trim(), to: to === LIMITED ? Number(runs) : to };

@@ -53,7 +53,8 @@ export class Bucket {
       "x-amz-content-sha256": sha256(bytes),
       "content-md5": createHash("md5").update(bytes).digest("base64"),
     };
-    const request = await this.#client.sign(this.#settings.root + path, { method, headers, body: bytes });
+    const body = bytes as Uint8Array<ArrayBuffer> | undefined;
+    const request = await this.#client.sign(this.#settings.root + path, { method, headers, body });
     const late = new AbortController();
     const allow = (size: number): NodeJS.Timeout =>
       setTimeout(
