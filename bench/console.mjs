@@ -3,8 +3,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { task, tool } from "loopwright";
-import { openService } from "loopwright/server";
+import { task, tool } from "../dist/index.js";
+import { openService } from "../dist/server.js";
 import { launchChromium } from "../test/support/chromium.mjs";
 
 const STEPS = 5000;

@@ -5,8 +5,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { readDocument, writeRedline } from "loopwright/documents";
-import { checkContract, playbookWith } from "loopwright/recipes/contracts";
+import { readDocument, writeRedline } from "../dist/documents.js";
+import { checkContract, playbookWith } from "../dist/recipes/contracts/index.js";
 
 const REPEATS = 3;
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];

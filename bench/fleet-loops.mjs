@@ -1,5 +1,5 @@
 // The loops that bench/fleet.mjs has its workers execute. BENCH_URL is its server.
-import { agent, model, task, tool } from "loopwright";
+import { agent, model, task, tool } from "../dist/index.js";
 
 const url = process.env.BENCH_URL ?? "http://127.0.0.1:1";
 const KB = "x".repeat(1024);

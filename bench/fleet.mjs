@@ -9,7 +9,7 @@ import { cpus, tmpdir } from "node:os";
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { open } from "loopwright";
+import { open } from "../dist/index.js";
 import { sql, startCluster } from "../test/support/cluster.mjs";
 import bench from "./fleet-loops.mjs";
 

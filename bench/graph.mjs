@@ -3,8 +3,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { graph, open, tool } from "loopwright";
-import { fanOut } from "loopwright/graph";
+import { fanOut } from "../dist/graph.js";
+import { graph, open, tool } from "../dist/index.js";
 
 const QUOTA = 16;
 const REPEATS = 5;
