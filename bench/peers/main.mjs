@@ -5,6 +5,7 @@ import { install } from "./install.mjs";
 import { setting, speedSections } from "./report.mjs";
 import { SCENARIOS } from "./scenarios.mjs";
 import { targetsSection } from "./targets.mjs";
+import { trialSections } from "./trials.mjs";
 
 const USAGE = `Usage: npm run bench -- [flags]
 
@@ -13,6 +14,10 @@ const USAGE = `Usage: npm run bench -- [flags]
   --repeats N        Default: 5. Slow cells and the trials get fewer.
   --unlimited        Gives those every repeat, and no time limit. That takes hours.
   --no-build         Uses dist/ as it is.`;
+
+function print(paragraphs) {
+  for (const paragraph of paragraphs) console.log(`${paragraph}\n`);
+}
 
 function checkNode() {
   const [major, minor] = process.versions.node.split(".").map(Number);
@@ -41,7 +46,7 @@ async function main() {
       help: { type: "boolean" },
     },
   });
-  if (flags.help) return USAGE;
+  if (flags.help) return print([USAGE]);
   if (!/^[1-9]\d*$/.test(flags.repeats))
     throw new Error(`--repeats must be a whole number from 1, not "${flags.repeats}".`);
   const choice = {
@@ -55,13 +60,14 @@ async function main() {
   // This needs what has only now been installed.
   const { measure } = await import("./speed.mjs");
   const cells = await measure(choice);
-  return [...setting(choice.contestants), ...speedSections(cells), ...targetsSection(cells)].join("\n\n");
+  print([...setting(choice.contestants), ...speedSections(cells), ...targetsSection(cells)]);
+  print(await trialSections(choice));
 }
 
 // Exiting, unlike dying of the signal, removes the children and their files.
 process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
 try {
-  console.log(await main());
+  await main();
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
