@@ -12,7 +12,6 @@ const ENV = {
   MASTRA_TELEMETRY_DISABLED: "1",
   OPENAI_AGENTS_DISABLE_TRACING: "1",
 };
-const HUNG_MS = 600_000;
 
 const children = new Set();
 const folders = new Set();
@@ -29,8 +28,8 @@ export async function inFolder(work) {
   const started = [];
   folders.add(folder);
   try {
-    return await work(folder, (file, job, env) => {
-      started.push(start(file, { ...job, folder }, env));
+    return await work(folder, (file, job, options) => {
+      started.push(start(file, { ...job, folder }, options));
       return started.at(-1);
     });
   } finally {
@@ -40,12 +39,12 @@ export async function inFolder(work) {
   }
 }
 
-function start(file, job, env) {
+function start(file, job, { env, timeout } = {}) {
   const child = fork(new URL(file, import.meta.url), [JSON.stringify(job)], {
     cwd: job.folder,
     env: { ...ENV, ...env },
     stdio: ["ignore", "pipe", "pipe", "ipc"],
-    timeout: HUNG_MS,
+    timeout,
     killSignal: "SIGKILL",
   });
   children.add(child);

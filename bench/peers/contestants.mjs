@@ -1,8 +1,9 @@
 const LANGGRAPH = ["@langchain/langgraph", "@langchain/langgraph-checkpoint-sqlite"];
+const RUNS = ["short", "long", "many"];
 
 /**
  * Each module in contestants/ exports `setUp({ folder, script, steps, ...options })`, which gives `run` and `close`, and
- * for the trials `resume` and `approve`. A `variant` imports the same as the contestant above it.
+ * for the trials `resume` and `approve`. `only` names the scenarios of speed that a contestant is kept to.
  */
 export const CONTESTANTS = {
   loopwright: {
@@ -15,16 +16,15 @@ export const CONTESTANTS = {
     title: "Loopwright, `read` tool",
     module: "loopwright",
     options: { effect: "read" },
-    variant: true,
+    only: RUNS,
   },
   "loopwright-200": {
     title: "Loopwright, `concurrency: 200`",
     module: "loopwright",
     options: { effect: "idempotent", concurrency: 200 },
-    variant: true,
-    only: "many",
+    only: ["many"],
   },
-  floor: { title: "Bare SQLite, synced", module: "floor", variant: true },
+  floor: { title: "Bare SQLite, synced", module: "floor", only: RUNS },
   ai: { title: "Vercel AI SDK", module: "ai", packages: ["ai"], storesNothing: true },
   openai: { title: "OpenAI Agents", module: "openai", packages: ["@openai/agents"], storesNothing: true },
   langgraph: { title: "LangGraph + SQLite", module: "langgraph", packages: ["langchain", ...LANGGRAPH] },
@@ -32,7 +32,7 @@ export const CONTESTANTS = {
     title: "LangGraph + SQLite, deltas",
     module: "langgraph-delta",
     packages: LANGGRAPH,
-    variant: true,
+    only: RUNS,
   },
   deepagents: { title: "deepagents + SQLite", module: "deepagents", packages: ["deepagents"] },
   mastra: { title: "Mastra durable + libSQL", module: "mastra", packages: ["@mastra/core", "@mastra/libsql"] },

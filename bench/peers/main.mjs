@@ -12,7 +12,7 @@ const USAGE = `Usage: npm run bench -- [flags]
   --contestants a,b  ${Object.keys(CONTESTANTS).join(", ")}
   --scenarios a,b    ${Object.keys(SCENARIOS).join(", ")}
   --repeats N        Default: 5. Slow cells and the trials get fewer.
-  --unlimited        Gives those every repeat, and no time limit. That takes hours.
+  --unlimited        Gives those every repeat, and no time limit. That can take hours.
   --no-build         Uses dist/ as it is.`;
 
 function print(paragraphs) {

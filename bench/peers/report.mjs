@@ -35,7 +35,9 @@ function runsSection(scenario, cells) {
       const pace = `${figure(ms / toolCalls)} ms a step so far`;
       notes.push(`${title} was stopped at its limit of ${limitMs / 1000} s, after ${toolCalls} steps (${pace}).`);
     }
-    if (samples.length === 0) return [title, "stopped", ...Array(runs > 1 ? 7 : 6).fill("–")];
+    if (all.length === 0) notes.push(`${title} would take minutes, so it runs only with \`--unlimited\`.`);
+    if (samples.length === 0)
+      return [title, all.length > 0 ? "stopped" : "not run", ...Array(runs > 1 ? 7 : 6).fill("–")];
     const speeds = samples.map(({ ms }) => (runs > 1 ? (runs * 1000) / ms : ms / steps));
     const stored = middle(samples, "storedBytes");
     return [

@@ -11,13 +11,13 @@ export const SCENARIOS = {
 
 export const WARM_UP = { runs: 20, steps: 10 };
 
-/** What keeps the whole command under ten minutes: the most repeats of a slow cell, and its time limit in seconds. */
+/** What keeps the whole command short: the most repeats of a slow cell, and its time limit in seconds. */
 const SLOW = {
-  openai: { short: [3], long: [1, 15], many: [3], import: [3] },
-  langgraph: { long: [1, 180], many: [3], import: [3] },
-  "langgraph-delta": { short: [3], long: [1, 30], many: [1] },
-  deepagents: { short: [3], long: [1, 15], many: [1], import: [3] },
-  mastra: { short: [1, 40], long: [1, 10], many: [1, 15], import: [3] },
+  openai: { short: [3], long: [1, 10], many: [3], import: [3] },
+  langgraph: { long: [1], many: [3], import: [3] },
+  "langgraph-delta": { short: [3], long: [1, 40], many: [1] },
+  deepagents: { short: [2], long: [1, 10], many: [1], import: [3] },
+  mastra: { short: [1, 60], long: [0], many: [0], import: [3] },
 };
 
 /** A cell is one contestant in one scenario of speed. */
@@ -27,14 +27,14 @@ export function cellsOf({ contestants, scenarios, repeats, unlimited }) {
     return { scenario, name, repeats: Math.min(most, repeats), limitMs: seconds && seconds * 1000 };
   }
   return scenarios.flatMap((scenario) => {
-    const names = contestants.filter((name) => (CONTESTANTS[name].only ?? scenario) === scenario);
+    const names = contestants.filter((name) => CONTESTANTS[name].only?.includes(scenario) ?? true);
     if (SCENARIOS[scenario].steps) return names.map((name) => cell(scenario, name));
     if (scenario !== "import") return [];
     return [
       ...names
         .filter((name) => ["loopwright", "ai"].includes(name))
         .map((name) => ({ ...cell(scenario, name), alone: true })),
-      ...names.filter((name) => !CONTESTANTS[name].variant).map((name) => cell(scenario, name)),
+      ...names.map((name) => cell(scenario, name)),
     ];
   });
 }

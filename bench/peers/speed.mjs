@@ -51,9 +51,9 @@ export async function measure(choice) {
       const began = performance.now();
       const sample = await (cell.scenario === "import" ? sampleImport(cell) : sampleRuns(cell));
       cell.samples.push(sample);
-      const took = `${Math.round(sample.ms)} ms of ${Math.round(performance.now() - began)}`;
+      const took = `${Math.round(sample.ms)} ms timed, ${Math.round(performance.now() - began)} ms in all`;
       console.error(
-        `Repeat ${repeat + 1}, ${cell.scenario}, ${cell.name}: ${took}${sample.stopped ? ", stopped" : ""}`,
+        `Repeat ${repeat + 1}, ${cell.scenario}, ${cell.name}${cell.alone ? " alone" : ""}: ${took}${sample.stopped ? ", stopped" : ""}`,
       );
     }
   return cells;

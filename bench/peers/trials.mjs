@@ -12,13 +12,14 @@ const ENTRANTS = [
   { name: "mastra", title: "Mastra durable + libSQL", options: {} },
 ];
 
-const MOST_REPEATS = { crash: 1, approval: 3 };
+const MOST_REPEATS = { crash: 1, approval: 2 };
+const HUNG_MS = 120_000;
 /** How long the outside system takes to reply, as a payment service might. */
 const REPLY_MS = 200;
 /** Mastra waits this long for a dead process's claim to lapse. Its default is 15 seconds. */
 const SHORT_CLAIM = { MASTRA_AGENT_THREAD_LEASE_TTL_MS: "3000" };
 
-/** Notes the key of each request that a process makes, and gives its ending. With `crash`, it is killed for a reply. */
+/** Notes the key of each request that a process makes, and gives its ending. With `crash`, it is killed in place of a reply. */
 async function serve(child, keys, { crash = false } = {}) {
   for (;;) {
     const { ready, effect, ending } = await child.next();
@@ -35,7 +36,8 @@ async function serve(child, keys, { crash = false } = {}) {
 
 const TRIALS = {
   async crash(start, { name, options }, keys) {
-    const begin = (action) => start("trial-process.mjs", { name, options, action }, SHORT_CLAIM);
+    const begin = (action) =>
+      start("trial-process.mjs", { name, options, action }, { env: SHORT_CLAIM, timeout: HUNG_MS });
     const first = await serve(begin("run"), keys, { crash: true });
     if (!first.killed) throw new Error(`${name} never reached its effect: ${JSON.stringify(first)}`);
     return [await serve(begin("resume"), keys)];
@@ -43,7 +45,11 @@ const TRIALS = {
 
   async approval(start, { name, options }, keys) {
     const begin = (action, request) =>
-      start("trial-process.mjs", { name, options: { ...options, approval: true }, action, request });
+      start(
+        "trial-process.mjs",
+        { name, options: { ...options, approval: true }, action, request },
+        { timeout: HUNG_MS },
+      );
     const asker = begin("run");
     const first = await serve(asker, keys);
     if (!first.waiting || keys.length > 0)
