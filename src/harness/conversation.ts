@@ -1,5 +1,7 @@
 import type { LanguageModelV3FunctionTool, LanguageModelV3Message } from "@ai-sdk/provider";
+import type { Likeness } from "../journal/events.js";
 import { type Json, type JsonObject, sha256 } from "../journal/json.js";
+import { likenessOf } from "../runtime/likeness.js";
 import type { Asking } from "../runtime/playback.js";
 import { guidanceText, type Prompt } from "./exchange.js";
 import { type Attachment, IMAGE_TOKENS, imageMessage, isViewable, MAX_IMAGES } from "./images.js";
@@ -24,6 +26,16 @@ export interface Turn {
   from?: string;
 }
 
+/** Most turns are never compacted, so a digest is made only when it is needed. */
+type Kept = Omit<Turn, "digest"> & { digest: () => string };
+
+/** The next prompt, and what it holds that the last one did not. */
+export interface Next {
+  prompt: Prompt;
+  news: NonNullable<Asking["prompt"]>;
+  likeness: Likeness;
+}
+
 /** A conversation as plain data, small enough to carry into a new lap. */
 export interface Remembered {
   summary: string;
@@ -39,6 +51,27 @@ const LEAST_ROOM = 1000;
 /** A cautious guess, for reserving: three bytes a token, which is a token for each Chinese character. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 3) + 4;
+}
+
+/** About what a provider's framing of a message or a part takes. */
+const FRAME_BYTES = 40;
+
+function bytesIn(part: Exclude<LanguageModelV3Message["content"], string>[number]): number {
+  const opaque = part.providerOptions ? JSON.stringify(part.providerOptions).length : 0;
+  if (part.type === "tool-result" && "value" in part.output)
+    return part.toolCallId.length + part.toolName.length + Buffer.byteLength(part.output.value as string);
+  if (part.type === "tool-call")
+    return opaque + part.toolCallId.length + part.toolName.length + Buffer.byteLength(JSON.stringify(part.input));
+  return opaque + ("text" in part ? Buffer.byteLength(part.text) : 0);
+}
+
+function tokensIn(messages: readonly LanguageModelV3Message[]): number {
+  let bytes = 0;
+  for (const { content } of messages) {
+    bytes += FRAME_BYTES;
+    if (typeof content !== "string") for (const part of content) bytes += FRAME_BYTES + bytesIn(part);
+  }
+  return Math.ceil(bytes / 3);
 }
 
 export function clip(text: string, chars = DIGEST_CHARS): string {
@@ -67,6 +100,14 @@ function assistant(reply: Reply, ids: ReadonlyMap<CallPart, string>): LanguageMo
   return content.some((part) => part.type !== "reasoning") ? [{ role: "assistant", content }] : [];
 }
 
+function digestOf(calls: readonly CallPart[], results: readonly ToolResult[]): string {
+  const lines = calls.map(({ name, input }, index) => {
+    const { text, id } = results[index] as ToolResult;
+    return `${id ? `[${id}] ` : ""}${name}(${clip(JSON.stringify(input ?? {}))}) gave ${clip(text)}`;
+  });
+  return lines.join("\n");
+}
+
 function withoutOpaque(message: LanguageModelV3Message): LanguageModelV3Message {
   if (message.role !== "assistant") return message;
   const content = message.content
@@ -81,8 +122,8 @@ export class Conversation {
   readonly #limit: number;
   readonly #callIds = new Set<string>();
   /** The goal is never compacted. Turns before it belong to a session's earlier messages. */
-  #goal: Turn | undefined;
-  #turns: Turn[] = [];
+  #goal: Kept | undefined;
+  #turns: Kept[] = [];
   #digests: string[] = [];
   #summary = "";
   /** Digests that no longer fit, and that no summary holds yet. */
@@ -105,7 +146,7 @@ export class Conversation {
     this.#summary = earlier?.summary ?? "";
     for (const digest of earlier?.digests ?? []) this.#keepDigest(digest);
     for (const turn of earlier?.turns ?? []) {
-      this.#push(turn);
+      this.#push({ ...turn, digest: () => turn.digest });
       for (const { content } of turn.messages)
         for (const part of content)
           if (typeof part === "object" && part.type === "tool-call") this.#callIds.add(part.toolCallId);
@@ -131,7 +172,8 @@ export class Conversation {
   }
 
   get remembered(): Remembered {
-    return { summary: this.#summary, digests: [...this.#digests], turns: [...this.#turns] };
+    const turns = this.#turns.map((turn) => ({ ...turn, digest: turn.digest() }));
+    return { summary: this.#summary, digests: [...this.#digests], turns };
   }
 
   instruct(system: string): void {
@@ -147,7 +189,7 @@ export class Conversation {
     this.#hash = sha256(this.#hash + text).slice(0, 32);
   }
 
-  prompt(): Prompt {
+  #prompt(json: JsonObject | undefined): Prompt {
     const messages = (endpoint: string): LanguageModelV3Message[] => {
       const all: LanguageModelV3Message[] = this.#system ? [{ role: "system", content: this.#system }] : [];
       if (this.#goal && !this.#turns.includes(this.#goal)) all.push(...this.#goal.messages);
@@ -158,30 +200,39 @@ export class Conversation {
       ];
       if (earlier.some(Boolean)) all.push(user(["Earlier turns, shortened:", ...earlier.filter(Boolean)].join("\n")));
       for (const { messages, from = endpoint } of this.#turns)
-        all.push(...(from === endpoint ? messages : messages.map(withoutOpaque)));
+        for (const message of messages) all.push(from === endpoint ? message : withoutOpaque(message));
       return all;
     };
     const tokens = this.#tokens.fixed + this.#tokens.tools + this.#used;
-    return { hash: this.#hash, tokens, tools: this.#tools, messages, notesHeard: this.#notesHeard };
+    return { hash: this.#hash, tokens, tools: this.#tools, messages, json, notesHeard: this.#notesHeard };
   }
 
-  /** What the next prompt holds that it did not when this was last asked. */
-  news(): NonNullable<Asking["prompt"]> {
+  next(json: JsonObject | undefined): Next {
     const isBriefed = this.#briefed.system === this.#system && this.#briefed.tools === this.#toolsText;
-    this.#briefed = { system: this.#system, tools: this.#toolsText };
     const briefing = isBriefed ? undefined : { instructions: this.#system, tools: this.#tools as Json[] };
     // What the model itself said is on record, and cannot differ.
-    return { briefing, messages: this.#added.splice(0).filter(({ role }) => role !== "assistant") as Json[] };
+    const messages = this.#added.filter(({ role }) => role !== "assistant") as Json[];
+    const said = JSON.stringify(this.#added.filter(({ role }) => role === "assistant"));
+    const likeness = likenessOf(messages);
+    this.pass(sha256(this.#hash + said + likeness.exact).slice(0, 32));
+    return { prompt: this.#prompt(json), news: { briefing, messages }, likeness };
+  }
+
+  /** In place of `next`, for a prompt that has been answered: its hash is on record. */
+  pass(hash = this.#hash): void {
+    this.#hash = hash;
+    this.#added = [];
+    this.#briefed = { system: this.#system, tools: this.#toolsText };
   }
 
   setGoal(text: string): void {
-    this.#goal = this.#add([user(text)], "");
+    this.#goal = this.#add([user(text)], () => "");
     this.#tokens.turns -= this.#goal.tokens;
     this.#tokens.fixed += this.#goal.tokens;
   }
 
   tell(text: string): void {
-    this.#add([user(text)], `You were told: ${clip(text)}`);
+    this.#add([user(text)], () => `You were told: ${clip(text)}`);
   }
 
   /** Adds the guidance that went with a reply's prompt, in the place where the model saw it. */
@@ -194,19 +245,15 @@ export class Conversation {
   addText(reply: Reply): void {
     const messages = assistant(reply, new Map());
     const said = reply.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-    if (messages.length > 0) this.#add(messages, `You said: ${clip(said)}`, reply.from);
+    if (messages.length > 0) this.#add(messages, () => `You said: ${clip(said)}`, reply.from);
   }
 
   /** Adds a reply together with one result for each of its calls. */
   addCalls(reply: Reply, results: readonly ToolResult[]): void {
     const calls = reply.content.filter((part) => part.type === "tool-call");
     const ids = new Map(calls.map((call) => [call, this.#uniqueId(call.id)]));
-    const digests: string[] = [];
     const answers = calls.map((call, index) => {
-      const { text: value, isError, id } = results[index] as ToolResult;
-      digests.push(
-        `${id ? `[${id}] ` : ""}${call.name}(${clip(JSON.stringify(call.input ?? {}))}) gave ${clip(value)}`,
-      );
+      const { text: value, isError } = results[index] as ToolResult;
       const output = isError ? ({ type: "error-text", value } as const) : ({ type: "text", value } as const);
       return { type: "tool-result", toolCallId: ids.get(call) as string, toolName: call.name, output } as const;
     });
@@ -214,7 +261,7 @@ export class Conversation {
     const images = results.flatMap(({ files = [] }) => files.filter(isViewable)).slice(0, most);
     const messages: LanguageModelV3Message[] = [...assistant(reply, ids), { role: "tool", content: answers }];
     if (images.length > 0) messages.push(imageMessage(images));
-    this.#add(messages, digests.join("\n"), reply.from, images.length * IMAGE_TOKENS);
+    this.#add(messages, () => digestOf(calls, results), reply.from, images.length * IMAGE_TOKENS);
   }
 
   /** Some servers give every call the same id, or none, and others refuse a prompt in which one repeats. */
@@ -225,14 +272,12 @@ export class Conversation {
     return id;
   }
 
-  #add(messages: LanguageModelV3Message[], digest: string, from?: string, moreTokens = 0): Turn {
-    const text = JSON.stringify(messages);
+  #add(messages: LanguageModelV3Message[], digest: () => string, from?: string, moreTokens = 0): Kept {
     this.#added.push(...messages);
-    this.#hash = sha256(this.#hash + text).slice(0, 32);
-    return this.#push({ messages, tokens: estimateTokens(text) + moreTokens, digest, from });
+    return this.#push({ messages, tokens: tokensIn(messages) + moreTokens, digest, from });
   }
 
-  #push(turn: Turn): Turn {
+  #push(turn: Kept): Kept {
     this.#turns.push(turn);
     this.#tokens.turns += turn.tokens;
     return turn;
@@ -248,10 +293,10 @@ export class Conversation {
     const { room } = this;
     this.compacted = true;
     while (this.#tokens.turns > room / 2 && (this.#turns.length > 1 || this.#tokens.turns > room * 0.8)) {
-      const turn = this.#turns.shift() as Turn;
+      const turn = this.#turns.shift() as Kept;
       if (turn === this.#goal) continue;
       this.#tokens.turns -= turn.tokens;
-      this.#keepDigest(turn.digest);
+      this.#keepDigest(turn.digest());
     }
     while (this.#digests.length > 0 && (this.#tokens.digests > room / 4 || this.isFull)) {
       const digest = this.#digests.shift() as string;

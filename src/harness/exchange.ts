@@ -96,7 +96,7 @@ export async function exchange(step: Step, model: Model, prompt: Prompt, terms: 
   const shown = env.vault.stream((text) =>
     env.notify({ type: "text", run: run.id, task: run.task, path: step.path, source: step.frame.name, text }),
   );
-  step.signal.addEventListener("abort", abort);
+  step.onAbort = abort;
   signsOfLife.set(controller.signal, dog.heard);
   const read = async (): Promise<Reply> => {
     const [loaded, options] = [await model.load(), optionsFor(model, prompt, terms, disguise)];
@@ -118,6 +118,6 @@ export async function exchange(step: Step, model: Model, prompt: Prompt, terms: 
     throw error;
   } finally {
     dog.stop();
-    step.signal.removeEventListener("abort", abort);
+    step.onAbort = undefined;
   }
 }

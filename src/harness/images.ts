@@ -56,7 +56,7 @@ export async function sendWithImages<Sent>(
   store: Store,
   send: (messages: LanguageModelV3Message[]) => PromiseLike<Sent>,
 ): Promise<Sent> {
-  const all = messages.flatMap(hashesIn);
+  const all = messages.filter(({ role }) => role === "user").flatMap(hashesIn);
   if (all.length === 0) return send(messages);
   const wanted = model.mask.length > 0 ? [] : all.slice(-MAX_IMAGES).filter((hash) => !refused.get(model)?.has(hash));
   try {

@@ -138,9 +138,13 @@ export class Disguise {
   }
 }
 
+const NUMBER = /\+?\d[\d ()-]*$/;
+const NUMBER_OR_ADDRESS = /(?:\+?\d[\d ()-]*|[\w.+-]+@[\w.-]*)$/;
+
 /** The start of a text, cut a little earlier if it would end inside a number or an address, which could then not be masked. */
 export function cutCleanly(text: string, length: number): string {
   const start = text.slice(0, length);
-  const piece = length < text.length ? (/(?:\+?\d[\d ()-]*|[\w.+-]+@[\w.-]*)$/.exec(start.slice(-80))?.[0] ?? "") : "";
+  const end = length < text.length ? start.slice(-80) : "";
+  const piece = (end.includes("@") ? NUMBER_OR_ADDRESS : NUMBER).exec(end)?.[0] ?? "";
   return piece.length < Math.min(80, start.length) ? start.slice(0, start.length - piece.length) : start;
 }

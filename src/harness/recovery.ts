@@ -37,7 +37,7 @@ export interface History {
   /** The outside system has acknowledged the effect, so "absent" can only mean that it forgot. */
   acknowledged: boolean;
   pendingSince: number | undefined;
-  ticket?: string;
+  ticket: string | undefined;
   error: ErrorInfo | undefined;
   late: { output: Json | undefined } | undefined;
   /** A person retried the run after the last event. */
@@ -94,9 +94,23 @@ function note(history: History, event: AttemptEvent): void {
 }
 
 export function historyOf({ attempts, forgiven }: Pick<StepRecord, "attempts" | "forgiven">): History {
-  const counts = { started: 0, failures: 0, crashes: 0, unreachable: 0, refusals: 0 };
-  const unset = { last: undefined, key: undefined, pendingSince: undefined, error: undefined, late: undefined };
-  const history: History = { ...counts, ...unset, open: false, everOpen: false, acknowledged: false, retried: false };
+  const history: History = {
+    last: undefined,
+    key: undefined,
+    started: 0,
+    failures: 0,
+    crashes: 0,
+    unreachable: 0,
+    refusals: 0,
+    open: false,
+    everOpen: false,
+    acknowledged: false,
+    pendingSince: undefined,
+    ticket: undefined,
+    error: undefined,
+    late: undefined,
+    retried: false,
+  };
   for (const [index, event] of attempts.entries()) {
     note(history, event);
     if (index === forgiven - 1) Object.assign(history, { failures: 0, crashes: 0, unreachable: 0 });

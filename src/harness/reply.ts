@@ -58,6 +58,17 @@ function mergeOpaque(part: Opaque, more: SharedV3ProviderMetadata | undefined): 
   }
 }
 
+/** As `for await`, which costs several times as much on a web stream. */
+async function readEach<Part>(stream: ReadableStream<Part>, take: (part: Part) => void): Promise<void> {
+  const reader = stream.getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) take(next.value);
+  } catch (error) {
+    reader.cancel().catch(() => {});
+    throw error;
+  }
+}
+
 /** Gathers a stream into a reply. `onPart` hears of every part, with its text if it is meant for people. */
 export async function readReply(
   stream: ReadableStream<LanguageModelV3StreamPart>,
@@ -68,7 +79,7 @@ export async function readReply(
   const texts = new Map<string, TextPart>();
   let size = 0;
   let ending: Omit<Reply, "content"> | undefined;
-  for await (const part of stream) {
+  await readEach(stream, (part) => {
     onPart(part.type === "text-delta" ? part.delta : "");
     // Whether a stream with no finish reason is whole is judged at its end.
     if (part.type === "error" && !/without a finish reason/.test(messageOf(part.error))) throw part.error;
@@ -94,7 +105,7 @@ export async function readReply(
     }
     size += "delta" in part ? part.delta.length : 0;
     if (size > MAX_VALUE / 4) throw new LoopwrightError("TOO_LARGE", "The reply went on past 4 MB.");
-  }
+  });
   if (ending && ending.finish !== "error" && ending.finish !== "other") return { content, ...ending };
   // Some servers give no finish reason. Usage comes last, and a call is whole if it parses, so either shows an end.
   const last = content.at(-1);

@@ -69,7 +69,8 @@ export function tool<Input = unknown, Returned = unknown, Given = Input, Output 
       hash,
       isEffect,
       undoer,
-      ...lineages,
+      input: lineages.input,
+      output: lineages.output,
       perform: (step) => callTool(step, contract, args),
     }),
   };

@@ -63,12 +63,14 @@ export function toRun(values: readonly unknown[]): NumberedRun {
   } as NumberedRun;
 }
 
-/** The fields of an event that have columns of their own, and so are left out of `data`. */
-const OWN_COLUMNS = new Set(["type", "path", "at", "payload"]);
-
+/** The fields of an event that have no columns of their own. */
 export function dataOf(event: NewEvent): string {
   const data: Record<string, unknown> = {};
-  for (const field in event) if (!OWN_COLUMNS.has(field)) data[field] = event[field as keyof NewEvent];
+  for (const field in event) {
+    const value = event[field as keyof NewEvent];
+    if (value !== undefined && field !== "type" && field !== "path" && field !== "at" && field !== "payload")
+      data[field] = value;
+  }
   return JSON.stringify(data);
 }
 

@@ -108,11 +108,18 @@ function applyToCrashes(state: RunState, event: NewEvent): void {
 
 function applyToSteps(state: RunState, event: NewEvent): void {
   if (event.type === "step.started") {
-    const { until, version, undoable, pivot, kind, payload } = event;
-    Object.assign(recordOf(state, event), { until }, kind === "tool" && { input: payload, version, undoable, pivot });
+    const record = recordOf(state, event);
+    record.until = event.until;
+    if (event.kind !== "tool") return;
+    record.input = event.payload;
+    record.version = event.version;
+    record.undoable = event.undoable;
+    record.pivot = event.pivot;
   } else if (event.type === "step.ended") {
     if (event.settles) state.undoing?.settled.set(event.settles.path, event.settles.undone);
-    Object.assign(recordOf(state, event), { ended: event, endedAs: ++state.endings });
+    const record = recordOf(state, event);
+    record.ended = event;
+    record.endedAs = ++state.endings;
     state.order.push(event.path);
     state.checkpoint = event.checkpoint ?? state.checkpoint;
     if (event.draft) state.drafts?.set(event.source as string, event.draft);

@@ -45,8 +45,8 @@ export function plain(value: unknown, what: string): Json | undefined {
     const tag = Object.prototype.toString.call(item).slice(8, -1);
     if (tag !== "Object") refuse(`a value of type ${tag}`);
     const result: JsonObject = {};
-    for (const [key, field] of Object.entries(item)) {
-      const copied = child(key, field);
+    for (const key of Object.keys(item)) {
+      const copied = child(key, (item as Record<string, unknown>)[key]);
       if (copied !== undefined) setField(result, key, copied);
     }
     return result;
@@ -83,10 +83,15 @@ export function copyOf<T extends Json | undefined>(value: T): T {
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonical(value: Json | undefined): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`).join(",")}}`;
+  let text = "";
+  if (Array.isArray(value)) {
+    for (const item of value) text += text === "" ? canonical(item) : `,${canonical(item)}`;
+    return `[${text}]`;
+  }
+  for (const key of Object.keys(value).sort())
+    text += `${text === "" ? "" : ","}${JSON.stringify(key)}:${canonical(value[key])}`;
+  return `{${text}}`;
 }
 
 export function sha256(content: string | Uint8Array): string {
@@ -107,7 +112,8 @@ export function mapStrings(value: Json, change: (text: string, field?: string) =
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, field));
   const result: JsonObject = {};
-  for (const [key, item] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
+    const item = value[key] as Json;
     setField(result, key, OPAQUE_FIELDS.includes(key) ? item : mapStrings(item, change, key));
   }
   return result;

@@ -3,7 +3,7 @@ export const ROOT = "";
 
 /** A step is identified by its path of names. A slash inside a name is escaped, so it makes no level. */
 export function childPath(parent: string, name: string): string {
-  const escaped = name.replaceAll("%", "%25").replaceAll("/", "%2F");
+  const escaped = name.includes("%") || name.includes("/") ? name.replaceAll("%", "%25").replaceAll("/", "%2F") : name;
   return parent === ROOT ? escaped : `${parent}/${escaped}`;
 }
 

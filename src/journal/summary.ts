@@ -121,6 +121,12 @@ export function summarise(run: RunSummary, event: NewEvent, seq: number): void {
   }
 }
 
+/** Whether an event changes nothing in a summary but `seq`, `updatedAt` and `usage`. */
+export function onlyCounts(event: NewEvent): boolean {
+  if (event.type === "step.ended") return event.round === undefined && event.settles === undefined;
+  return event.type === "step.started" || event.type === "attempt.started" || event.type === "attempt.ended";
+}
+
 /** Whether a run can take this event from outside. */
 export function accepts(run: RunSummary, event: { type: string; name?: string; rollback?: true }): boolean {
   if (!hasEnded(run.status)) return true;

@@ -4,7 +4,7 @@ import { guidanceText } from "../harness/exchange.js";
 import type { Model } from "../harness/model.js";
 import { type Reply, textOf } from "../harness/reply.js";
 import type { Toolbox } from "../harness/toolbox.js";
-import { fingerprint, type Json } from "../journal/json.js";
+import type { Json } from "../journal/json.js";
 import type { Context } from "../runtime/context.js";
 import { decided, outputOf, scopeOf } from "../runtime/ctx.js";
 import { misuse } from "../runtime/definition.js";
@@ -29,7 +29,7 @@ import { Itinerary, listSteps } from "./planning.js";
 import { advance, diagnose, type RecoveryTable, type Situation, type Trouble } from "./recovery-table.js";
 import { type Player, verdictOf } from "./roles.js";
 import { type Action, Trail } from "./trail.js";
-import { turnStep } from "./turn.js";
+import { pastTurn, turnStep } from "./turn.js";
 import { listFindings } from "./verdict.js";
 
 /** An agent's options, checked. */
@@ -149,19 +149,20 @@ export class Episode {
     }
   }
 
-  #modelStep(): StepSpec {
+  #modelStep(name: string): StepSpec {
     const conversation = this.#conversation;
     const { model, output, table } = this.#agent;
     // A turn with some other trouble has not been compacted yet, and the prompt must fit all the same.
     if (conversation.isFull && table.get("context_full")?.remedies.includes("summarise")) this.#compact();
     const json = this.#wantsAnswer && jsonSchemaOf(output)?.type === "object" ? jsonSchemaOf(output) : undefined;
-    return turnStep(this.#scope, model, conversation, json);
+    return pastTurn(this.#scope, name, conversation) ?? turnStep(this.#scope, model, conversation, json);
   }
 
   async #think(turn: number): Promise<Reply> {
-    const due = await this.#kit.refresh(turn, `turn ${turn}`);
-    const spec = due ? this.#kit.afterLook(due, () => this.#modelStep()) : this.#modelStep();
-    const reply = await outputOf<Reply>(this.#scope, this.#scope.step(`turn ${turn}`, spec));
+    const name = `turn ${turn}`;
+    const due = await this.#kit.refresh(turn, name);
+    const spec = due ? this.#kit.afterLook(due, () => this.#modelStep(name)) : this.#modelStep(name);
+    const reply = await outputOf<Reply>(this.#scope, this.#scope.step(name, spec));
     this.#conversation.hear(reply);
     return reply;
   }
@@ -201,7 +202,7 @@ export class Episode {
     );
     if (verdict.verdict === "escalate")
       await this.#escalate(`check help ${turn}`, verdict.unreadable ? "stuck" : "needs_input", verdict.reason);
-    return { score: Number(this.#trail.isNovel(fingerprint(answer.given))) };
+    return { score: Number(this.#trail.isNovel("answer", answer.given)) };
   }
 
   /** The recovery table is asked first. Only a turn of calls with no trouble goes to the agent's own `reflect`. */

@@ -1,5 +1,5 @@
 import { clip } from "../harness/conversation.js";
-import { canonical, fingerprint, type Json } from "../journal/json.js";
+import { canonical, copyOf, fingerprint, type Json } from "../journal/json.js";
 import type { Outcome } from "../runtime/outcome.js";
 
 /** One call that an agent asked for, and what came of it. */
@@ -22,7 +22,7 @@ export interface Disagreement {
   claims: { tool: string; value: Json }[];
 }
 
-const signatureOf = (tool: string, input: Json | undefined): string => fingerprint([tool, input ?? null]);
+const signatureOf = (tool: string, input: Json | undefined): string => canonical([tool, input ?? null]);
 
 export function describeAction({ tool, input, status, output, code, detail }: Action): string {
   const result =
@@ -35,7 +35,8 @@ export class Trail {
   readonly actions: Action[] = [];
   /** A score from 0 to 1 for each turn. */
   readonly progress: number[] = [];
-  readonly #seen = new Set<string>();
+  /** What each call has given. Most are made once, so a first result is fingerprinted only when a second comes. */
+  readonly #seen = new Map<string, [first: Json | undefined] | Set<string>>();
   /** Calls that have only repeated their result since anything was last learnt. */
   readonly #stale = new Set<string>();
   readonly #facts = new Map<string, { tool: string; value: Json; signature: string }>();
@@ -45,9 +46,16 @@ export class Trail {
     return this.#stale.size > 0 && this.#stale.has(signatureOf(tool, input));
   }
 
-  /** Whether this is the first time that something, such as a call with its result, has been seen. */
-  isNovel(what: string): boolean {
-    return this.#seen.size < this.#seen.add(what).size;
+  /** Whether this is the first time that something, such as a call, has given this result. */
+  isNovel(what: string, result: Json | undefined): boolean {
+    const earlier = this.#seen.get(what);
+    if (!earlier) {
+      this.#seen.set(what, [copyOf(result)]);
+      return true;
+    }
+    const seen = Array.isArray(earlier) ? new Set(earlier.map(fingerprint)) : earlier;
+    this.#seen.set(what, seen);
+    return seen.size < seen.add(fingerprint(result)).size;
   }
 
   add(id: string, tool: string, input: Json | undefined, outcome: Outcome<unknown>): Action {
@@ -55,7 +63,14 @@ export class Trail {
     if (outcome.status === "done") {
       const output = outcome.output as Json | undefined;
       const signature = signatureOf(tool, input);
-      action = { id, tool, input, status: "success", output, novel: this.isNovel(signature + fingerprint(output)) };
+      action = {
+        id,
+        tool,
+        input,
+        status: "success",
+        output,
+        novel: this.isNovel(signature, output),
+      };
       if (action.novel) this.#stale.clear();
       else this.#stale.add(signature);
     } else {

@@ -4,9 +4,8 @@ import { type Model, masking } from "../harness/model.js";
 import { modelStep } from "../harness/model-call.js";
 import { modelOn } from "../harness/model-terms.js";
 import type { JsonObject } from "../journal/json.js";
-import { likenessOf } from "../runtime/likeness.js";
 import type { Scope } from "../runtime/scope.js";
-import type { StepSpec } from "../runtime/step.js";
+import { never, type StepSpec } from "../runtime/step.js";
 
 /** A fork's model stands in for the agent's own, and sees no more personal data than that did. */
 function modelIn({ slice, checking }: Scope, own: Model): Model {
@@ -19,16 +18,28 @@ function modelIn({ slice, checking }: Scope, own: Model): Model {
  * holds each text once, and of the messages only a likeness, since other steps hold what they are made of.
  */
 export function turnStep(scope: Scope, own: Model, conversation: Conversation, json: JsonObject | undefined): StepSpec {
-  const spec = modelStep(modelIn(scope, own), { ...conversation.prompt(), json });
-  const prompt = conversation.news();
+  const { prompt, news, likeness } = conversation.next(json);
+  const { kind, source, hash, perform } = modelStep(modelIn(scope, own), prompt);
   return {
-    ...spec,
-    prompt,
+    kind,
+    source,
+    hash,
+    prompt: news,
     async perform(step) {
       step.begin();
-      const archive = new Archive(step.slice.env);
-      const briefing = prompt.briefing && (await archive.keep(prompt.briefing));
-      return { ...(await spec.perform(step)), briefing, likeness: likenessOf(prompt.messages) };
+      const briefing = news.briefing && (await new Archive(step.slice.env).keep(news.briefing));
+      const result = await perform(step);
+      result.briefing = briefing;
+      result.likeness = likeness;
+      return result;
     },
   };
+}
+
+/** The step for a turn that has ended, where no prompt need be made: resuming does not compare them. */
+export function pastTurn(scope: Scope, name: string, conversation: Conversation): StepSpec | undefined {
+  const ended = scope.slice.playback.revisit ? undefined : scope.recordOf(name)?.ended;
+  if (!ended) return undefined;
+  conversation.pass(ended.hash);
+  return { kind: "model", perform: never };
 }

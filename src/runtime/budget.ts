@@ -1,4 +1,4 @@
-import type { Asked, Granted, Usage } from "../journal/events.js";
+import type { Asked, Usage } from "../journal/events.js";
 import { NO_USAGE } from "../journal/fold.js";
 import { ROOT } from "../journal/paths.js";
 import { checkKeys, count, type Duration, positiveMs, toMicroUsd } from "./definition.js";
@@ -39,34 +39,37 @@ export function toLimits(budget: Budget | undefined, what: string): Limits | und
 /** What is left of a budget. A limit that was not set is infinite. */
 export type Room = Required<Limits>;
 
+const UNLIMITED = Number.POSITIVE_INFINITY;
+
 function roomIn(frame: Frame, now: number): Room {
   const { state } = frame.slice;
   const limits = frame.limits ?? {};
-  const grants = state.grants.get(frame.path) ?? [];
-  const limit = (unit: keyof Limits & keyof Granted): number =>
-    grants.reduce((sum, grant) => sum + (grant[unit] ?? 0), limits[unit] ?? Number.POSITIVE_INFINITY);
   const spent = state.spent.get(frame.path) ?? NO_USAGE;
   const record = frame.path === ROOT ? undefined : state.steps.get(frame.path);
   const worked = state.workedMs + Math.max(0, now - state.activeAt) - (record?.workedAt ?? 0);
-  // More time on a deadline that has passed counts from when it was granted.
-  const deadline = grants.reduce(
-    (due, { deadlineMs, at }) => (deadlineMs ? Math.max(due, at) + deadlineMs : due),
-    (record?.startedAt ?? state.startedAt ?? now) + (limits.deadlineMs ?? Number.POSITIVE_INFINITY),
-  );
-  return {
-    turns: limit("turns") - spent.turns,
-    tokens: limit("tokens") - spent.tokens,
-    microUsd: limit("microUsd") - spent.microUsd,
-    timeMs: limit("timeMs") - worked,
-    deadlineMs: deadline - now,
+  const room = {
+    turns: (limits.turns ?? UNLIMITED) - spent.turns,
+    tokens: (limits.tokens ?? UNLIMITED) - spent.tokens,
+    microUsd: (limits.microUsd ?? UNLIMITED) - spent.microUsd,
+    timeMs: (limits.timeMs ?? UNLIMITED) - worked,
+    deadlineMs: (record?.startedAt ?? state.startedAt ?? now) + (limits.deadlineMs ?? UNLIMITED) - now,
   };
+  for (const grant of state.grants.get(frame.path) ?? []) {
+    for (const unit of ["turns", "tokens", "microUsd", "timeMs"] as const) room[unit] += grant[unit] ?? 0;
+    // More time on a deadline that has passed counts from when it was granted.
+    if (grant.deadlineMs) room.deadlineMs = Math.max(room.deadlineMs, grant.at - now) + grant.deadlineMs;
+  }
+  return room;
 }
 
 const budgeted = (step: Step): Frame[] => framesAround(step.frame).filter((frame) => frame.limits);
 
 /** The least that is left of one unit, over every budget around a step. */
 export function roomFor(step: Step, unit: keyof Room, now = step.now): number {
-  return Math.min(...budgeted(step).map((frame) => roomIn(frame, now)[unit]));
+  let least = UNLIMITED;
+  for (let frame: Frame | undefined = step.frame; frame; frame = frame.parent)
+    if (frame.limits?.[unit] !== undefined) least = Math.min(least, roomIn(frame, now)[unit]);
+  return least;
 }
 
 type Unit = (typeof BUDGET_KEYS)[number];
@@ -87,6 +90,7 @@ export function fits(step: Step, need: Usage): boolean {
 /** What people have said while granting more budget, since the step's own task began. */
 export function notesFor(step: Step): string[] {
   const { grants, steps } = step.slice.state;
+  if (grants.size === 0) return [];
   const since = steps.get(step.frame.path)?.startedAt ?? 0;
   const all = [...new Set(framesAround(step.frame).map(({ path }) => path))].flatMap((path) => grants.get(path) ?? []);
   return all

@@ -208,10 +208,14 @@ export class Scope implements Frame {
     const input = masked === undefined ? undefined : slice.env.vault.scrub(masked);
     const { round, unless, standsFor, checking } = placement;
     if ("step" in how) {
-      const spec = { ...how.step(input, this.#hashOnRecord(name, task, input) ?? hash), unless, standsFor, checking };
+      const spec = how.step(input, this.#hashOnRecord(name, task, input) ?? hash);
+      spec.unless = unless;
+      spec.standsFor = standsFor;
+      spec.checking = checking;
+      spec.given = () => input;
       slice.tools.set(task.name, task);
       slice.env.toolsSeen?.note(slice.run.task, task);
-      return this.#watching(this.step(name, Object.assign(spec, { given: () => input })), name, task);
+      return this.#watching(this.step(name, spec), name, task);
     }
     const lineage = how.lineage ?? lineageOf(task.output);
     const kind: StepKind = round === undefined ? task.kind : "verdict";

@@ -113,7 +113,11 @@ export class Slice {
     if (event.detail) event.detail = vault.scrub(event.detail);
     if (event.why) event.why = vault.scrub(event.why);
     if (event.error) event.error = { ...event.error, message: vault.scrub(event.error.message) };
-    return Object.assign(event, { path, at: clock.now(), payload }) as Body & NewEvent;
+    const whole = body as Body & NewEvent;
+    whole.path = path;
+    whole.at = clock.now();
+    whole.payload = payload;
+    return whole;
   }
 
   /** Records an event with the next commit. It counts at once: whatever depends on it is committed after it. */
@@ -175,7 +179,10 @@ export class Slice {
 
   poke(): void {
     this.#poked = true;
-    this.#resume?.();
+    // Resolving a promise twice is slow: Node is told of it.
+    const resume = this.#resume;
+    this.#resume = undefined;
+    resume?.();
   }
 
   lookForNews(): void {

@@ -70,6 +70,8 @@ export class Step implements Branch {
   readonly #spec: StepSpec;
   readonly #receiver: Receiver;
   #controller: AbortController | undefined;
+  /** Called if the step's result is no longer wanted. It costs less than listening to `signal`. */
+  onAbort: (() => void) | undefined;
   #unpin: (() => void) | undefined;
   #callOff: (() => void) | undefined;
   #reserving = false;
@@ -226,8 +228,13 @@ export class Step implements Branch {
 
   stop(why: "cancel" | "close" | "orphan"): void {
     if (why === "orphan" && this.unsettled) return;
-    if (why === "cancel" || !this.#inFlight) this.#controller?.abort();
+    if (why === "cancel" || !this.#inFlight) this.#abort();
     if (!this.#inFlight) this.#leave();
+  }
+
+  #abort(): void {
+    this.#controller?.abort();
+    this.onAbort?.();
   }
 
   notice(): void {
@@ -239,7 +246,7 @@ export class Step implements Branch {
     for (const step of frame.aborts ? ([...this.slice.branches] as Step[]) : []) {
       if (!isWithin(step.path, frame.path)) continue;
       step.aborted = true;
-      step.#controller?.abort();
+      step.#abort();
     }
     frame.end(result);
   }

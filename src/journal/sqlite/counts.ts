@@ -4,7 +4,7 @@ import { type Ends, joinIntervals, type Starts } from "../intervals.js";
 import type { Backlog, Interval, Tally, TrendFilter } from "../store.js";
 import { SUPERVISOR } from "../summary.js";
 import { where } from "./reads.js";
-import type { Rows } from "./rows.js";
+import { ENDED, type Rows } from "./rows.js";
 
 export function readTally(rows: Rows, task: string | undefined): Tally[] {
   const [sql, values] = where([ofTask(task)]);
@@ -43,7 +43,7 @@ export function readTrend(rows: Rows, filter: TrendFilter): Interval[] {
     `count(*) AS ended, sum(status = 'done') AS done, sum(rounds) AS rounds,
      round(percentile_cont(updated_at - created_at, 0.5)) AS p50Ms,
      round(percentile_cont(updated_at - created_at, 0.95)) AS p95Ms`,
-    "runs INDEXED BY runs_by_end WHERE status IN ('done', 'rejected', 'cancelled', 'failed')",
+    `runs INDEXED BY runs_by_end WHERE ${ENDED}`,
   );
   return joinIntervals(filter, rows.all<Starts>(starts, values), rows.all<Ends>(ends, values));
 }

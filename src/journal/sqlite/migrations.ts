@@ -39,7 +39,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX runs_by_status ON runs (status);
   CREATE INDEX runs_by_reason ON runs (task, reason) WHERE reason IS NOT NULL;
   CREATE INDEX runs_by_start ON runs (created_at);
-  CREATE INDEX runs_by_end ON runs (updated_at) WHERE status IN ('done', 'rejected', 'cancelled', 'failed');
+  CREATE INDEX runs_by_end ON runs (updated_at)
+    WHERE status = 'done' OR status = 'rejected' OR status = 'cancelled' OR status = 'failed';
 
   CREATE TABLE search (run INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT;
 

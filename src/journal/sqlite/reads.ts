@@ -1,10 +1,9 @@
 import {
-  type EventRow,
+  checkFormat,
   type NumberedRun,
   ofTask,
   type PayloadColumns,
   RUN_COLUMNS,
-  toEvent,
   toRequest,
   toRun,
 } from "../columns.js";
@@ -30,6 +29,10 @@ const SELECT_REQUESTS = `SELECT requests.id, runs.id AS run, runs.no, opened_seq
 export function where(conditions: [sql: string, value: unknown][]): [string, unknown[]] {
   const given = conditions.filter(([, value]) => value !== undefined);
   return [given.map(([sql]) => sql).join(" AND ") || "true", given.map(([, value]) => value)];
+}
+
+export function readNumber(rows: Rows, id: string): number | undefined {
+  return rows.get<{ no: number }>("SELECT no FROM runs WHERE id = ?", id)?.no;
 }
 
 export function readSummary(rows: Rows, id: string): NumberedRun | undefined {
@@ -66,11 +69,38 @@ export function readRuns(rows: Rows, filter: RunFilter): StoredRun[] {
   return rows.lists(query, ...values, filter.limit).map((row) => withResult(rows, row));
 }
 
-/** A limit of -1 reads to the end. */
-export function readEvents(rows: Rows, run: number, after: number, limit = -1): JournalEvent[] {
-  const query = `SELECT seq, format, type, path, at, data, payload, blob FROM events
-    WHERE run = ? AND seq > ? ORDER BY seq ${LIMIT}`;
-  return rows.all<EventRow>(query, run, after, limit).map((row) => toEvent(row, rows.unpack(row)));
+/** The members of an event's JSON, but for its payload. */
+export const EVENT_FIELDS = `'"seq":', seq, ',"at":', at, ',"type":"', type, '","path":', json_quote(path),
+  iif(data = '{}', '', ','), substr(data, 2, length(data) - 2)`;
+/** So many payloads of the largest size that is kept in a row still make a text of only some megabytes. */
+const EVENTS_AT_ONCE = 500;
+const SELECT_EVENTS = `SELECT max(format), group_concat(concat('{', ${EVENT_FIELDS}, ',"payload":' || payload, '}')),
+  json_group_object(seq, blob) FILTER (WHERE blob IS NOT NULL)
+  FROM (SELECT * FROM events WHERE run = ? AND seq > ? ORDER BY seq ${LIMIT})`;
+
+/** Events are read as one JSON text, which takes a third as long as reading their rows. */
+function readPage(rows: Rows, run: number, after: number, limit: number): JournalEvent[] {
+  const [[format, text, blobs]] = rows.lists(SELECT_EVENTS, run, after, limit) as [[number, string | null, string]];
+  if (text === null) return [];
+  checkFormat(format);
+  const events = JSON.parse(`[${text}]`) as JournalEvent[];
+  if (blobs === "{}") return events;
+  const hashes = JSON.parse(blobs) as Record<number, string>;
+  for (const event of events) {
+    const blob = hashes[event.seq];
+    if (blob !== undefined) event.payload = rows.unpack({ payload: null, blob });
+  }
+  return events;
+}
+
+export function readEvents(rows: Rows, run: number, after: number, limit = Number.POSITIVE_INFINITY): JournalEvent[] {
+  const events: JournalEvent[] = [];
+  for (let more = true; more && events.length < limit; ) {
+    const page = readPage(rows, run, events.at(-1)?.seq ?? after, Math.min(EVENTS_AT_ONCE, limit - events.length));
+    events.push(...page);
+    more = page.length === EVENTS_AT_ONCE;
+  }
+  return events;
 }
 
 function requestOf(rows: Rows, row: RequestRow): StoredRequest {

@@ -6,6 +6,9 @@ import { type Json, sha256 } from "../json.js";
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time it runs. */
 export const LIMIT = "LIMIT ? + 0";
 
+/** The condition of the index `runs_by_end`. With `IN`, SQLite would build a table for the list at each update of a run. */
+export const ENDED = "(status = 'done' OR status = 'rejected' OR status = 'cancelled' OR status = 'failed')";
+
 /** Prepared statements, and the translation between values and columns. */
 export class Rows {
   readonly #db: Database;
@@ -61,7 +64,8 @@ export class Rows {
   pack(value: Json | undefined): PayloadColumns {
     if (value === undefined) return { payload: null, blob: null };
     const text = JSON.stringify(value);
-    if (Buffer.byteLength(text) <= BLOB_THRESHOLD) return { payload: text, blob: null };
+    if (text.length * 3 <= BLOB_THRESHOLD || Buffer.byteLength(text) <= BLOB_THRESHOLD)
+      return { payload: text, blob: null };
     return { payload: null, blob: this.putBlob(Buffer.from(text)) };
   }
 

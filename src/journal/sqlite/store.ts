@@ -36,6 +36,8 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       db.pragma("fullfsync = ON");
       // Each checkpoint syncs twice, and a longer log lets more writes to one page share them.
       db.pragma("wal_autocheckpoint = 8000");
+      // A long read, such as a backup, lets the log grow past that. It is cut back afterwards.
+      db.pragma(`journal_size_limit = ${64 * 2 ** 20}`);
       migrate(db, newId);
       checkNotMoved(db);
       return db;
@@ -83,8 +85,8 @@ export async function openSqliteStore(folder: string, options: SqliteOptions = {
     run: async (id) => reads.readRun(rows, id),
     runs: async (filter) => reads.readRuns(rows, filter),
     async events(id, after, limit) {
-      const run = rows.get<{ no: number }>("SELECT no FROM runs WHERE id = ?", id);
-      return run ? reads.readEvents(rows, run.no, after, limit) : [];
+      const run = reads.readNumber(rows, id);
+      return run === undefined ? [] : reads.readEvents(rows, run, after, limit);
     },
     request: async (id) => reads.readRequest(rows, id),
     requests: async (filter) => reads.readOpenRequests(rows, filter),

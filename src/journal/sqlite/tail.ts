@@ -1,14 +1,14 @@
 import { checkFormat } from "../columns.js";
 import type { Stretch, Tail } from "../store.js";
 import { type Numbered, runsIn, toStretches } from "../stretches.js";
-import { LIMIT, type Rows } from "./rows.js";
+import { EVENT_FIELDS } from "./reads.js";
+import { ENDED, LIMIT, type Rows } from "./rows.js";
 
 const AMONG = "IN (SELECT value FROM json_each(?))";
 
 /** Many events as one JSON text, which takes half as long to read as their rows do. */
 function readBare(rows: Rows, which: string, ...values: unknown[]): { found: Numbered[]; last: number | null } {
-  const query = `SELECT max(format), max(id), group_concat(concat('[', run, ',{"seq":', seq, ',"at":', at, ',"type":"', type,
-    '","path":', json_quote(path), iif(data = '{}', '', ','), substr(data, 2), ']'))
+  const query = `SELECT max(format), max(id), group_concat(concat('[', run, ',{', ${EVENT_FIELDS}, '}]'))
     FROM (SELECT id, run, seq, format, type, path, at, data FROM events WHERE ${which})`;
   const [[format, last, text]] = rows.lists(query, ...values) as [[number | null, number | null, string | null]];
   checkFormat(format ?? 0);
@@ -28,7 +28,7 @@ export function readTail(rows: Rows, cursor: string | undefined, limit: number):
 export function readMoved(rows: Rows, since: number): { run: string; task: string }[] {
   return rows.all(
     `SELECT id AS run, task FROM runs INDEXED BY runs_by_end
-       WHERE status IN ('done', 'rejected', 'cancelled', 'failed') AND updated_at >= @since
+       WHERE ${ENDED} AND updated_at >= @since
      UNION ALL SELECT id, task FROM runs INDEXED BY runs_by_status
        WHERE status IN ('queued', 'running', 'waiting', 'escalated') AND updated_at >= @since`,
     { since },

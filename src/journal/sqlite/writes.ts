@@ -5,17 +5,22 @@ import { ROOT } from "../paths.js";
 import { isPrunable, keptFrom } from "../pruning.js";
 import { searchText } from "../search-text.js";
 import type { Appended, CellChange, Claim, Delivered, Fence, OutsideEvent, Space, Write } from "../store.js";
-import { accepts, newSummary, summarise } from "../summary.js";
-import { readEvents, readOpenRequests, readSummary } from "./reads.js";
+import { accepts, newSummary, onlyCounts, summarise } from "../summary.js";
+import { readEvents, readNumber, readOpenRequests, readSummary } from "./reads.js";
 import type { Rows } from "./rows.js";
 
 // Everything here runs inside a write transaction.
 
-function insertEvent(rows: Rows, run: NumberedRun, event: NewEvent): number {
-  const seq = run.seq + 1;
+const INSERT_EVENT = `INSERT INTO events VALUES (NULL, ?, ?, ${EVENT_FORMAT}, ?, ?, ?, ?, ?, ?)`;
+
+function insertRow(rows: Rows, run: number, seq: number, event: NewEvent): number {
   const { payload, blob } = rows.pack(event.payload);
-  const values = [run.no, seq, EVENT_FORMAT, event.type, event.path, event.at, dataOf(event), payload, blob];
-  rows.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
+  rows.run(INSERT_EVENT, run, seq, event.type, event.path, event.at, dataOf(event), payload, blob);
+  return seq;
+}
+
+function insertEvent(rows: Rows, run: NumberedRun, event: NewEvent): number {
+  const seq = insertRow(rows, run.no, run.seq + 1, event);
   if (event.type === "request.opened") {
     const priority = PRIORITIES.indexOf(event.priority);
     rows.run("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, NULL)", event.request, run.no, priority, event.at, seq);
@@ -70,8 +75,8 @@ export function create(
   event: EventOf<"run.created">,
   dedupe: string | undefined,
 ): EventOf<"run.created"> | undefined {
-  const taken = rows.get<{ no: number }>("SELECT no FROM runs WHERE id = ?", id);
-  if (taken) return readEvents(rows, taken.no, 0, 1)[0] as EventOf<"run.created">;
+  const taken = readNumber(rows, id);
+  if (taken !== undefined) return readEvents(rows, taken, 0, 1)[0] as EventOf<"run.created">;
   const { lastInsertRowid } = rows.run(
     `INSERT INTO runs (id, task, status, epoch, seq, lap_seq, wake_at, rounds, turns, tokens, micro_usd, created_at,
      updated_at) VALUES (?, ?, 'queued', 0, 1, 1, ?, 0, 0, 0, 0, ?, ?)`,
@@ -91,8 +96,36 @@ export function claim(rows: Rows, id: string, now: number): Claim | undefined {
   return { run, events: readEvents(rows, run.no, run.lapSeq - 1) };
 }
 
+/**
+ * The usual batch only adds to a run's counts and meets no news, so one update both checks the fence and keeps the row,
+ * which need not be read whole. Gives undefined, with nothing written, for any other.
+ */
+function appendSteps(rows: Rows, { run: id, epoch, seen }: Fence, writes: readonly Write[]): Appended | undefined {
+  if (writes.length === 0 || writes.some(({ event, set }) => set || !onlyCounts(event))) return undefined;
+  const added = newSummary(id, "", 0);
+  for (const { event } of writes) summarise(added, event, 0);
+  const { turns, tokens, microUsd } = added.usage;
+  const run = readNumber(rows, id) ?? 0;
+  const { changes } = rows.run(
+    `UPDATE runs SET seq = seq + ?, turns = turns + ?, tokens = tokens + ?, micro_usd = micro_usd + ?, updated_at = ?
+     WHERE no = ? AND epoch = ? AND seq = ? AND status = 'running'`,
+    writes.length,
+    turns,
+    tokens,
+    microUsd,
+    added.updatedAt,
+    run,
+    epoch,
+    seen,
+  );
+  if (changes === 0) return undefined;
+  return { news: [], seqs: writes.map(({ event }, index) => insertRow(rows, run, seen + index + 1, event)) };
+}
+
 /** Gives undefined when the fence no longer holds. */
 export function append(rows: Rows, fence: Fence, writes: readonly Write[]): Appended | undefined {
+  const quickly = appendSteps(rows, fence, writes);
+  if (quickly) return quickly;
   const run = readSummary(rows, fence.run);
   if (run?.epoch !== fence.epoch || run.status !== "running") return undefined;
   const before = indexedOf(run);
