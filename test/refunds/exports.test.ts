@@ -229,7 +229,7 @@ test("a lost batch is written again byte for byte, and one that was filed away i
   renameSync(notices, join(it.folder, "done/notices-0001.csv"));
   await it.pass([{ refund_id: "R2" }]);
   expect(readFileSync(payouts)).toEqual(original);
-  expect(it.notes.join()).toContain("missing: payouts-0001.csv.");
+  expect(it.notes.map(({ en }) => en).join()).toContain("missing: payouts-0001.csv.");
   expect(it.lines("notices").map(({ refund_id }) => refund_id)).toEqual(["R2"]);
 });
 
