@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openSqliteStore } from "../../src/journal/sqlite/store.js";
 import type { Store } from "../../src/journal/store.js";
+import { newSummary, summarise } from "../../src/journal/summary.js";
 import { scratch } from "../support/rig.js";
 
 const at = 1000;
@@ -58,6 +59,55 @@ export function storeSuite(name: string, newPlace: () => Place | Promise<Place>)
   }
 
   describe(`the ${name} store`, () => {
+    test("reads any stretch of a long journal whole and in order, large payloads among it", async () => {
+      const { store, begin } = await setUp();
+      const payloadAt = (n) => [{ n, text: '"\\\u0000\ud800中' }, null, "x".repeat(n % 400 === 2 ? 40_000 : 3)][n % 3];
+      const written = Array.from({ length: 1200 }, (_, n) => ({ ...ended(`"step" ${n}`, payloadAt(n)), seq: n + 3 }));
+      await (await begin()).append(...written.map(({ seq: _, ...event }) => event));
+      for (const [after, limit] of [
+        [2, 5000],
+        [2, 500],
+        [2, 1000],
+        [700, 501],
+        [3, 1],
+        [1202, 9],
+      ])
+        expect(await store.events("a", after, limit)).toEqual(written.slice(after - 2, after - 2 + limit));
+    });
+
+    test("a run's row follows from its events, however they are batched", async () => {
+      const { store, begin } = await setUp();
+      const spent = fc.option(
+        fc.record({ turns: fc.nat(2), tokens: fc.integer({ min: -9, max: 9 }), microUsd: fc.nat(9) }),
+        { nil: undefined },
+      );
+      const bodies = [
+        { type: "step.started", kind: "tool" },
+        { type: "attempt.started" },
+        { type: "attempt.ended", result: "failed" },
+        { type: "run.reported" },
+        ended("plain"),
+        { ...ended("round"), round: 2 },
+        { ...ended("undo"), source: "pay", settles: { path: "pay", undone: true } },
+      ];
+      const event = fc
+        .tuple(fc.constantFrom(...bodies), fc.nat(9000), spent)
+        .map(([body, at, spent]) => ({ path: "p", ...body, at, spent }));
+      let runs = 0;
+      const holds = async (batches) => {
+        const id = `run ${++runs}`;
+        const { append } = await begin(id);
+        for (const batch of batches) await append(...batch);
+        const expected = newSummary(id, "job", at);
+        for (const each of await store.events(id, 0, 100)) summarise(expected, each, each.seq);
+        expect(await store.run(id)).toMatchObject({ ...expected, seq: 2 + batches.flat().length });
+      };
+      await fc.assert(fc.asyncProperty(fc.array(fc.array(event, { minLength: 1, maxLength: 3 })), holds), {
+        seed: 1,
+        numRuns: 25,
+      });
+    });
+
     test("tails what any connection stores, once and without payloads, and finds the runs that moved", async () => {
       const { store, connect, begin } = await setUp();
       const other = await connect();

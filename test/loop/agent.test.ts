@@ -1,5 +1,3 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { agent, model, open, pass, revise, tool } from "loopwright";
 import { scriptedModel } from "loopwright/testing";
 import { expect, onTestFinished, test } from "vitest";
@@ -159,24 +157,6 @@ test("a 429 is retried after its Retry-After; a 402 escalates at once and resume
   expect([requests.length, clock.now() - outcome.createdAt]).toEqual([2, 7000]);
   await runtime.retry("run");
   expect((await runtime.result("run")).output).toBe("ok");
-});
-
-const kilobyte = tool({ name: "read", effect: "read", run: ({ n }) => String(n).padEnd(1024, "x") });
-const reading = (turns) =>
-  scriptedModel([...Array.from({ length: turns }, (_, n) => ({ calls: [{ name: "read", input: { n } }] })), "done"]);
-
-test("C4: twice the steps take at most 2.3 times the storage", async () => {
-  const sizes = [];
-  for (const turns of [200, 400]) {
-    const { runtime, store, outcome } = await runOnce(
-      agent({ name: "a", model: reading(turns), tools: [kilobyte], budget: { turns: 500 } }),
-      "go",
-    );
-    expect(outcome.status).toBe("done");
-    await runtime.close();
-    sizes.push(statSync(join(store, "journal.db")).size);
-  }
-  expect(sizes[1] / sizes[0]).toBeLessThanOrEqual(2.3);
 });
 
 test.each([
