@@ -17,7 +17,7 @@ const WORDS = {
     open: "未解除的告警",
     none: "没有未解除的告警。",
     decisions: "决定（最新的在前）",
-    unsupervised: "目前没有进程在监管此存储。serve、worker 和 run --watch 会进行监管。",
+    unsupervised: "目前没有进程在监督此存储。serve、worker 和 run --watch 会进行监督。",
     actions: { alert: "告警", switch: "切换", probe: "试探", renew: "续期", retry: "重试", over: "解除" },
     look: (run: string) => `查看详情：loopwright show ${run}`,
   },

@@ -60,6 +60,7 @@ export async function worker(args: readonly string[], flags: WorkerFlags, config
     open: { store, concurrency, ...policy },
     telemetry: { detail, quiet },
     supervisor: supervisorRules(config, flags),
+    lang: config.lang,
     goals: await goalsIn(config),
     address,
   });

@@ -32,7 +32,7 @@ class Limiter {
   }
 }
 
-const FAILURES_TO_OPEN = 5;
+export const FAILURES_TO_OPEN = 5;
 const REST_MS = 30_000;
 
 /** Stops sending to a model that keeps failing, and lets one call through after each rest to see if it is back. */

@@ -183,7 +183,7 @@ export async function openService(options: ServiceOptions): Promise<Service> {
     const around = { log: watching.log, clock: options.clock, backlog: limits.backlog };
     for (const entry of entries) loops.set(entry.prepared.task.name, new ServedLoop(runtime, entry, around));
     for (const loop of loops.values()) await loop.prepare().then(() => loop.sources.open());
-    if (worker && entries.length > 0) await superviseAloud(runtime, options.supervisor, goals, watching);
+    if (worker && entries.length > 0) await superviseAloud(runtime, options.supervisor, { goals, lang }, watching);
     const holders = givenHolders(tokens);
     const parts: Parts = {
       runtime,

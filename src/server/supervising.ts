@@ -1,10 +1,9 @@
 import { messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Goals } from "../sources/goals.js";
 import { alerts, type Decided } from "../supervisor/history.js";
 import type { SupervisorRules } from "../supervisor/rules.js";
 import { RULE_NAMES } from "../supervisor/shapes.js";
-import { supervise } from "../supervisor/supervise.js";
+import { type SupervisorOptions, supervise } from "../supervisor/supervise.js";
 import type { DoorTelemetry } from "../telemetry/telemetry.js";
 
 const MESSAGES: Record<Decided["action"], string> = {
@@ -31,7 +30,7 @@ export function observeAlerts(runtime: Runtime, { meter }: DoorTelemetry): void 
 export async function superviseAloud(
   runtime: Runtime,
   rules: SupervisorRules | false | undefined,
-  goals: Record<string, Goals>,
+  { goals, lang }: Pick<SupervisorOptions, "goals" | "lang">,
   { log, meter }: DoorTelemetry,
 ): Promise<void> {
   if (rules === false) return;
@@ -41,6 +40,7 @@ export async function superviseAloud(
   await supervise(runtime, {
     rules,
     goals,
+    lang,
     onDecision({ action, at: _, summary, evidence, ...facts }) {
       made.add(1, { action, rule: facts.rule });
       log[action === "alert" ? "warn" : "info"]({ ...facts, ...evidence, summary }, MESSAGES[action]);

@@ -2,6 +2,7 @@ import { allSecrets } from "../journal/secrets.js";
 import type { AnyTask } from "../runtime/context.js";
 import { type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { Language } from "../runtime/wording.js";
 import { type Goals, goalsOf } from "../sources/goals.js";
 import { familyOf } from "../sources/passes.js";
 import { secretsOf } from "../sources/setup.js";
@@ -21,6 +22,8 @@ export interface WorkerOptions {
   open: OpenOptions;
   telemetry: TelemetryOptions;
   supervisor: SupervisorRules | false;
+  /** Of the supervisor's words. */
+  lang: Language;
   /** Beside those of the recipes. */
   goals: Record<string, Goals>;
   /** Where it answers health checks and gives its metrics. Default: nowhere. */
@@ -98,7 +101,7 @@ export async function openWorker(options: WorkerOptions): Promise<WorkerService>
     probed = parts;
     logFaults(runtime, telemetry.log);
     observeAlerts(runtime, telemetry);
-    await superviseAloud(runtime, options.supervisor, goals, telemetry);
+    await superviseAloud(runtime, options.supervisor, { goals, lang: options.lang }, telemetry);
     listener = address && (await listen((request) => answer(parts, request).catch(failed), address.host, address.port));
   } catch (error) {
     await close();

@@ -2,6 +2,7 @@ import { codeOf } from "../journal/errors.js";
 import { SUPERVISOR } from "../journal/summary.js";
 import { decide as answer } from "../runtime/answers.js";
 import type { Environment } from "../runtime/environment.js";
+import type { Language } from "../runtime/wording.js";
 import type { Decision } from "./shapes.js";
 import { reasonFor } from "./wording.js";
 
@@ -41,12 +42,12 @@ function unlessClosed(error: unknown): void {
 }
 
 /** Carries a decision out. Doing so again under the same id changes nothing. */
-export async function carryOut(env: Environment, decision: Decision, id: string): Promise<void> {
+export async function carryOut(env: Environment, decision: Decision, id: string, lang: Language): Promise<void> {
   const { move, requests = [] } = decision;
   // After a long stop, a switch may have lapsed before it was set. The next look sets it anew if it is still wanted.
   if (move && (move.until ?? Number.POSITIVE_INFINITY) > env.clock.now() + 1000) {
     const probe = move.probe && { every: `${move.probe.everyMs}ms` as const, count: move.probe.count };
-    await env.switches.supervise({ ...move, probe, why: reasonFor(decision).slice(0, 1000) }, id);
+    await env.switches.supervise({ ...move, probe, why: reasonFor(decision, lang).slice(0, 1000) }, id);
   }
   for (let from = 0; from < requests.length; from += PAGE) {
     const retry = (request: string) => answer(env, request, { decision: "retry", by: SUPERVISOR }).catch(unlessClosed);

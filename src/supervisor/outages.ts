@@ -21,12 +21,15 @@ function isLosingRuns({ view, rules }: Look, name: string, since: number): boole
   return failures + escalations >= Math.max(rules.outage?.runs ?? 1, (calls + escalations) / 2);
 }
 
+const isLong = ({ rules: { outage } }: Look, { length, runs }: Streak): boolean =>
+  outage !== undefined && length >= outage.failures && runs >= outage.runs;
+
 function movesFor(look: Look, streak: Streak): Move[] {
   const [{ models, tools, loops }, target] = [look.rules, streak.name];
   const pause = (loop: string): Move => ({ kind: "intake", target: loop, to: "paused" });
   if (streak.kind === "model") {
     if (models.get(target)?.whenDown === "alert") return [];
-    const without = streak.bare.flatMap((loop): Move[] => {
+    const without = (isLong(look, streak) ? streak.bare : []).flatMap((loop): Move[] => {
       const then = loops.get(loop)?.withoutModel ?? "pause";
       return then === "alert" ? [] : [then === "pause" ? pause(loop) : { kind: "mode", target: loop, to: then }];
     });
@@ -47,8 +50,12 @@ function evidenceOf({ view }: Look, streak: Streak): Evidence {
   return { figures: { failures: streak.length, runs: streak.runs }, failures };
 }
 
-function isDown({ view, rules: { outage }, state }: Look, streak: Streak): boolean {
-  if (!outage || streak.ok || streak.length < outage.failures || streak.runs < outage.runs) return false;
+function isDown(look: Look, streak: Streak): boolean {
+  const { view, rules, state } = look;
+  if (!rules.outage || streak.ok) return false;
+  // Its callers soon pass such a model over by themselves, and a long streak would then take minutes to build.
+  const isPassedOver = streak.kind === "model" && streak.backed && streak.length >= rules.outage.withFallback;
+  if (!isPassedOver && !isLong(look, streak)) return false;
   return streak.lastAt >= Math.max(view.now - FRESH_MS, state.floors[keyOf(streak)] ?? 0);
 }
 

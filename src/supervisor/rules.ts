@@ -1,3 +1,4 @@
+import { FAILURES_TO_OPEN } from "../harness/traffic.js";
 import { isObject } from "../journal/json.js";
 import {
   checkKeys,
@@ -35,8 +36,8 @@ export interface SupervisorRules {
   act?: boolean;
   /** Default: above 0.05 of more than 10 calls in `"5m"`. */
   failures?: false | { above?: number; calls?: number; window?: Duration };
-  /** Default: 10 failures in a row, in at least 3 runs. */
-  outage?: false | { failures?: number; runs?: number };
+  /** Default: 10 failures in a row, in at least 3 runs. A model gives way to its fallback after 5, in any runs. */
+  outage?: false | { failures?: number; runs?: number; withFallback?: number };
   recovery?: {
     /** In a row, to switch back. Default: 3. */
     successes?: number;
@@ -165,7 +166,9 @@ const read = section({
   every: span("10ms", "1s"),
   act: yes,
   failures: unlessOff(section({ above: or(share, 0.05), calls: or(count, 10), window: span("5s", "5m") })),
-  outage: unlessOff(section({ failures: or(count, 10), runs: or(count, 3) })),
+  outage: unlessOff(
+    section({ failures: or(count, 10), runs: or(count, 3), withFallback: or(count, FAILURES_TO_OPEN) }),
+  ),
   recovery: section({
     successes: or(count, 3),
     probe: span("10ms", "5s"),

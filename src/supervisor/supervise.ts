@@ -20,7 +20,7 @@ export interface SupervisorOptions {
   onDecision?(decision: Decided): void;
   /** Hears of what kept it from looking or acting. It goes on. Default: a warning. */
   onError?(error: unknown): void;
-  /** Of the summaries given to `onDecision`. Default: `"en"`. */
+  /** Of the summaries given to `onDecision`, and of the reasons that it leaves on switches. Default: `"en"`. */
   lang?: Language;
 }
 
@@ -71,7 +71,7 @@ export async function supervise(runtime: Runtime, options: SupervisorOptions = {
     }
   });
   const { env, worker } = aside;
-  const watch = new Watch(env, rules, new Lookout(env, rules, options.goals), onError);
+  const watch = new Watch(env, rules, new Lookout(env, rules, options.goals), lang, onError);
   await createRun({ ...env, notify() {} }, watch.task, SUPERVISOR, null, {});
   if ((await runtime.get(SUPERVISOR))?.status === "failed") await runtime.retry(SUPERVISOR).catch(onError);
   const unwatch = runtime.watch((event) => {

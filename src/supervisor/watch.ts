@@ -3,6 +3,7 @@ import { SUPERVISOR } from "../journal/summary.js";
 import type { AnyTask } from "../runtime/context.js";
 import type { Environment } from "../runtime/environment.js";
 import { task } from "../runtime/task.js";
+import type { Language } from "../runtime/wording.js";
 import { carryOut, completed } from "./actions.js";
 import { decide } from "./decide.js";
 import type { Lookout } from "./lookout.js";
@@ -39,6 +40,7 @@ export class Watch {
   readonly #env: Environment;
   readonly #rules: Rules;
   readonly #lookout: Lookout;
+  readonly #lang: Language;
   readonly #onError: (error: unknown) => void;
   /** Callers who wait for a look to begin, and those who wait for what it decided to be done. */
   #asking: (() => void)[] = [];
@@ -48,10 +50,11 @@ export class Watch {
   #isStirred = false;
   #thoroughAt = 0;
 
-  constructor(env: Environment, rules: Rules, lookout: Lookout, onError: (error: unknown) => void) {
+  constructor(env: Environment, rules: Rules, lookout: Lookout, lang: Language, onError: (error: unknown) => void) {
     this.#env = env;
     this.#rules = rules;
     this.#lookout = lookout;
+    this.#lang = lang;
     this.#onError = onError;
     this.task = task<Lap | null, never>({
       name: SUPERVISOR,
@@ -141,7 +144,7 @@ export class Watch {
   async #act(decisions: readonly Decision[], turn: string, signal: AbortSignal): Promise<void> {
     for (let index = 0; index < decisions.length && !signal.aborted; ) {
       try {
-        await carryOut(this.#env, decisions[index] as Decision, `${SUPERVISOR}/${turn}/${index}`);
+        await carryOut(this.#env, decisions[index] as Decision, `${SUPERVISOR}/${turn}/${index}`, this.#lang);
         index++;
       } catch (error) {
         if (signal.aborted) return;

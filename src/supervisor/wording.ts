@@ -23,6 +23,7 @@ function topicOf({ topic: { kind, name }, loops, rule }: Decision): Both {
 function finding(decision: Decision): Both {
   const [{ en, zh }, { rule, topic }, its] = [topicOf(decision), decision, decision.evidence.figures];
   const { calls = 1, failures = 0, runs = 1 } = its;
+  if (its.successes === 1) return { en: `${en} answered.`, zh: `${zh} 已有响应。` };
   if (its.successes)
     return { en: `${en} answered ${its.successes} times in a row.`, zh: `${zh} 已连续成功 ${its.successes} 次。` };
   if (its.silentMs !== undefined)
@@ -34,7 +35,7 @@ function finding(decision: Decision): Both {
   const window = span(its.windowMs);
   const findings: Record<Decision["rule"], Both> = {
     outage: {
-      en: `${en} is down: ${failures} failures in a row, in ${runs} runs.`,
+      en: `${en} is down: ${failures} failures in a row, in ${runs} ${runs === 1 ? "run" : "runs"}.`,
       zh: `${zh} 不可用：${runs} 次运行中连续失败 ${failures} 次。`,
     },
     failures: {
@@ -126,7 +127,7 @@ function sentencesOf(decision: Decision): Both[] {
 }
 
 /** The reason that goes with a switch. */
-export const reasonFor = (decision: Decision): string => finding(decision).en;
+export const reasonFor = (decision: Decision, lang: Language): string => finding(decision)[lang];
 
 export function summaryOf(decision: Decision, lang: Language): string {
   const { overriddenBy: by } = decision;

@@ -36,6 +36,17 @@ test("under steady load it switches a failing model to its fallback, alerts once
   expect([await alerts(it.runtime), await it.statuses()]).toEqual([[], { done: 524 }]);
 });
 
+test("one call at a time, it switches as soon as callers pass the model over, and says why in its language", async () => {
+  const { ask, primary } = asker();
+  const it = await supervised([ask], { lang: "zh" });
+  primary.down = true;
+  await it.pass(5, ask, { each: 1 });
+  expect(await it.story()).toEqual(["alert outage", `model ${PRIMARY} fallback`]);
+  const [alert] = await alerts(it.runtime);
+  expect([...new Set(alert.evidence.failures.map(({ code }) => code))]).toEqual(["HTTP_503"]);
+  expect((await it.runtime.switches.list())[0].supervisor.why).toContain(`模型 ${PRIMARY} 不可用`);
+});
+
 test("with no fallback it pauses the loop, and afterwards retries the few runs that escalated first", async () => {
   const { ask, primary } = asker({ backed: false });
   const it = await supervised([ask]);

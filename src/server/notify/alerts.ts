@@ -20,7 +20,7 @@ interface Place extends Pace {
 const PAGE = 200;
 const WORDS = {
   en: { alert: "Alert", switch: "The supervisor acted", over: "Over", action: "Open the alerts" },
-  zh: { alert: "告警", switch: "监管已采取措施", over: "告警已解除", action: "查看告警" },
+  zh: { alert: "告警", switch: "监督程序已采取措施", over: "告警已解除", action: "查看告警" },
 };
 
 /** One look's news is one message, which is named after the first of it. */

@@ -1,3 +1,4 @@
+import type { ErrorInfo } from "../../journal/errors.js";
 import { isDryTask } from "../../journal/forks.js";
 import { SUPERVISOR } from "../../journal/summary.js";
 import { checkTimeZone, endOfDay } from "../../runtime/days.js";
@@ -31,6 +32,12 @@ const MAX_TOOL_CALLS = 100;
 const AGE_EVERY_MS = 5000;
 const JUDGED_AT_ONCE = 20;
 const HOUR_MS = 3_600_000;
+
+/** A provider's error has no code of its own, and its status is what tells an outage from a refused key. */
+function codeFor(error: ErrorInfo | undefined): string {
+  const status = error?.code === "ERROR" ? /^HTTP (\d{3})\b/.exec(error.message)?.[1] : undefined;
+  return status ? `HTTP_${status}` : (error?.code ?? "ERROR");
+}
 
 function startOfDay(now: number, timeZone: string): number {
   let start = endOfDay(now - 26 * HOUR_MS, timeZone);
@@ -114,7 +121,7 @@ export class Meter {
       sums,
       called: (call) => {
         const { run, loop, path: step, at, error } = call;
-        if (!call.ok) fail(call, { run, loop, step, at, code: error?.code ?? "ERROR" });
+        if (!call.ok) fail(call, { run, loop, step, at, code: codeFor(error) });
         if (this.#options.onCall) this.#heard.push(call);
       },
       toolEnded: (call) => keepNewest(this.#toolCalls, call, MAX_TOOL_CALLS),
@@ -126,7 +133,7 @@ export class Meter {
       },
       ended: (reading, span, ending) => {
         const [{ run, loop }, { status, error, path, at }] = [reading, ending];
-        if (status === "failed") fail(span, { run, loop, step: error?.step ?? path, at, code: error?.code ?? "ERROR" });
+        if (status === "failed") fail(span, { run, loop, step: error?.step ?? path, at, code: codeFor(error) });
         const goals = span.kind === "loop" && !span.partial ? this.#goals.get(loop) : undefined;
         if (goals) this.#toJudge.push({ reading, span, ending, goals });
       },
