@@ -15,7 +15,11 @@ interface Options {
 }
 
 /** The loop is named as `runs` shows it, or by its file. */
-export async function printCorrections(loop: string, { since, ...options }: Options, config: Config): Promise<number> {
+export async function printCorrections(
+  loop: string,
+  { since, hide, unmaskedFiles }: Options,
+  config: Config,
+): Promise<number> {
   keepOutputForJson({ ...config, json: true });
   const from = since === undefined ? undefined : Date.now() - positiveMs(since, "--since");
   const isFile = /\.\w+$/.test(loop) && statSync(loop, { throwIfNoEntry: false })?.isFile();
@@ -24,7 +28,8 @@ export async function printCorrections(loop: string, { since, ...options }: Opti
   return withStore(config, async (runtime) => {
     if ((await runtime.runs({ task, limit: 1 })).length === 0) throw usageError(words.noRuns(task));
     let written = 0;
-    for await (const found of corrections(runtime, { task, since: from, ...options })) {
+    const query = { task, since: from, hide: hide?.flatMap((each) => each.split(",")), unmaskedFiles };
+    for await (const found of corrections(runtime, query)) {
       if ("skipped" in found) warn(words.skipped(oneLine(found.run)));
       else {
         printJson(found.case);

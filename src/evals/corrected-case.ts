@@ -56,6 +56,8 @@ export class CorrectedCase {
 
   constructor(run: Run, events: readonly JournalEvent[]) {
     this.#run = run;
+    // A fork's journal lacks the replies and effects before its step, so no trial could follow it.
+    if (events[0]?.type === "run.created" && events[0].fork) return;
     for (const event of events) this.#hear(event);
   }
 

@@ -185,7 +185,7 @@ test("what clerks corrected becomes a masked set, which the loop passes only whe
   await run("answer", of("REF-011"), "--set", "decision=refund", "--set", "amount=800", "--note", "Rang 13912345678");
   await run("reject", of("REF-012"));
   await run("run", "refunds", "--today", "2026-06-16");
-  const exported = await run("corrections", "refunds", "--hide", "customer");
+  const exported = await run("corrections", "refunds", "--hide", "customer,product");
   expect(exported.lines.map(({ id }) => id)).toEqual(["REF-011", "REF-012", "REF-013"]);
   expect(exported.stdout).not.toMatch(/13912345678|li@shop|客户1/);
   expect(exported.lines[0].expect).toMatchObject({

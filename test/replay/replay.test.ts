@@ -10,7 +10,7 @@ import { personalIn, StandIns } from "../../src/evals/replay/stand-ins.js";
 import { PERSONAL_KINDS } from "../../src/harness/personal.js";
 import { likenessOf } from "../../src/runtime/likeness.js";
 import { oddServer } from "../support/mcp.js";
-import { rig, runOnce } from "../support/rig.js";
+import { payments, rig, runOnce } from "../support/rig.js";
 import { CLAIM, proposing, refundDesk, SILENT } from "./desk.js";
 
 async function recorded(options = {}, changes = {}) {
@@ -177,6 +177,27 @@ describe("export", () => {
     expect([holds(kept).length, holds(masked), holds(hidden)]).toEqual([4, ["李伟"], []]);
     for (const file of [kept, masked, hidden]) await assertReplays(refundDesk().desk, file);
     await expect(recorded({ hide: ["custmer"] })).rejects.toThrow(/no text in a field named custmer/);
+  });
+
+  test("hides a name beside a phone number, in a nested field, as a model spells it, and that of who decided", async () => {
+    const output = z.object({ to: z.object({ street: z.string() }) });
+    const { pay } = payments({ approval: true });
+    const posting = (model) =>
+      task({
+        name: "posting",
+        async run(order, ctx) {
+          await ctx.call("label", agent({ name: "labeller", model, output }), JSON.stringify(order));
+          return ctx.call("pay", pay, { id: "A1", cents: 5 });
+        },
+      });
+    const model = scriptedModel(['{"to":{"street":"7 Quay Road\\n\\u671d\\u9633"}}']);
+    const order = { buyer: "张三 13812345678, Leeds", to: { street: "7 Quay Road\n朝阳" }, text: "我是张三" };
+    const { runtime, outcome } = await runOnce(posting(model), order);
+    await runtime.approve(outcome.requests[0].id, { by: "Priya" });
+    await runtime.result("run");
+    const file = await exportRun(runtime, "run", { hide: ["buyer", "to", "by"] });
+    expect(JSON.stringify(JSON.parse(file))).not.toMatch(/张三|13812345678|Leeds|Quay|朝阳|671d|Priya/);
+    await assertReplays(posting(SILENT), file);
   });
 
   test("a number in the code itself is masked too, and does not count as a difference", async () => {

@@ -24,6 +24,8 @@ const HASH = /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])/g;
 const VALUES = ["payload", "edited", "draft", "drafts", "inherits", "signals"];
 /** Those that the runtime alone fills. Every other is masked, so one that is added later is too. */
 const OWN = ["type", "kind", "status", "request", "hash", "key", "cell", "briefing", "likeness", "checkpoint", "spent"];
+/** Who decided, and what they wrote. `hide` may name these too. */
+const PEOPLES = ["by", "note"];
 /** A larger blob is a document or a corpus, unless an agent's equipment is made of it. */
 const MAX_BLOB_BYTES = 256 * 1024;
 
@@ -106,14 +108,22 @@ function mapped(recording: Recording, change: (value: Json, field?: string) => J
   };
 }
 
-/** The journal holds references. This catches a secret that came in text before it was known, or was declared since. */
-async function withoutSecrets({ vault }: Environment, recording: Recording): Promise<Recording> {
-  for (const { payload } of recording.events) {
+/**
+ * The journal holds references. With this the vault also catches a secret of these events that came in text before it
+ * was known.
+ */
+export async function recallSecrets({ vault }: Environment, events: readonly JournalEvent[]): Promise<void> {
+  for (const { payload } of events) {
     await vault.reveal(hasReferences(payload) ? payload : undefined).catch((error) => {
       // With no key, a secret cannot be searched for. Its reference is all that the file holds.
       if (!/^SECRET_/.test(codeOf(error) ?? "")) throw error;
     });
   }
+}
+
+async function withoutSecrets(env: Environment, recording: Recording): Promise<Recording> {
+  const { vault } = env;
+  await recallSecrets(env, recording.events);
   return mapped(recording, (value, field = "payload") =>
     VALUES.includes(field) ? vault.blank(value) : vault.scrub(value),
   );
@@ -138,14 +148,12 @@ function withoutDigests(event: JournalEvent, keeps: { exact: boolean; rough: boo
 
 function masked(recording: Recording, { keepPersonal, hide = [] }: ExportOptions): [Recording, StandIns] {
   const standIns = new StandIns(keepPersonal ? [] : PERSONAL_KINDS, hide);
-  const seen = new Set<string>();
-  mapped(recording, (value) => {
-    standIns.study(value, seen);
+  mapped(recording, (value, field = "") => {
+    standIns.study(PEOPLES.includes(field) ? { [field]: value } : value);
     return null;
   });
-  // A misspelt field must not pass for one that was masked.
-  const missing = hide.filter((field) => !seen.has(field));
-  if (missing.length > 0) throw misuse(`Run ${recording.run} has no text in a field named ${missing.join(" or ")}.`);
+  const { unseen } = standIns;
+  if (unseen.length > 0) throw misuse(`Run ${recording.run} has no text in a field named ${unseen.join(" or ")}.`);
   return [mapped(recording, (value) => standIns.mask(value)), standIns];
 }
 

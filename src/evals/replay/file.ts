@@ -55,7 +55,7 @@ const RECORDING = z.looseObject({
 });
 
 /** Nothing but ASCII, so that no shell's code page can spoil it. */
-const ascii = (value: unknown): string =>
+export const ascii = (value: unknown): string =>
   JSON.stringify(value).replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** One JSON object with an event on each line. Its checksum is of the data, so white space may change. */

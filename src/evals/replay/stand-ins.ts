@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { PERSONAL_KINDS, type PersonalKind, passesLuhn, replacePersonal } from "../../harness/personal.js";
 import { isObject, type Json, type JsonObject, setField } from "../../journal/json.js";
+import { ascii } from "./file.js";
 
 /** Digests and UUIDs, in which a run of digits is nobody's number. */
 const DIGEST =
@@ -24,6 +25,10 @@ const scrambled = (text: string): string =>
     if (char.charCodeAt(0) > 0x7ff) return Array.from({ length: char.length }, () => pick(HAN)).join("");
     return char === char.toLowerCase() ? pick(LETTERS) : pick(LETTERS).toUpperCase();
   });
+
+const quoted = (text: string): string => JSON.stringify(text).slice(1, -1);
+/** A text as it stands, and as a model may write it inside JSON. */
+const SPELLINGS = [(text: string): string => text, quoted, (text: string): string => ascii(text).slice(1, -1)];
 
 function until(make: () => string, fits: (made: string) => boolean): string {
   for (;;) {
@@ -114,6 +119,7 @@ export class StandIns {
   readonly #parts = new Map<string, string>();
   readonly #taken = new Set<string>();
   readonly #named = new Map<string, string>();
+  readonly #seen = new Set<string>();
   readonly #swapped = new Map<string, string>();
   #names: RegExp | undefined;
 
@@ -130,23 +136,41 @@ export class StandIns {
     return this.#named.size > 0;
   }
 
-  /** Takes note of the data in a value, and gives the fields that it has. Every value must be shown before any is masked. */
-  study(value: Json, seen: Set<string>): void {
-    const note = (text: string, field: string): string => {
-      const swapped = replaceIn(text, this.#swap);
-      if (!this.#fields.has(field)) return text;
-      seen.add(field);
-      if (swapped === text && text.trim().length > 1 && /[\p{L}\d]/u.test(text))
-        this.#named.set(
-          text,
-          this.#otherPart(text, () => scrambled(text)),
-        );
-      return text;
-    };
-    mapTexts(value, note, (number, field) => {
-      if (NUMBER_FIELD.test(field) || this.#fields.has(field)) replaceIn(String(number), this.#swap);
-      return number;
-    });
+  /** The fields to hide in which no text was found. One that is misspelt must not pass for one that was masked. */
+  get unseen(): string[] {
+    return [...this.#fields].filter((field) => !this.#seen.has(field));
+  }
+
+  /** Takes note of the data in a value. Every value must be shown before any is masked. */
+  study(value: Json): void {
+    mapTexts(
+      value,
+      (text) => replaceIn(text, this.#swap),
+      (number, field) => {
+        if (NUMBER_FIELD.test(field) || this.#fields.has(field)) replaceIn(String(number), this.#swap);
+        return number;
+      },
+    );
+    if (this.#fields.size > 0) this.#findNames(value, []);
+  }
+
+  /** Finds the texts at any depth of the fields to hide. A schema only describes such a field. */
+  #findNames(value: Json, within: readonly string[]): void {
+    if (typeof value === "string" && within.length > 0) {
+      for (const field of within) this.#seen.add(field);
+      // A line of an address may hold a phone number, which has a stand-in of its own.
+      const rest = replaceIn(value, (kind, real) => (this.#kinds.includes(kind) ? "\0" : real));
+      for (const piece of rest.split("\0")) this.#name(piece.match(/[\p{L}\d].*[\p{L}\d]/su)?.[0]);
+    } else if (Array.isArray(value)) for (const item of value) this.#findNames(item, within);
+    else if (isObject(value) && !(value.type === "object" && isObject(value.properties)))
+      for (const [key, item] of Object.entries(value))
+        this.#findNames(item, this.#fields.has(key) ? [...within, key] : within);
+  }
+
+  #name(real: string | undefined): void {
+    if (real === undefined) return;
+    const other = this.#otherPart(real, () => scrambled(real));
+    for (const spelt of SPELLINGS) this.#named.set(spelt(real), spelt(other));
   }
 
   mask<Value extends Json>(value: Value): Value {
