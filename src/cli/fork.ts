@@ -48,6 +48,7 @@ const WORDS = {
     dry: "A dry fork: it made no effect, changed no shared value and asked nobody. With --live it would.",
     steps: (show: string) => `Its steps: ${show}`,
     recorded: "Live fork recorded",
+    noModel: "It called no model, so the one that you named changed nothing. Fork at an earlier step.",
   },
   zh: {
     result: "结果",
@@ -56,6 +57,7 @@ const WORDS = {
     dry: "试运行分支：没有产生外部效果，没有改动共享值，也没有向人提问。加 --live 才会真正执行。",
     steps: (show: string) => `查看步骤：${show}`,
     recorded: "已记录正式分支",
+    noModel: "这个分支没有调用模型，所以指定的模型没有起作用。请从更早的步骤分支。",
   },
 };
 
@@ -129,6 +131,9 @@ async function execute(runtime: Runtime, original: Run, id: string, config: Conf
       print(`  ${isSame ? WORDS[lang].same : `${WORDS[lang].original}: ${shown(original)}`}`);
     }
   }
+  const isOver = outcome.status === "done" || outcome.reason === "dry_run";
+  if ((config.given.model || config.given.checkerModel) && isOver && outcome.usage.turns === 0)
+    warn(WORDS[lang].noModel);
   if (config.dryRun) say(words.dryRun);
   else if (!config.quiet) {
     say(WORDS[lang].dry);

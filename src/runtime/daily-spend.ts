@@ -1,4 +1,5 @@
 import type { Asked, Usage } from "../journal/events.js";
+import { loopOf } from "../journal/forks.js";
 import { afford, fits, proceed } from "./budget.js";
 import { DAILY_SPEND, ledgerOf } from "./ledger.js";
 import { rejection } from "./outcome.js";
@@ -21,10 +22,11 @@ async function askForHigherCap(step: Step, need: number, cap: number): Promise<v
   await pause(step, step.want(step.path, key, asked, undefined));
 }
 
-/** Waits while a switch has stopped the loop's spending. */
+/** Waits while a switch has stopped the loop's spending, which includes that of its dry forks. */
 export async function awaitSpending(step: Step): Promise<void> {
   const { env, run } = step.slice;
-  await awaitSwitch(step, () => env.switches.inForce("spend", run.task), `The spending of ${run.task} is stopped`);
+  const loop = loopOf(run.task);
+  await awaitSwitch(step, () => env.switches.inForce("spend", loop), `The spending of ${loop} is stopped`);
 }
 
 /** Waits until the loop's daily cap has room for a call. It reserves nothing. */

@@ -83,6 +83,18 @@ test("forks of a paid refund write no second payout, and a changed policy is not
   expect(stricter).toMatchObject({ code: 1, stdout: expect.stringContaining('"assess"') });
 });
 
+test("a fork says so when a field or a model that it is given would change nothing", async () => {
+  const server = await modelServer(() => ({ status: 500 }));
+  const { run } = desk();
+  await run(...ORDERS);
+  const misspelt = await run("fork", "REF-001", "--at", "assess", "--set", "amount=50");
+  expect(misspelt).toMatchObject({ code: 2, stderr: expect.stringMatching(/no field "amount".*paid_minor/) });
+  const smaller = await run("fork", "REF-001", "--at", "assess", "--set", "paid_minor=5000", "--json");
+  expect(smaller.lines).toMatchObject([{ run: "refunds/REF-001~1", result: { amount_minor: 5000 } }]);
+  const late = await run("fork", "REF-001", "--at", "proposal", ...modelFlags(server));
+  expect([late.stderr, server.requests]).toEqual([expect.stringContaining("It called no model"), []]);
+});
+
 test("a refund that models decided replays, with its skill as it then was", async () => {
   const server = await modelServer(({ model, messages }) => {
     if (model === "checker") return { text: '{"verdict":"pass"}' };

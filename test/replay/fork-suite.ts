@@ -1,7 +1,8 @@
-import { model, task } from "loopwright";
+import { agent, model, task } from "loopwright";
 import { exportRun, fork } from "loopwright/evals";
 import { assertReplays, scriptedModel } from "loopwright/testing";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { z } from "zod";
 import { modelServer } from "../support/model-server.js";
 import { payments } from "../support/rig.js";
 import { CLAIM, proposing, refundDesk } from "./desk.js";
@@ -46,6 +47,21 @@ export function forkSuite(storeFor) {
     expect((await forked({ live: true }, { model: says(500) })).outcome.output.receipt).toBe("receipt 1");
   });
 
+  test("an agent that is the whole run takes the instructions, and not one that it calls", async () => {
+    const helper = agent({
+      name: "helper",
+      description: "Helps.",
+      input: z.object({}),
+      model: scriptedModel(["Yes."]),
+    });
+    const replies = [{ calls: [{ name: "helper" }] }, "Hello.", { expect: "French", text: "Bonjour." }];
+    const lead = agent({ name: "lead", model: scriptedModel(replies), tools: [helper] });
+    const runtime = await (await storeFor())([lead]);
+    expect((await runtime.run(lead, "Go.", { id: "run" })).output).toBe("Hello.");
+    const { id } = await fork(runtime, lead, "run", { at: "turn 1", instructions: "Greet in French." });
+    expect((await runtime.result(id)).output).toBe("Bonjour.");
+  });
+
   test("a dry fork stops at an approval, and asks nobody", async () => {
     const { forked } = await original({ approval: true });
     const { runtime, outcome } = await forked({}, { model: says(400) });
@@ -55,6 +71,35 @@ export function forkSuite(storeFor) {
       detail: expect.stringContaining("Would ask"),
     });
     expect(await runtime.requests()).toEqual([]);
+  });
+
+  test("a dry fork spends nothing while its loop's spending is stopped, and no pause holds it", async () => {
+    const server = await modelServer(() => ({ text: JSON.stringify({ cents: 400, notice: "Less." }) }));
+    const { runtime, forked } = await original();
+    await runtime.switches.set({ kind: "intake", target: "desk", to: "paused" });
+    await runtime.switches.set({ kind: "spend", target: "desk", to: "stopped" });
+    const other = model("openai-compatible:other", { url: server.url, price: { input: 1, output: 1 } });
+    const { outcome } = await forked({ model: other });
+    expect([outcome.reason, server.requests]).toEqual(["switched_off", []]);
+  });
+
+  test("a dry fork that fails or is rolled back undoes nothing of the original's", async () => {
+    const undo = vi.fn();
+    const { pay } = payments({ key: ({ id }) => id, undo, preview: () => ({ receipt: "none" }) });
+    const paying = task({
+      name: "paying",
+      async run({ fails }, ctx) {
+        for (const id of ["A", "B", fails ? "D" : "C"]) await ctx.call(`pay ${id}`, pay, { id, cents: 5 });
+        if (fails) throw new Error("Too late.");
+      },
+    });
+    const runtime = await (await storeFor())([paying]);
+    await runtime.run(paying, { fails: false }, { id: "run" });
+    const forked = async (fails) => (await fork(runtime, paying, "run", { at: "pay B", input: { fails } })).id;
+    expect((await runtime.result(await forked(true))).status).toBe("failed");
+    const { id } = await runtime.result(await forked(false));
+    await expect(runtime.rollback(id)).rejects.toMatchObject({ code: "NOTHING_TO_UNDO" });
+    expect(undo).not.toHaveBeenCalled();
   });
 
   test.each([

@@ -2,6 +2,7 @@ import type { JournalEvent, NewEvent } from "../../journal/events.js";
 import { fold } from "../../journal/fold.js";
 import { ancestors, ROOT } from "../../journal/paths.js";
 import type { RunState } from "../../journal/state.js";
+import type { AnyTask } from "../../runtime/context.js";
 import { misuse } from "../../runtime/definition.js";
 import type { Lap } from "./laps.js";
 
@@ -63,10 +64,12 @@ export function forkPoint(run: string, laps: readonly Lap[], at: string, number:
 }
 
 /** The agent that a step belongs to, or else the first that began after it. */
-export function agentAt({ lap, path }: ForkPoint): string | undefined {
+export function agentAt({ lap, path }: ForkPoint, top: AnyTask): string | undefined {
   const started = lap.events.filter((event) => event.type === "step.started");
   const agents = started.filter(({ kind }) => kind === "agent");
   const around = [path, ...ancestors(path)].map((outer) => agents.find((agent) => agent.path === outer)).find(Boolean);
+  // The top-level task is no step, so the journal does not say what it is.
+  if (!around && top.kind === "agent") return top.name;
   const from = lap.events.find((event) => event.path === path)?.seq ?? 0;
   return (around ?? agents.find(({ seq }) => seq > from))?.source;
 }

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Model } from "../../harness/model.js";
 import { isAddressed, modelOn, termsOf } from "../../harness/model-terms.js";
 import { LoopwrightError, messageOf } from "../../journal/errors.js";
 import { type EventOf, hasEnded } from "../../journal/events.js";
 import { dryTask, type Fork, loopOf, type ModelTerms, successorKey } from "../../journal/forks.js";
-import { canonical, type Json } from "../../journal/json.js";
+import { canonical, isObject, type Json } from "../../journal/json.js";
 import { ROOT } from "../../journal/paths.js";
 import type { AnyTask } from "../../runtime/context.js";
 import { checkKeys, checkName, count, misuse } from "../../runtime/definition.js";
@@ -51,10 +52,15 @@ function keptModel(given: Model | undefined): ModelTerms | undefined {
   }
 }
 
-function instructionsAt(point: ForkPoint, text: string | undefined, { vault }: Environment): Fork["instructions"] {
+function instructionsAt(
+  task: AnyTask,
+  point: ForkPoint,
+  text: string | undefined,
+  { vault }: Environment,
+): Fork["instructions"] {
   if (text === undefined) return undefined;
   if (typeof text !== "string") throw misuse("fork: instructions must be text.");
-  const agent = agentAt(point);
+  const agent = agentAt(point, task);
   if (agent === undefined) throw misuse(`No agent is at "${point.path}" or after it, so nothing takes instructions.`);
   return { agent, text: vault.scrub(text) };
 }
@@ -77,7 +83,15 @@ async function inputFor(
   const own = lineageOf(task.input)?.upgrade(before.input, before.version) ?? before.input;
   if (given === undefined) return own;
   const input = env.vault.encode(typeof given === "function" ? given(structuredClone(own)) : given, what);
-  await parseRecorded(env, task.input, input, "INVALID_INPUT", what);
+  const parsed = (value: Json | undefined) => parseRecorded(env, task.input, value, "INVALID_INPUT", what);
+  const taken = await parsed(input);
+  // A schema drops a field that it does not know, and the fork would then seem to show that the change is of no account.
+  if (isObject(input) && isObject(own) && isObject(taken))
+    for (const field of Object.keys(input).filter((key) => !Object.hasOwn(own, key) && !Object.hasOwn(taken, key))) {
+      const { [field]: _, ...rest } = input;
+      if (isDeepStrictEqual(await parsed(rest).catch(() => undefined), taken))
+        throw misuse(`${what} has no field "${field}". It has: ${Object.keys(taken).join(", ")}.`);
+    }
   await env.vault.save();
   return input;
 }
@@ -138,7 +152,7 @@ export async function fork(runtime: Runtime, task: AnyTask, id: string, options:
     dry: !live,
     model: keptModel(options.model) ?? before.fork?.model,
     checkerModel: keptModel(options.checkerModel) ?? before.fork?.checkerModel,
-    instructions: instructionsAt(point, options.instructions, env) ?? before.fork?.instructions,
+    instructions: instructionsAt(task, point, options.instructions, env) ?? before.fork?.instructions,
     ...(live && { made: await recordEffects(env.store, id, laps, point), sent: sentAfter(laps, point) }),
   };
   const events = inheritedAt(point, options.input !== undefined);
