@@ -26,6 +26,8 @@ const isOfCalls = ({ rule }: Pick<Cause, "rule">): boolean => rule === "outage" 
 /** Whether an open trouble accounts for a new one: a loop suffers from its tools and models, and those fail together. */
 function explains(known: Trouble, fresh: Omit<Cause, "incident">, now: number): boolean {
   if (!isOfCalls(known) || !known.loops.some((loop) => fresh.loops.includes(loop))) return false;
+  // Doing without a model or a tool takes other steps.
+  if (fresh.rule === "drift") return known.rule === "outage";
   if (fresh.topic.kind === "loop")
     return known.topic.kind !== "loop" && (isOfCalls(fresh) || fresh.rule === "escalations");
   const isAlike = isOfCalls(fresh) && known.topic.kind === fresh.topic.kind;

@@ -100,6 +100,28 @@ test("a loop that asks for it goes on by rules only, and each run so handled say
   expect((await it.runtime.get("run/99")).result).toBe("from primary");
 });
 
+test("the fewer steps of work by rules only raise no second alert", async () => {
+  const { ask, primary } = asker({ backed: false });
+  const desk = task({
+    name: "desk",
+    async run(input: string, ctx) {
+      await ctx.step("read", () => input);
+      if (!ctx.rulesOnly("mode")) for (const name of ["make", "check"]) await ctx.call(name, ask, input);
+    },
+  });
+  const rules = { loops: { desk: { withoutModel: "rules-only" } }, drift: { window: "1m" } } as const;
+  const it = await supervised([desk], { rules });
+  await it.pass(15, desk, { seconds: 10 });
+  primary.down = true;
+  await it.pass(20, desk, { each: 4, seconds: 5 });
+  primary.down = false;
+  await it.pass(40, desk, { each: 4, seconds: 10 });
+  expect((await it.story()).filter((line) => /^(alert|over)/.test(line))).toEqual([
+    expect.stringMatching(/^alert (outage|failures)/),
+    expect.stringMatching(/^over/),
+  ]);
+});
+
 test("a tool that is down gives way to its fallback where the rules say so", async () => {
   const spare = tool({ name: "spare", effect: "read", run: () => "spare" });
   const { post, health } = caller({ effect: "read", fallback: spare });

@@ -134,7 +134,9 @@ export function AlertsPage() {
     <div className="page slim stack">
       <header>
         <h1>{words.pages.alerts}</h1>
-        <p className="muted">{words.alerts.lead}</p>
+        <p className="muted">
+          {words.alerts.lead} <a href={linkTo("overview")}>{words.switches.see}</a>
+        </p>
       </header>
       <Loaded query={useAlerts()}>
         {({ alerts, supervised }) => (

@@ -19,6 +19,8 @@ function Cells({ record, beneath }: { record: Omit<SwitchRecord, "id">; beneath?
   const { kind, target, to, as, by, at, until, why } = record;
   const { switches, show } = words;
   const { columns } = switches;
+  // The supervisor renews its setting while the trouble lasts, so that time says nothing of when it will end.
+  const isLease = as === "supervisor" && kind !== "spend";
   return (
     <>
       <td data-label={columns.kind} className="short">
@@ -30,7 +32,7 @@ function Cells({ record, beneath }: { record: Omit<SwitchRecord, "id">; beneath?
       <td data-label={columns.to}>
         <div>
           <Badge tone={to === "normal" || to === "auto" ? "plain" : "warn"}>{positionIn(words, to)}</Badge>{" "}
-          {until !== undefined && <small>{switches.until(show.moment(until))}</small>}
+          {until !== undefined && !isLease && <small>{switches.until(show.moment(until))}</small>}
           {beneath && <p className="hint">{switches.overridden(positionIn(words, beneath.to))}</p>}
         </div>
       </td>

@@ -8,6 +8,7 @@ import { Empty, Loaded } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Filters, filterIn, isFiltered, midnightOf } from "./filters.js";
 import { LoopDesk, LoopResults } from "./loop-desk.js";
+import { Pauses } from "./pauses.js";
 import { RunsTable } from "./runs-table.js";
 
 function Paging({ after, next }: { after: string; next: string | null }) {
@@ -71,6 +72,7 @@ export function RunsPage() {
         ))}
       </aside>
       <div className="listing stack">
+        <Pauses loop={filter.loop} />
         <Filters filter={filter} />
         <div className="card" aria-busy={page.isPlaceholderData}>
           <Loaded query={page}>

@@ -49,6 +49,8 @@ export const switchesEn = {
   adminsOnly: "Only an admin can set a switch.",
   history: "History",
   noHistory: "No switch has been changed.",
+  paused: (loop: string) => `${loop} is paused. Its runs are kept, and go on when it is resumed.`,
+  see: "See the switches",
   probe: "Let through as a probe",
   applied: ({ kind, target, to }: SwitchName & { to: Position }): string =>
     ({
@@ -101,7 +103,9 @@ export const switchesZh: typeof switchesEn = {
   adminsOnly: "只有管理员可以设置开关。",
   history: "变更记录",
   noHistory: "没有开关变更记录。",
-  probe: "作为探测放行",
+  paused: (loop) => `${loop} 已暂停。运行都会保留，恢复后继续。`,
+  see: "查看开关",
+  probe: "作为试探放行",
   applied: ({ kind, target, to }) =>
     ({
       model: `已跳过 ${target}，改用备用模型`,

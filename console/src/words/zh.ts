@@ -450,9 +450,9 @@ export const zh: Words = {
     state: { working: "工作中", draining: "正在退出", gone: "已失联" },
   },
   alerts: {
-    lead: "监管程序关注所有流程：模型或工具不可用时自动介入，恢复后自动撤回。",
+    lead: "监督程序关注所有流程：模型或工具不可用时自动介入，恢复后自动撤回。",
     none: "没有未解除的告警",
-    unsupervised: "目前没有进程在监管这些流程，本页内容可能已过时。",
+    unsupervised: "目前没有进程在监督这些流程，本页内容可能已过时。",
     incident: (number) => `事件 ${number}`,
     decisions: "决定",
     noDecisions: "还没有需要决定的事项。",
