@@ -59,6 +59,7 @@ export {
   type Process,
   type Reading,
   type Recipe,
+  type RecipeOption,
   type RecipeOptions,
   type Report,
   recipe,

@@ -8,7 +8,7 @@ import type { Schema } from "../runtime/schema.js";
 import { task } from "../runtime/task.js";
 
 /** The input of a node that asks a person: the line that they read, and what they decide about. */
-export interface Asked {
+interface Asked {
   summary: string;
   data: unknown;
 }

@@ -1,5 +1,5 @@
 /** How one case fared under one configuration. */
-export interface Tally {
+interface Tally {
   passed: number;
   trials: number;
 }

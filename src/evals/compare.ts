@@ -11,7 +11,7 @@ export interface Baseline {
 }
 
 /** A figure under both configurations, and the change with its interval. */
-export interface Shift extends Estimate {
+interface Shift extends Estimate {
   before: number;
   after: number;
 }

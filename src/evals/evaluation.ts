@@ -68,7 +68,7 @@ function counted<Item extends object>(
 const scoredIn = (trials: readonly Trial[]): Seen[] =>
   trials.flatMap(({ outcome, seen }) => (outcome !== "unscored" && seen ? [seen] : []));
 
-export function resultOf({ case: { id }, hash }: Entry, trials: readonly Trial[]): CaseResult {
+function resultOf({ case: { id }, hash }: Entry, trials: readonly Trial[]): CaseResult {
   const scored = scoredIn(trials);
   const average = (of: (seen: Seen) => number): number => (scored.length === 0 ? 0 : mean(scored.map(of)));
   const failures = trials.flatMap(({ outcome, faults, seen }) =>

@@ -15,7 +15,7 @@ export const askOf = (asked: Omit<Ask, "tool" | "data"> & { tool?: string }, dat
   return { kind, reason, tool, summary, data };
 };
 
-export const OUTAGES = ["model_unavailable", "server_unavailable"];
+const OUTAGES = ["model_unavailable", "server_unavailable"];
 
 /** Follows the events of one trial's runs. */
 export class Witness {

@@ -13,7 +13,7 @@ export type InputOf<W> =
 export type OutputOf<W> =
   W extends Task<never, infer Output> ? Output : W extends (...args: never[]) => infer Output ? Awaited<Output> : never;
 
-export type Outputs<Works> = { [Name in keyof Works]?: OutputOf<Works[Name]> };
+type Outputs<Works> = { [Name in keyof Works]?: OutputOf<Works[Name]> };
 
 /** How a node ended, when it was not done. */
 export interface Failure<Name = string> extends Pick<Stopped, "status" | "reason" | "detail"> {

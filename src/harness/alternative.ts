@@ -13,7 +13,7 @@ const DECISION = "fallback";
  * The fallback that a switch may put in a tool's place. Recovery and undoing go by the tool that was called, so the two
  * must be alike in what they touch, and neither may have an undo.
  */
-export function alternativeOf(contract: Contract): Contract | undefined {
+function alternativeOf(contract: Contract): Contract | undefined {
   const other = contract.fallback && contractOf(contract.fallback);
   if (!other || [contract, other].some(({ undo, pivot }) => undo || pivot)) return undefined;
   return other.effect === contract.effect || (actsOutside(other.effect) && actsOutside(contract.effect))

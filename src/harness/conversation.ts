@@ -17,7 +17,7 @@ export interface ToolResult {
 }
 
 /** Messages that stay or go together: a call is never parted from its result. */
-export interface Turn {
+interface Turn {
   messages: LanguageModelV3Message[];
   tokens: number;
   /** What is left of it after compaction. */

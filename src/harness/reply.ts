@@ -8,7 +8,7 @@ interface Opaque {
   providerMetadata?: SharedV3ProviderMetadata;
 }
 
-export interface TextPart extends Opaque {
+interface TextPart extends Opaque {
   type: "text" | "reasoning";
   text: string;
 }

@@ -36,7 +36,7 @@ export const FAILURES_TO_OPEN = 5;
 const REST_MS = 30_000;
 
 /** Stops sending to a model that keeps failing, and lets one call through after each rest to see if it is back. */
-export class Breaker {
+class Breaker {
   #failures = 0;
   #restUntil = 0;
 

@@ -6,7 +6,7 @@ import type { Action, Disagreement } from "./trail.js";
  * `fallback` switches a tool to its fallback. `diagnose` and `replan` make a separate model call. `summarise` shortens
  * older turns. `escalate` asks a person. `stop` fails the agent.
  */
-export const REMEDIES = [
+const REMEDIES = [
   "feedback",
   "regenerate",
   "backoff",

@@ -24,7 +24,7 @@ export interface Disagreement {
 
 const signatureOf = (tool: string, input: Json | undefined): string => canonical([tool, input ?? null]);
 
-export function describeAction({ tool, input, status, output, code, detail }: Action): string {
+function describeAction({ tool, input, status, output, code, detail }: Action): string {
   const result =
     status === "success" ? clip(JSON.stringify(output ?? null), 120) : `${code}: ${clip(detail ?? "", 120)}`;
   return `${tool}(${clip(JSON.stringify(input ?? {}), 120)}) → ${result}`;

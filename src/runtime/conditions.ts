@@ -13,7 +13,7 @@ export interface DoneCall {
 }
 
 /** What a task has recorded so far. */
-export interface Progress<Input, Output, Outputs> {
+interface Progress<Input, Output, Outputs> {
   input: Input;
   /** Of its own steps by name; for a graph, of its nodes. */
   outputs: Outputs;

@@ -13,7 +13,7 @@ import { checkPermissions } from "./permissions.js";
 import { openPlace } from "./places.js";
 import { Runtime } from "./runtime.js";
 
-export const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;
+const ENVIRONMENTS = ["development", "test", "staging", "production"] as const;
 
 export interface OpenOptions {
   /** The folder of the embedded store, made if it is missing, or a `postgres://` URL. Default: `.loopwright`. */

@@ -32,7 +32,7 @@ export function wasApplied(slice: Slice, kind: InForce["kind"], path: string, na
   return switched.size > 0 && switched.has(markOf({ kind, target: "", to: "normal", name }, path));
 }
 
-export const signature = ({ by, why }: InForce): string => `by ${by}${why ? `: ${why}` : "."}`;
+const signature = ({ by, why }: InForce): string => `by ${by}${why ? `: ${why}` : "."}`;
 
 export const pauseOn = ({ slice }: Step): InForce | undefined => slice.env.switches.inForce("intake", slice.run.task);
 

@@ -15,7 +15,7 @@ export const RULE_NAMES = [
   "rate_limited",
   "backlog",
 ] as const;
-export type RuleName = (typeof RULE_NAMES)[number];
+type RuleName = (typeof RULE_NAMES)[number];
 
 /** What a rule is about. An objective is named within its loop, and `all` has no name. */
 export interface Topic {

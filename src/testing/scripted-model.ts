@@ -8,7 +8,7 @@ import { estimateTokens } from "../harness/conversation.js";
 import { LoopwrightError } from "../journal/errors.js";
 import { checkKeys } from "../runtime/definition.js";
 
-export interface ScriptedCall {
+interface ScriptedCall {
   name: string;
   input?: unknown;
   id?: string;

@@ -6,7 +6,7 @@ import { onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { until } from "../support/command.js";
 
-export const Order = z.object({ id: z.string(), cents: z.number().int(), password: z.string().optional() });
+const Order = z.object({ id: z.string(), cents: z.number().int(), password: z.string().optional() });
 export const orders = task({ name: "orders", input: Order, run: async ({ cents }) => cents });
 export const anything = task({ name: "anything", input: z.unknown(), run: async (input) => input });
 

@@ -19,7 +19,7 @@ import { onTestFinished, test } from "vitest";
 import { gate, runOnce, scratch } from "./rig.js";
 
 const sandbox = findSandbox();
-export const hasGit = spawnSync("git", ["--version"]).status === 0;
+const hasGit = spawnSync("git", ["--version"]).status === 0;
 export const hasBubblewrap = sandbox.kind === "bubblewrap";
 
 const needing = (lack) => (name, body) => (lack ? test.skip(`${name} (skipped: ${lack})`, body) : test(name, body));

@@ -54,7 +54,7 @@ export function Json({ value }: { value: unknown }) {
 }
 
 /** Any value, as names and values that need no knowledge of JSON. */
-export function Data({ value, depth = 0 }: { value: unknown; depth?: number }) {
+function Data({ value, depth = 0 }: { value: unknown; depth?: number }) {
   const words = useWords();
   const entries = Array.isArray(value)
     ? value.map((item, index) => [String(index + 1), item] as const)

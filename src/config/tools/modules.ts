@@ -10,7 +10,7 @@ import type { Module, Spec, Tool } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
 import { placeOf } from "../reading/walk.js";
 
-export type Exported = AnyTask | ((input: unknown, call: unknown) => unknown);
+type Exported = AnyTask | ((input: unknown, call: unknown) => unknown);
 
 /** What each mention of a module gives. One that could not be loaded is not there. */
 export type Modules = ReadonlyMap<object, Exported>;

@@ -18,7 +18,7 @@ export interface WordFile {
   tracked: TrackedChange[];
 }
 
-export const UNREAD = {
+const UNREAD = {
   header: "Text in page headers was not read.",
   footer: "Text in page footers was not read.",
   footnotes: "Footnotes were not read.",

@@ -14,7 +14,7 @@ export type Manifest = ReadonlyMap<string, Entry>;
 export const FOLDER: Entry = { kind: "folder", mode: 0o755, hash: "" };
 export const IN_GIT = "git:";
 
-export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 export const isInside = (path: string, outer: string): boolean =>
   path === outer || path.startsWith(outer.endsWith("/") ? outer : `${outer}/`);
 export const isExecutable = ({ mode }: Entry): boolean => (mode & 0o100) !== 0;

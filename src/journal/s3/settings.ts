@@ -1,6 +1,6 @@
 import { LoopwrightError } from "../errors.js";
 
-export interface Credentials {
+interface Credentials {
   accessKeyId: string;
   secretAccessKey: string;
   sessionToken?: string;

@@ -9,11 +9,11 @@ interface Job {
 }
 
 /** Faults of the storage rather than of one write: another process holds it, the disk is full or gone. */
-export function isOutage(error: unknown): boolean {
+function isOutage(error: unknown): boolean {
   return /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|PROTOCOL|NOMEM)/.test(codeOf(error) ?? "");
 }
 
-export function unavailable(file: string, cause: unknown): LoopwrightError {
+function unavailable(file: string, cause: unknown): LoopwrightError {
   const hint = "Free some disk space, or stop whatever holds it. Every run goes on from where it stopped.";
   return new LoopwrightError("STORE_UNAVAILABLE", `Cannot write to ${file}: ${messageOf(cause)}. ${hint}`, { cause });
 }

@@ -28,7 +28,7 @@ const Payment = z
     serial: z.number().int(),
   })
   .refine(({ amount_minor, limit_minor }) => amount_minor <= limit_minor, "amount_minor must not be above limit_minor");
-export type Payment = z.output<typeof Payment>;
+type Payment = z.output<typeof Payment>;
 
 const Interception = z.object({ refund_id: z.string(), order_id: z.string(), logistics_no: z.string() });
 const Notification = z.object({ refund_id: z.string(), customer: z.string(), message: z.string(), about: z.string() });

@@ -24,7 +24,7 @@ const Proposal = z.object({
   amount_minor: z.number().int(),
   notice: z.string(),
 });
-export type Proposal = z.output<typeof Proposal>;
+type Proposal = z.output<typeof Proposal>;
 
 /** The work that passed, or why none did. */
 export type Proposed = Proposal | { impasse: string };

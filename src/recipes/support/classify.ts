@@ -19,7 +19,7 @@ import { ALARMS, folded, type Referral, type Ticket, wholeText } from "./ticket.
 const MAX_CHARACTERS = 8000;
 const MIN_CONFIDENCE = 0.7;
 
-export type Route = { route: "answer"; queries: string[] } | { route: "refund" } | ({ route: "person" } & Referral);
+type Route = { route: "answer"; queries: string[] } | { route: "refund" } | ({ route: "person" } & Referral);
 
 export type Classified = Route & {
   language: Language | "other";

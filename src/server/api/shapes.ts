@@ -17,7 +17,7 @@ export const Me = named("Me", z.object({ name: z.string(), role: z.enum(ROLES) }
 const Labelled = z.object({ label: z.string(), value: z.string() });
 const title = z.string();
 
-export const Panel = named(
+const Panel = named(
   "Panel",
   z
     .discriminatedUnion("kind", [
@@ -46,11 +46,11 @@ export const Panel = named(
     .describe("A recipe's view, filled in and worded. All of it is plain text. `more` counts what was left out."),
 );
 
-export const Output = named("Output", z.object({ name: z.string(), label: z.string().optional() }));
+const Output = named("Output", z.object({ name: z.string(), label: z.string().optional() }));
 
 export const LoopFile = named("LoopFile", z.object({ name: z.string(), bytes: z.number(), modifiedAt: time }));
 
-export const SourceState = named(
+const SourceState = named(
   "SourceState",
   z.object({
     name: z.string(),
@@ -124,7 +124,7 @@ export const Request = named(
   }),
 );
 
-export const FieldHint = z.object({
+const FieldHint = z.object({
   label: z.string(),
   description: z.string().optional(),
   format: z.enum(["text", "money"]).optional().describe("`money` is an integer in hundredths."),
@@ -154,7 +154,7 @@ export const RunDetail = named(
   }),
 );
 
-export const Event = named(
+const Event = named(
   "Event",
   z.looseObject({
     seq: z.number(),
@@ -168,7 +168,7 @@ export const Event = named(
 
 const Difference = z.object({ path: z.string(), before: json.optional(), after: json.optional() });
 
-export const Change = named(
+const Change = named(
   "Change",
   z.object({
     id: z.string(),
@@ -181,7 +181,7 @@ export const Change = named(
   }),
 );
 
-export const Outline = named(
+const Outline = named(
   "Outline",
   z.object({
     start: z.array(z.string()),
@@ -238,7 +238,7 @@ export const Taken = named(
   }),
 );
 
-export const DeadLetter = named(
+const DeadLetter = named(
   "DeadLetter",
   z.object({
     id: z.string(),

@@ -19,7 +19,7 @@ const setting = z.object({
   until: time.optional(),
   probe: z.object({ everyMs: z.number(), count: z.number() }).optional(),
 });
-export const Setting = setting.meta({ id: "SwitchSetting" });
+const Setting = setting.meta({ id: "SwitchSetting" });
 
 export const Switch = z
   .object({

@@ -12,7 +12,7 @@ export interface JsonRecord {
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
 /** Parses JSON with each number as its own text, since an id may be too long for a float. */
-export function parseKeepingDigits(text: string): unknown {
+function parseKeepingDigits(text: string): unknown {
   // The original is parsed first, so that an error points at the right place.
   JSON.parse(text);
   const asText = (number: string): string => (/^-?\d{1,13}\.\d+$/.test(number) ? shownNumber(number) : number);

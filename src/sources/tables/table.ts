@@ -22,7 +22,7 @@ export interface Table {
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 export const MAX_ROWS = 250_000;
-export const MAX_COLUMNS = 1000;
+const MAX_COLUMNS = 1000;
 
 export function checkSize(bytes: number): void {
   checkBytes("has", bytes, MAX_FILE_BYTES);

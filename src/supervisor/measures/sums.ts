@@ -13,7 +13,7 @@ interface Score {
 
 const NO_SCORE: Readonly<Score> = { runs: 0, sum: 0, errors: 0 };
 
-export class Scores extends Map<string, Score> {
+class Scores extends Map<string, Score> {
   note(name: string, { runs = 0, sum = 0, errors = 0, error }: Partial<Score>): void {
     const was = this.get(name) ?? NO_SCORE;
     this.set(name, {

@@ -28,7 +28,7 @@ const SHELVES: Readonly<Record<Shelf, Text>> = {
   checked: say("仅审查，未作修改。", "Checked only. Nothing was edited."),
 };
 const SEVERITIES = { error: say("错误", "error"), warning: say("提示", "warning") };
-export const EDITORS = {
+const EDITORS = {
   playbook: say("规则", "playbook"),
   model: say("模型", "model"),
   person: say("人工", "person"),

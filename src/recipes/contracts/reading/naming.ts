@@ -11,7 +11,7 @@ export interface Naming extends Range {
 const LETTERED = ["甲方", "乙方", "丙方", "丁方", "Party A", "Party B", "Party C"];
 const NOT_A_PARTY =
   /agreement|contract$|date|^(?:the )?part(?:y|ies)$|terms?$|services?$|products?$|goods|sow|nda|information|purpose|premises/i;
-export const COMPANY =
+const COMPANY =
   /公司|事务所|集团|中心|大学|[工食品瓷械]厂|工作室|\b(?:Ltd|Inc|LLC|LLP|Limited|Corp|Corporation|GmbH|plc|Co\.|[BNS]\.[VA])/i;
 const NAME_FIELD = /^ *(?:(?:公司|单位|企业)?(?:名 *称|姓 *名|全 *称)|(?:Company |Legal )?Name) ?:/i;
 /** What may follow a name on its line. */

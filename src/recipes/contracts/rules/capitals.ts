@@ -6,10 +6,7 @@ import { areTwins, labelOf, type Sum, sumsOf, totalsOf } from "./prices.js";
 import { PRICE } from "./topics.js";
 
 /** A blank for the capitals of the sum before it. Code fills it, so nobody is asked. */
-export const CAPITALS_BLANK = new RegExp(
-  `^[^${GAP}\\d]{0,3}\\(?(?:人民币)?大写[:)]*(?:人民币)?(${GAP})(元整?|整)?`,
-  "d",
-);
+const CAPITALS_BLANK = new RegExp(`^[^${GAP}\\d]{0,3}\\(?(?:人民币)?大写[:)]*(?:人民币)?(${GAP})(元整?|整)?`, "d");
 
 function inWords(sum: Sum, fix: Fault["fix"]): Fault {
   const capitals = inCapitals(sum.minor);

@@ -56,7 +56,7 @@ export type Identified = Fault & { id: string; quote: string };
 export const shortHash = (text: string, length = 6): string => sha256(text).slice(0, length);
 
 /** Names faults by rule and words, so that a name outlives edits elsewhere. */
-export function identify(draft: Pick<Draft, "lines">, faults: readonly Fault[]): Identified[] {
+function identify(draft: Pick<Draft, "lines">, faults: readonly Fault[]): Identified[] {
   const times = new Map<string, number>();
   return faults.map((fault) => {
     const quote = fault.span ? quoteOf(draft, fault.span) : "";
