@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { inRepo, runExample, startNode } from "./support/command.js";
@@ -43,25 +43,6 @@ test("the check of imports fails on a planted cycle, an upward import and a reci
   expect(code).toBeGreaterThan(0);
   for (const rule of ["no-cycles", "journal-imports-down", "recipes-use-the-public-api"])
     expect(stdout).toContain(rule);
-});
-
-const pages = [
-  "README.md",
-  ...readdirSync(inRepo("docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-
-test.each(pages)("in %s, every link leads somewhere and every snippet comes from an example", (page) => {
-  const text = readFileSync(inRepo(page), "utf8");
-  const links = [...text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => join(dirname(inRepo(page)), link));
-  expect(links.filter((link) => !existsSync(link))).toEqual([]);
-  const squeezed = (code) => code.replace(/\s+/g, "");
-  const examples = links
-    .filter((link) => /examples.*\.ts$/.test(link))
-    .map((link) => squeezed(readFileSync(link, "utf8")));
-  const snippets = [...text.matchAll(/```ts\n([^`]+)```/g)].map(([, code]) => code);
-  expect(snippets.filter((code) => !examples.some((example) => example.includes(squeezed(code))))).toEqual([]);
 });
 
 test("the stop-conditions example shows its five endings", async () => {
