@@ -17,4 +17,3 @@ export type {
 export { leadingTo, trace, type Visit } from "./graph/trace.js";
 export type { Turning } from "./graph/transition.js";
 export { type Difference, diff } from "./journal/changes.js";
-export type { Outline, OutlineNode } from "./runtime/outline.js";

@@ -6,12 +6,12 @@ import type { Outcome } from "../runtime/outcome.js";
 import { permitFor } from "../runtime/quota.js";
 import type { Scope } from "../runtime/scope.js";
 import type { StepSpec } from "../runtime/step.js";
+import { doneIn, Frontier, type Ticket } from "./frontier.js";
 import { shortfall } from "./join.js";
 import type { Arrival, Missing } from "./options.js";
 import type { AnyState, Node, Plan, Way, Works } from "./plan.js";
 import { failureOf, Recorded } from "./state.js";
 import type { Topology } from "./topology.js";
-import { doneIn, type Ticket, Traffic } from "./traffic.js";
 import { choose, consult, type Joining, stepToAsk, type Transition, type Turning } from "./transition.js";
 import { perform, withOthers } from "./work.js";
 
@@ -30,7 +30,7 @@ export class Walk {
   readonly #ctx: Context;
   readonly #scope: Scope;
   readonly #recorded: Recorded;
-  readonly #traffic: Traffic;
+  readonly #frontier: Frontier;
   /** Of each node's latest visit. */
   readonly #lanes = new Map<string, Scope>();
   readonly #tallies = new Map<string, { taken: number; granted: number }>();
@@ -45,7 +45,7 @@ export class Walk {
     this.#ctx = ctx;
     this.#scope = scopeOf(ctx);
     this.#recorded = new Recorded(graph, input);
-    this.#traffic = new Traffic(graph, graph.topology);
+    this.#frontier = new Frontier(graph, graph.topology);
   }
 
   async run(): Promise<unknown> {
@@ -66,8 +66,8 @@ export class Walk {
   }
 
   #advance(): void {
-    for (let next = this.#traffic.next(); next; next = this.#traffic.next()) this.#begin(...next);
-    if (this.#traffic.idle) this.#finish?.resolve();
+    for (let next = this.#frontier.next(); next; next = this.#frontier.next()) this.#begin(...next);
+    if (this.#frontier.idle) this.#finish?.resolve();
   }
 
   #begin(node: Node, ticket: Ticket): void {
@@ -79,9 +79,9 @@ export class Walk {
     const joins = node.joins && [...ticket.come.keys()].every((from) => topology.branchesOf(name).includes(from));
     const gathers = joins || ticket.come.size > 1;
     const stopped = gathers ? this.#recorded.stoppedSince(name) : [];
-    const missing = gathers ? this.#traffic.missing(name, ticket, stopped) : [];
+    const missing = gathers ? this.#frontier.missing(name, ticket, stopped) : [];
     if (joins && quorum)
-      for (const dropped of this.#traffic.goOnWithout(name, ticket))
+      for (const dropped of this.#frontier.goOnWithout(name, ticket))
         this.#lanes.get(dropped)?.end({ status: "cancelled" });
     const step = this.#recorded.begin(name);
     const permit = concurrency === undefined ? undefined : permitFor(this.#scope.slice.env, node, concurrency);
@@ -173,20 +173,20 @@ export class Walk {
       return this.#scope.slice.playback.refuse(`went from "${name}" to "${gone}", but the graph has no such node`);
     for (const edge of taken) if (edge.exhausted !== undefined) await this.#askToGoOn(node, step, edge, outcome);
     if (taken.length === 0 && outcome.status === "done") this.#ends.add(name);
-    else if (taken.length === 0 && outcome.status !== "done" && !this.#traffic.tolerates(name)) {
+    else if (taken.length === 0 && outcome.status !== "done" && !this.#frontier.tolerates(name)) {
       return endAs(
         this.#scope,
         withOthers(
           this.#scope,
           outcome,
-          this.#traffic.underWay.map((other) => this.#recorded.stepOf(other)),
+          this.#frontier.underWay.map((other) => this.#recorded.stepOf(other)),
         ),
       );
     }
     for (const edge of taken) if (!edge.instead) this.#tallyOf(name, edge).taken++;
-    if (taken.some((edge) => wayOf(node, edge)?.max)) this.#traffic.tookBoundedEdge();
+    if (taken.some((edge) => wayOf(node, edge)?.max)) this.#frontier.tookBoundedEdge();
     if (outcome.status !== "done" && targets.some((to) => !nodes.get(to)?.quorum)) this.#takenUp.add(name);
-    this.#traffic.leave(name, targets, outcome);
+    this.#frontier.leave(name, targets, outcome);
     this.#advance();
   }
 

@@ -1,8 +1,8 @@
 import { messageOf } from "../journal/errors.js";
 import type { CarriedSignal } from "../journal/events.js";
 import { isObject, type Json } from "../journal/json.js";
+import { parseRecorded } from "../runtime/recorded.js";
 import type { Step } from "../runtime/step.js";
-import { parseRecorded } from "../runtime/waits.js";
 import type { Contract } from "./tool-contract.js";
 
 export const callbackName = (key: string): string => `callback:${key}`;

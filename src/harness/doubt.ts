@@ -1,9 +1,9 @@
 import { messageOf } from "../journal/errors.js";
 import type { Asked } from "../journal/events.js";
 import type { Json, JsonObject } from "../journal/json.js";
+import { parseRecorded } from "../runtime/recorded.js";
 import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Answer, Step } from "../runtime/step.js";
-import { parseRecorded } from "../runtime/waits.js";
 import { worded } from "../runtime/wording.js";
 import type { Contract } from "./tool-contract.js";
 

@@ -38,16 +38,21 @@ export interface ModelOptions extends Connection {
   mask?: boolean | readonly PersonalKind[];
 }
 
-/** A model with its limits and price. */
-export interface Model extends Pick<ModelOptions, "temperature" | "providerOptions" | "contextTokens" | "concurrency"> {
+/** A model with its limits and price, as `model()` gives it. */
+export interface Model extends ModelParts {
   /** `provider:id`. */
   readonly name: string;
+  readonly contextTokens?: number;
+  readonly maxOutputTokens: number;
+}
+
+/** @internal */
+interface ModelParts extends Pick<ModelOptions, "temperature" | "providerOptions" | "concurrency"> {
   /** The provider at one address. `concurrency` is shared within it, and opaque fields never leave it. */
   readonly endpoint: string;
   /** The names under which `caps.providers` may list it. */
   readonly provider: string;
   readonly origin?: string;
-  readonly maxOutputTokens: number;
   readonly timeoutMs: number;
   readonly idleTimeoutMs: number;
   readonly retry: RetryPolicy;

@@ -146,7 +146,7 @@ export interface Tool<Input = unknown, Output = unknown>
       "effect" | "production" | "cost" | "category" | "version" | "metadata"
     > {
   readonly kind: "tool";
-  /** Which of `approval` and `scope` it has. */
+  /** @internal Which of `approval` and `scope` it has. */
   readonly guards: readonly string[];
   readonly fallback?: AnyTask;
   readonly facts?: (output: never, input: never) => Readonly<Record<string, unknown>>;

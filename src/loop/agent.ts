@@ -194,6 +194,7 @@ function build(options: Options, casting: Casting = {}): AnyTask & Recastable {
     input,
     output,
     writes: tools.flatMap((tool) => tool.writes),
+    starts: tools.flatMap((tool) => tool.starts ?? []),
     parts: tools,
     models: [model, ...advisers, ...tools.flatMap((tool) => tool.models ?? [])],
     [IMPLEMENTATION]: {

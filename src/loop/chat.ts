@@ -45,6 +45,7 @@ export class Chat<Output> {
   /** The id of its run. */
   readonly run: string;
 
+  /** @internal */
   constructor(runtime: Runtime, session: Task<{ user?: string }>, id: string, options: ChatOptions) {
     checkName(id, "A conversation's id");
     checkKeys(options, ["user", "role"], "A chat");

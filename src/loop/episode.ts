@@ -24,7 +24,7 @@ import {
 } from "./advisers.js";
 import { askForHelp } from "./escalation.js";
 import { readAnswer } from "./final-answer.js";
-import { Kit } from "./kit.js";
+import { Outfit } from "./outfit.js";
 import { Itinerary, listSteps } from "./planning.js";
 import { advance, diagnose, type RecoveryTable, type Situation, type Trouble } from "./recovery-table.js";
 import { type Player, verdictOf } from "./roles.js";
@@ -84,7 +84,7 @@ export class Episode {
   readonly #streaks = new Map<string, number>();
   readonly #consult: Consult;
   readonly #hands: Hands;
-  readonly #kit: Kit;
+  readonly #outfit: Outfit;
   /** What its skills and servers say. */
   #lent: string[] = [];
   /** The next reply should be the final answer; with `only`, calls are not accepted in its place. */
@@ -108,7 +108,7 @@ export class Episode {
       goal: this.#goal,
     };
     this.#hands = new Hands(around, agent.toolbox, agent.observing);
-    this.#kit = new Kit(agent.supplies, {
+    this.#outfit = new Outfit(agent.supplies, {
       scope,
       goal: this.#goal,
       toolbox: agent.toolbox,
@@ -160,8 +160,8 @@ export class Episode {
 
   async #think(turn: number): Promise<Reply> {
     const name = `turn ${turn}`;
-    const due = await this.#kit.refresh(turn, name);
-    const spec = due ? this.#kit.afterLook(due, () => this.#modelStep(name)) : this.#modelStep(name);
+    const due = await this.#outfit.refresh(turn, name);
+    const spec = due ? this.#outfit.afterLook(due, () => this.#modelStep(name)) : this.#modelStep(name);
     const reply = await outputOf<Reply>(this.#scope, this.#scope.step(name, spec));
     this.#conversation.hear(reply);
     return reply;
@@ -193,7 +193,7 @@ export class Episode {
       return { score: 1 };
     }
     const review = { input: this.#input, work: answer.value };
-    const ruled = await this.#kit.judge(turn, review, !isChecker);
+    const ruled = await this.#outfit.judge(turn, review, !isChecker);
     const verdict: Awaited<ReturnType<typeof verdictOf>> | undefined =
       ruled && ruled.verdict !== "pass" ? ruled : check && (await verdictOf(check, this.#ctx, `check ${turn}`, review));
     if (!verdict || verdict.verdict === "pass") return { output: answer.given };
@@ -330,7 +330,7 @@ export class Episode {
   }
 
   async #firstPlan(): Promise<void> {
-    await this.#kit.refresh(0, "plan");
+    await this.#outfit.refresh(0, "plan");
     for (let take = 0, guidance = ""; ; take++) {
       const plan = await this.#consult(
         take === 0 ? "plan" : `plan again ${take}`,

@@ -1,9 +1,9 @@
 import { type Reply, textOf } from "../harness/reply.js";
 import { messageOf } from "../journal/errors.js";
 import type { Json } from "../journal/json.js";
+import { parseRecorded } from "../runtime/recorded.js";
 import { jsonSchemaOf, type Schema } from "../runtime/schema.js";
 import type { Slice } from "../runtime/slice.js";
-import { parseRecorded } from "../runtime/waits.js";
 
 /** `given` is what the model wrote, and `value` what the schema made of it. */
 export type Reading = { given: Json; value: unknown } | { kind: "empty" | "refusal" | "malformed"; problem: string };

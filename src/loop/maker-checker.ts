@@ -1,7 +1,7 @@
 import { fingerprint, type Json } from "../journal/json.js";
 import { type Budget, toLimits } from "../runtime/budget.js";
 import { type Conditions, conditionsOf } from "../runtime/conditions.js";
-import { type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
+import { type AnyTask, type Context, IMPLEMENTATION, type Task } from "../runtime/context.js";
 import { outputOf, scopeOf } from "../runtime/ctx.js";
 import { checkFunction, count, misuse } from "../runtime/definition.js";
 import type { Outline, OutlineNode } from "../runtime/outline.js";
@@ -40,6 +40,8 @@ export interface LoopOptions<Given, Input, Work, Output> extends Conditions<NoIn
   /** Default: 3. After them the run escalates, and a person's answer gives it as many again. */
   rounds?: number;
   budget?: Budget;
+  /** The tasks that `act` or `onImpasse` gives to `ctx.start`. Whoever executes the loop then resumes their runs too. */
+  starts?: readonly AnyTask[];
   /** Gets exactly the work that passed, and is the only place for effects. Default: the loop's output is that work. */
   act?: (passed: Ending<Input, NoInfer<Work>>, ctx: Context) => Output | Promise<Output>;
   /** Takes over in place of the usual request to a person. What it returns is the loop's output. */
@@ -183,6 +185,7 @@ export function loop<Input = unknown, Work = unknown, Output = Work, Given = Inp
     "checkers",
     "rounds",
     "budget",
+    "starts",
     "act",
     "onImpasse",
   ]);
@@ -213,6 +216,7 @@ export function loop<Input = unknown, Work = unknown, Output = Work, Given = Inp
     input,
     output,
     writes: [],
+    starts: options.starts,
     models,
     outline: outlineOf(parts),
     [IMPLEMENTATION]: { limits, conditions: conditionsOf(options, what), body },

@@ -12,8 +12,8 @@ import type { Scope } from "../runtime/scope.js";
 import { task } from "../runtime/task.js";
 import { notRun, type Seen } from "./acting.js";
 import { type Answered, Chat, type ChatOptions, interruption, MESSAGE } from "./chat.js";
-import { seenAt } from "./kit.js";
 import { type Memories, memoryTools } from "./memory.js";
+import { seenAt } from "./outfit.js";
 import { RECAST, type Recastable } from "./roles.js";
 import { texts } from "./shapes.js";
 
@@ -131,6 +131,7 @@ export function session<Output = string>(options: SessionOptions<Output>): Sessi
   const conversation = task({
     name,
     description: agent.description,
+    starts: agent.starts,
     run: (lap: Lap, ctx) => converse(options, name, lap, ctx),
   });
   const made: Session<Output> = {

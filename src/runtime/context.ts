@@ -32,18 +32,18 @@ export interface Task<Input = unknown, Output = unknown> {
   readonly description?: string;
   readonly input?: Schema;
   readonly output?: Schema;
-  /** The tools with an outside effect that it can be seen to call. */
+  /** @internal The tools with an outside effect that it can be seen to call. */
   readonly writes: readonly string[];
-  /** The tasks that it, or anything in it, starts as separate runs. */
+  /** @internal The tasks that it, or anything in it, starts as separate runs. */
   readonly starts?: readonly AnyTask[];
-  /** The tasks that it can be seen to call. */
+  /** @internal The tasks that it can be seen to call. */
   readonly parts?: readonly AnyTask[];
-  /** Its shape, if it has one to draw. */
+  /** @internal Its shape, if it has one to draw. */
   readonly outline?: Outline;
-  /** The models that it can be seen to use, for `doctor`. */
+  /** @internal The models that it can be seen to use, for `doctor`. */
   readonly models?: readonly unknown[];
   readonly [IMPLEMENTATION]: Implementation;
-  /** For the type checker only. */
+  /** @internal For the type checker only. */
   readonly "~types"?: (input: Input) => Output;
 }
 

@@ -14,6 +14,7 @@ import { checkFunction, checkKeys, checkName, checkOneOf, misuse } from "./defin
 import type { Result } from "./frame.js";
 import { likenessOf } from "./likeness.js";
 import { failure, type Outcome, type Stopped } from "./outcome.js";
+import { parseRecorded } from "./recorded.js";
 import { awaitSafety } from "./safe-mode.js";
 import { checkSchema, parse, type Schema } from "./schema.js";
 import type { Placement, Scope } from "./scope.js";
@@ -23,7 +24,7 @@ import { filesOf } from "./storage.js";
 import { applies, wasApplied } from "./switching.js";
 import { lineageOf } from "./versions.js";
 import { toView } from "./views.js";
-import { askStep, parseRecorded, sleepStep, waitForStep } from "./waits.js";
+import { askStep, sleepStep, waitForStep } from "./wait-steps.js";
 
 const SCOPE = Symbol.for("loopwright.scope");
 

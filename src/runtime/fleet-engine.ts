@@ -6,9 +6,9 @@ import { JOB_LIFE_SECONDS, type Job } from "../journal/postgres/jobs.js";
 import type { Notice } from "../journal/postgres/notices.js";
 import type { PostgresStore } from "../journal/postgres/store.js";
 import type { CapsInForce } from "./caps.js";
+import { Chores } from "./chores.js";
 import type { Clock } from "./clock.js";
 import type { Engine, EngineHooks, Execution } from "./engine.js";
-import { Rounds } from "./rounds.js";
 import type { InForce } from "./switchboard.js";
 
 export interface FleetOptions {
@@ -43,7 +43,7 @@ export class FleetEngine implements Engine {
   readonly #options: FleetOptions;
   readonly #parts: PostgresStore["parts"];
   readonly #hooks: EngineHooks;
-  readonly #rounds: Rounds;
+  readonly #chores: Chores;
   readonly #tasks = new Set<string>();
   /** The tasks that may have jobs waiting, in the order of their turns. */
   readonly #stirred = new Set<string>();
@@ -62,10 +62,10 @@ export class FleetEngine implements Engine {
     this.#options = options;
     this.#parts = options.store.parts;
     this.#hooks = hooks;
-    this.#rounds = new Rounds((error) => this.#failed(error));
+    this.#chores = new Chores((error) => this.#failed(error));
     this.#parts.notices.on((notices, own) => this.#hear(notices, own));
     // A process that dies just after a commit has told nobody of it.
-    this.#rounds.every(SWEEP_MS, async () => this.#hooks.onMove());
+    this.#chores.every(SWEEP_MS, async () => this.#hooks.onMove());
   }
 
   get active(): number {
@@ -75,10 +75,10 @@ export class FleetEngine implements Engine {
   work(task: string): void {
     if (this.#closed || this.#tasks.has(task)) return;
     if (this.#tasks.size === 0) {
-      this.#rounds.every(POLL_MS, () => this.#poll());
-      this.#rounds.every(HEARTBEAT_MS, () => this.#beat());
-      this.#rounds.every(POLL_MS, () => this.#supervise());
-      this.#rounds.every(SWEEP_MS, () => this.#sweep());
+      this.#chores.every(POLL_MS, () => this.#poll());
+      this.#chores.every(HEARTBEAT_MS, () => this.#beat());
+      this.#chores.every(POLL_MS, () => this.#supervise());
+      this.#chores.every(SWEEP_MS, () => this.#sweep());
     }
     this.#tasks.add(task);
     this.#unseen.add(task);
@@ -122,7 +122,7 @@ export class FleetEngine implements Engine {
     if (inMs > NEAR_MS || this.#closed || this.#alarms.has(time)) return;
     const ring = (): void => {
       this.#alarms.delete(time);
-      this.#rounds.once(() => this.#fireTimers());
+      this.#chores.once(() => this.#fireTimers());
     };
     this.#alarms.set(time, setTimeout(ring, time - performance.now()).unref());
   }
@@ -190,7 +190,7 @@ export class FleetEngine implements Engine {
       if (this.#unseen.has(task)) {
         await store.wake(task, await this.#hooks.worthAnotherLook(task), clock.now());
         this.#unseen.delete(task);
-        this.#rounds.once(() => this.#sweep([task]));
+        this.#chores.once(() => this.#sweep([task]));
       }
       this.#stirred.delete(task);
       if (this.#held.has(task) && (await this.#parts.db.lend((session) => isHeld(session, task)))) continue;
@@ -286,7 +286,7 @@ export class FleetEngine implements Engine {
     await Promise.all([...this.#slots].map(({ done }) => done));
     // In a rolling deploy this may be the old code, which could not follow runs that the workers who stay can.
     for (const task of this.#reachableSince === undefined ? [] : this.#tasks)
-      this.#rounds.once(() => this.#options.store.wake(task, ["changed_code"], this.#options.clock.now()));
-    await this.#rounds.close();
+      this.#chores.once(() => this.#options.store.wake(task, ["changed_code"], this.#options.clock.now()));
+    await this.#chores.close();
   }
 }

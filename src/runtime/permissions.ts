@@ -38,8 +38,12 @@ export function checkPermissions(permissions: Permissions): void {
   }
 }
 
-const matches = (patterns: readonly string[], text: string): boolean =>
-  patterns.some((pattern) => pattern === text || (pattern.endsWith("*") && text.startsWith(pattern.slice(0, -1))));
+/** A pattern that ends in `*` stands for everything that begins so. */
+export const matches = (pattern: string, text: string): boolean =>
+  pattern.endsWith("*") ? text.startsWith(pattern.slice(0, -1)) : pattern === text;
+
+const matchesAny = (patterns: readonly string[], text: string): boolean =>
+  patterns.some((pattern) => matches(pattern, text));
 
 function allowancesAround(frame: Caller): [who: string, Allowance][] {
   const { roles, tasks = {} } = frame.slice.env.permissions ?? {};
@@ -58,7 +62,7 @@ export function whyNotAllowed(frame: Caller, { name, effect, production }: Calle
   }
   // Paging gives back only what the agent was already allowed to read.
   if (name === PAGING_TOOL && effect === "read") return undefined;
-  const [who] = allowancesAround(frame).find(([, { tools }]) => !matches(tools, name)) ?? [];
+  const [who] = allowancesAround(frame).find(([, { tools }]) => !matchesAny(tools, name)) ?? [];
   return who && `${who} may not call ${name}.`;
 }
 
@@ -66,13 +70,13 @@ export function whyNotAllowed(frame: Caller, { name, effect, production }: Calle
 export function whyOutOfScope(frame: Caller, tool: string, touched: () => Touched | undefined): string | undefined {
   for (const [who, { scope = {} }] of tool === PAGING_TOOL ? [] : allowancesAround(frame)) {
     const limits = Object.entries(scope).flatMap(([pattern, kinds]) =>
-      matches([pattern], tool) ? Object.entries(kinds) : [],
+      matches(pattern, tool) ? Object.entries(kinds) : [],
     );
     for (const [kind, allowed] of limits) {
       const values = [touched()?.[kind] ?? []].flat().map(String);
       if (values.length === 0) return `${who} limits ${tool} by ${kind}, and this call does not say which it touches.`;
       // A path that climbs is not inside the folder that it begins with.
-      const outside = values.find((value) => !matches(allowed, value) || /(^|[\\/])\.\.([\\/]|$)/.test(value));
+      const outside = values.find((value) => !matchesAny(allowed, value) || /(^|[\\/])\.\.([\\/]|$)/.test(value));
       if (outside !== undefined) return `${who} may not use ${tool} on the ${kind} "${outside}".`;
     }
   }

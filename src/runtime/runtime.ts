@@ -1,31 +1,28 @@
 import { type Change, changesOf } from "../journal/changes.js";
 import { LoopwrightError } from "../journal/errors.js";
-import { type EventOf, hasEnded, type JournalEvent } from "../journal/events.js";
-import { dryTask, successorKey } from "../journal/forks.js";
+import { hasEnded, type JournalEvent } from "../journal/events.js";
+import { dryTask } from "../journal/forks.js";
 import { type Json, sha256 } from "../journal/json.js";
-import { ROOT } from "../journal/paths.js";
-import type { Backlog, Delivery, OutsideEvent, Pruned, StoredRun } from "../journal/store.js";
-import { SUPERVISOR } from "../journal/summary.js";
-import { type Decision, decide, type Grant, type Signed } from "./answers.js";
+import type { Backlog, Pruned } from "../journal/store.js";
+import type { Grant, Signed } from "./answers.js";
 import { ASIDE, type Aside } from "./aside.js";
 import { type Checkup, checkUp } from "./checkup.js";
 import type { AnyTask, Files, Task } from "./context.js";
-import { checkKeys, checkName, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
+import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "./definition.js";
 import type { Engine, EngineHooks } from "./engine.js";
-import { type Activity, deliver, ENVIRONMENT, type Environment } from "./environment.js";
-
+import { type Activity, ENVIRONMENT, type Environment } from "./environment.js";
 import { HEARSAY, type Hearsay } from "./hearsay.js";
 import { releaseHeld } from "./held.js";
 import { TAKE_FORK } from "./inheriting.js";
 import { type Observation, observationOf } from "./outcome.js";
 import { listWorkers, type WorkerInfo } from "./presence.js";
+import { parseRecorded } from "./recorded.js";
 import { createRun, type Started, type StartOptions } from "./starting.js";
+import { existingRun, Steering } from "./steering.js";
 import { DOOR_VALUES, type DoorValues, doorValuesOf, filesOf, type SharedValues, sharedValuesOf } from "./storage.js";
 import type { Switches } from "./switch-terms.js";
 import { SWITCHBOARD, Switchboard, switchesOf } from "./switchboard.js";
 import { ToolsSeen } from "./tools-seen.js";
-import { checkUndoable } from "./undo.js";
-import { currentUser } from "./user.js";
 import {
   type Request,
   type RequestQuery,
@@ -40,8 +37,7 @@ import {
   toTrendFilter,
   toView,
 } from "./views.js";
-import { parseRecorded } from "./waits.js";
-import { closedError, unknownRun, Worker } from "./worker.js";
+import { closedError, Worker } from "./worker.js";
 
 export interface RuntimeParts extends Omit<Environment, "notify" | "startRun" | "switches"> {
   newId(): string;
@@ -73,6 +69,7 @@ export class Runtime {
   readonly [SWITCHBOARD]: Switchboard;
   readonly [DOOR_VALUES]: DoorValues;
 
+  /** @internal */
   constructor(parts: RuntimeParts, tasks: readonly AnyTask[], paused: boolean) {
     this.#parts = parts;
     this[SWITCHBOARD] = new Switchboard(parts);
@@ -131,6 +128,10 @@ export class Runtime {
   get #open(): Environment {
     if (this.#closed) throw closedError();
     return this.#env;
+  }
+
+  get #steering(): Steering {
+    return new Steering(this.#open, (run) => this.#worker.wake(run));
   }
 
   /** Starts or resumes a run, and executes it until it ends or waits. Short timers and retries are sat out. */
@@ -214,13 +215,13 @@ export class Runtime {
 
   /** What a run was last given to work on: its input, or the state that it continued with. */
   async input(id: string): Promise<Json | undefined> {
-    const { lapSeq } = await this.#existing(id);
+    const { lapSeq } = await existingRun(this.#open, id);
     return (await this.#open.store.events(id, lapSeq - 1, 1))[0]?.payload;
   }
 
   /** A run's journal, from the event after `after`. */
   async events(id: string, page: { after?: number; limit?: number } = {}): Promise<JournalEvent[]> {
-    await this.#existing(id);
+    await existingRun(this.#open, id);
     return this.#open.store.events(id, page.after ?? 0, page.limit ?? ALL);
   }
 
@@ -247,7 +248,7 @@ export class Runtime {
     let { after = 0 } = options;
     while (!options.signal?.aborted && !this.#closing) {
       const { mark } = this.#worker;
-      const run = await this.#existing(id);
+      const run = await existingRun(this.#open, id);
       const events = run.seq > after ? await this.#open.store.events(id, after, 500) : [];
       yield* events;
       after = events.at(-1)?.seq ?? after;
@@ -332,115 +333,45 @@ export class Runtime {
   /** Approves a request. `set` edits a tool call's arguments, which are validated again. */
   async approve(request: string, options: Signed & { set?: Record<string, unknown> } = {}): Promise<void> {
     checkKeys(options, ["by", "note", "set"], "approve");
-    await this.#decide(request, { ...options, decision: "approve" });
+    await this.#steering.decide(request, { ...options, decision: "approve" });
   }
 
   /** Rejects a request. A model is told and goes on; with `stop`, the run ends as `rejected`. */
   async reject(request: string, options: Signed & { stop?: boolean } = {}): Promise<void> {
     checkKeys(options, ["by", "note", "stop"], "reject");
-    await this.#decide(request, { ...options, decision: "reject" });
+    await this.#steering.decide(request, { ...options, decision: "reject" });
   }
 
   /** Answers a question or an escalation, with a value, guidance or more budget. */
   async answer(request: string, options: Signed & { value?: unknown; grant?: Grant } = {}): Promise<void> {
     checkKeys(options, ["by", "note", "value", "grant"], "answer");
-    await this.#decide(request, { ...options, decision: "answer" });
+    await this.#steering.decide(request, { ...options, decision: "answer" });
   }
 
   /** Has the run try again at this request, and leaves its other requests open. */
   async retryRequest(request: string, options: Signed = {}): Promise<void> {
     checkKeys(options, ["by", "note"], "retryRequest");
-    await this.#decide(request, { ...options, decision: "retry" });
-  }
-
-  async #decide(request: string, decision: Decision): Promise<void> {
-    this.#worker.wake(await decide(this.#open, request, decision));
+    await this.#steering.decide(request, { ...options, decision: "retry" });
   }
 
   /** Gives a run news. It is kept until the run asks for it. With `key`, a repeat is ignored and gives false. */
   async signal(id: string, name: string, value?: unknown, options: { key?: string } = {}): Promise<boolean> {
-    checkName(name, "A signal's name");
-    checkKeys(options, ["key"], "signal");
-    if (options.key !== undefined) checkName(options.key, "A signal's key");
-    const { vault, clock } = this.#open;
-    const payload = vault.encode(value, `The signal "${name}"`);
-    await vault.save();
-    const event = { type: "signal.received", name, path: ROOT, at: clock.now(), payload } as const;
-    const delivery = await this.#deliver(id, event, options.key === undefined ? undefined : `${name}\n${options.key}`);
-    if (delivery === "closed") throw await this.#ended(id, "take a signal");
-    return delivery === "delivered";
+    return this.#steering.signal(id, name, value, options);
   }
 
   /** Ends a run. Its tools in flight get their abort signal, and what they did is recorded first. */
   async cancel(id: string, options: Signed = {}): Promise<void> {
-    if ((await this.#deliver(id, this.#cancelling(options))) === "closed") throw await this.#ended(id, "be cancelled");
-  }
-
-  #cancelling({ by = currentUser(), note }: Signed): EventOf<"run.cancelling"> {
-    const { vault, clock } = this.#open;
-    return { type: "run.cancelling", by, note: note && vault.scrub(note), path: ROOT, at: clock.now() };
+    await this.#steering.cancel(id, options);
   }
 
   /** Stops a run if it has not ended, and has its effects undone, newest first. It then ends `cancelled`, as `rolled_back`. */
   async rollback(id: string, options: Signed = {}): Promise<void> {
-    await checkUndoable(this.#open, await this.#whole(id, "rolled back"));
-    if ((await this.#deliver(id, { ...this.#cancelling(options), rollback: true })) === "closed")
-      throw await this.#ended(id, "be rolled back");
+    await this.#steering.rollback(id, options);
   }
 
   /** Resumes a failed or escalated run where it stopped. Steps that succeeded are not repeated. */
   async retry(id: string, options: Signed = {}): Promise<void> {
-    const { status, undone } = await this.#whole(id, "retried");
-    const { by = currentUser(), note } = options;
-    if (status === "failed") {
-      if (undone)
-        throw new LoopwrightError(
-          "NOT_RETRIABLE",
-          `Run ${id} was undone, so it cannot go on. Start a new run, with another id.`,
-        );
-      const { value: fork } = await this[DOOR_VALUES].get<string>(successorKey(id));
-      if (fork) throw new LoopwrightError("NOT_RETRIABLE", `The live fork ${fork} has taken over from run ${id}.`);
-      await this.#deliver(id, { type: "run.retried", by, path: ROOT, at: this.#open.clock.now() });
-      return;
-    }
-    const open = await this.requests({ run: id });
-    const retriable = open.filter((request) => request.retry);
-    if (retriable.length === 0) {
-      const instead = open[0]
-        ? `Answer request ${open[0].id} instead.`
-        : "Only a failed or escalated run can be retried.";
-      throw new LoopwrightError("NOT_RETRIABLE", `Run ${id} is ${status}. ${instead}`);
-    }
-    await Promise.all(retriable.map((request) => this.#decide(request.id, { decision: "retry", by, note })));
-  }
-
-  async #deliver(id: string, event: OutsideEvent, dedupe?: string): Promise<Delivery> {
-    if (id === SUPERVISOR && event.type === "run.cancelling")
-      throw misuse("The supervisor's run never ends. Override its switches, or start without it: --no-supervisor.");
-    const delivery = await deliver(this.#open, id, event, dedupe);
-    if (delivery === "unknown") throw unknownRun(id);
-    if (delivery === "delivered") this.#worker.wake(id);
-    return delivery;
-  }
-
-  async #existing(id: string): Promise<StoredRun> {
-    const run = await this.#open.store.run(id);
-    if (!run) throw unknownRun(id);
-    return run;
-  }
-
-  async #whole(id: string, action: string): Promise<StoredRun> {
-    const run = await this.#existing(id);
-    if (run.pruned)
-      throw new LoopwrightError("RUN_PRUNED", `The history of run ${id} was pruned, so it cannot be ${action}.`);
-    return run;
-  }
-
-  async #ended(id: string, action: string): Promise<LoopwrightError> {
-    return new LoopwrightError(
-      "RUN_ENDED",
-      `Run ${id} is ${(await this.#existing(id)).status}, so it cannot ${action}.`,
-    );
+    await this.#steering.retry(id, options);
   }
 
   /** Callers who wait are answered, with the run as it stands, before the store closes under them. */

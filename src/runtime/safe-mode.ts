@@ -45,7 +45,7 @@ export async function awaitSafety(step: Step): Promise<void> {
  * Checks one task's invariants as its steps end. Only a breach is recorded, as a request. Until that is answered the run
  * is in safe mode, and neither the task nor any around it ends.
  */
-export class Watch {
+export class Sentry {
   readonly #frame: Frame;
   readonly #watched: Watched;
   readonly #invariants: Invariants;

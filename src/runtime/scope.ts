@@ -7,15 +7,16 @@ import { type AnyConditions, insist } from "./conditions.js";
 import { type AnyTask, type Context, IMPLEMENTATION } from "./context.js";
 import { checkName } from "./definition.js";
 import { type Frame, framesAround, type Limits, type Result } from "./frame.js";
+import type { Finale } from "./last-events.js";
 import { failure, type Outcome, outcomeOf } from "./outcome.js";
 import type { Receiver } from "./playback.js";
 import type { Permit } from "./quota.js";
-import { Watch } from "./safe-mode.js";
+import { parseRecorded } from "./recorded.js";
+import { Sentry } from "./safe-mode.js";
 import { parseAtOnce } from "./schema.js";
-import type { Finale, Slice } from "./slice.js";
+import type { Slice } from "./slice.js";
 import { Step, type StepSpec } from "./step.js";
 import { type Lineage, lineageOf } from "./versions.js";
-import { parseRecorded } from "./waits.js";
 
 export interface Placement {
   unless?: string;
@@ -58,7 +59,7 @@ export class Scope implements Frame {
   readonly #contextOf: (scope: Scope) => Context;
   readonly #names = new Set<string>();
   #lane: LaneOptions | undefined;
-  #watch: Watch | undefined;
+  #sentry: Sentry | undefined;
   #record: (result: Finish) => void = () => {};
   #result: Finish | undefined;
   #toRecord = false;
@@ -165,14 +166,14 @@ export class Scope implements Frame {
         event = { ...event, payload: this.#upgrade(lineage, event.payload, event.version, `"${event.path}"`) };
         if (this.slice.playback.refused !== undefined) return;
       }
-      if (event.status === "done" && event.kind !== "transition") this.#tellWatches(name, event.payload);
+      if (event.status === "done" && event.kind !== "transition") this.#tellSentries(name, event.payload);
       if (!this.closed) resolve(outcomeOf(this.slice.run.id, event));
     };
   }
 
-  #tellWatches(name: string, output: Json | undefined): void {
-    (this.#lane ? (this.parent as Scope) : this).#watch?.note(this.node ?? name, output);
-    for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.#watch?.check();
+  #tellSentries(name: string, output: Json | undefined): void {
+    (this.#lane ? (this.parent as Scope) : this).#sentry?.note(this.node ?? name, output);
+    for (let scope: Scope | undefined = this; scope; scope = scope.parent) scope.#sentry?.check();
   }
 
   /** Gives a step's recorded outcome, or carries it out. */
@@ -277,7 +278,7 @@ export class Scope implements Frame {
       const { value, version } = argumentsOf(this.recordOf(name) as StepRecord);
       const given = this.#upgrade(lineageOf(task.input), value, version, `the arguments of "${name}"`);
       const input = parseAtOnce(task.input, given);
-      new Watch(this, { task, path: childPath(this.path, name), input }, invariants).finish(outcome.output as Json);
+      new Sentry(this, { task, path: childPath(this.path, name), input }, invariants).finish(outcome.output as Json);
       return outcome;
     });
   }
@@ -307,8 +308,8 @@ export class Scope implements Frame {
           return slice.playback.refuse(`began with an input that the code now refuses (${messageOf(error)})`);
       }
       if (conditions?.invariants) {
-        this.#watch = new Watch(this, { task, path: this.path, input }, conditions.invariants);
-        this.#watch.check();
+        this.#sentry = new Sentry(this, { task, path: this.path, input }, conditions.invariants);
+        this.#sentry.check();
       }
       const what = `The output of ${task.name}`;
       let payload = vault.encode(await body(input, this.#contextOf(this)), what);
@@ -319,7 +320,7 @@ export class Scope implements Frame {
         );
       }
       if (conditions) insist("postcondition", task.name, conditions.postconditions, { input, output: copyOf(payload) });
-      this.#watch?.finish(payload);
+      this.#sentry?.finish(payload);
       this.end({ status: "done", payload });
     } catch (error) {
       this.end(failure(error, this.path));

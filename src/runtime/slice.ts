@@ -1,23 +1,19 @@
-import { cancelledBy, rollbackBy } from "../journal/deliveries.js";
 import { codeOf, type ErrorInfo, LoopwrightError } from "../journal/errors.js";
-import type { CarriedSignal, Ended, EventBody, JournalEvent, NewEvent } from "../journal/events.js";
+import type { CarriedSignal, EventBody, JournalEvent, NewEvent } from "../journal/events.js";
 import { apply, fold } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
-import { ROOT } from "../journal/paths.js";
 import type { RunState } from "../journal/state.js";
 import type { Claim, Write } from "../journal/store.js";
 import type { RunSummary } from "../journal/summary.js";
-import { afterUndo, effectsOf, toUndo } from "../journal/undoing.js";
 import type { Environment } from "./environment.js";
 import { Inbox } from "./inbox.js";
-import { failure, rejection } from "./outcome.js";
-import { Parking, type Wait, wouldAsk } from "./parking.js";
+import { type Finale, lastEvents } from "./last-events.js";
+import { Parking } from "./parking.js";
 import { Playback, type Revisit } from "./playback.js";
 import type { Permit } from "./quota.js";
 import { removeRunFolder } from "./run-folder.js";
 import type { Schema } from "./schema.js";
-import { crashing, STAND_ASIDE_MS, type Treatment } from "./suspects.js";
-import { type Wording, worded } from "./wording.js";
+import type { Treatment } from "./suspects.js";
 import { Writer } from "./writer.js";
 
 /** A step that is being carried out. */
@@ -27,12 +23,6 @@ export interface Branch {
   stop(why: "cancel" | "close" | "orphan"): void;
   /** Tells it that a signal has come, which may end a task around it while it is at work. */
   notice(): void;
-}
-
-/** How the top-level task ended. With `next`, a new lap follows: at once, or when the signal `reopenOn` comes. */
-export interface Finale {
-  ended?: Ended & { payload?: Json; reopenOn?: string };
-  next?: { input: Json | undefined; version?: number };
 }
 
 /** A short timer is sat out in memory once a history is long enough for replaying it to cost more. */
@@ -304,7 +294,7 @@ export class Slice {
   /** Writes the slice's last events. Gives false if news came first, which may let the run go on. */
   async #conclude(): Promise<boolean> {
     const results: boolean[] = [];
-    const events = this.#lastEvents();
+    const events = lastEvents(this, this.#treatment, this.#held !== undefined);
     for (const [index, event] of events.entries()) {
       this.#writer.add({ event, quiet: true, chained: index > 0 }, true, (accepted) => results.push(accepted));
     }
@@ -315,104 +305,5 @@ export class Slice {
     }
     this.#over = events.at(-1)?.type === "run.ended";
     return results[0] === true;
-  }
-
-  #lastEvents(): NewEvent[] {
-    const { cancelling } = this.state;
-    if (cancelling?.rollback) {
-      this.inbox.withdrawWithin(ROOT, "the run was rolled back");
-      return [this.event(rollbackBy(cancelling), ROOT)];
-    }
-    if (cancelling)
-      return this.#ending({
-        ended: {
-          status: "cancelled",
-          reason: "cancelled",
-          detail: cancelledBy(cancelling, this.state.effectsOpen.size > 0),
-        },
-      });
-    if (this.#treatment !== "execute") return this.#asSuspect();
-    if (this.stopping && (this.#held || !this.finale))
-      return [this.event({ type: "run.suspended", status: "queued" }, ROOT)];
-    const departure = this.#held ? this.playback.departure() : this.playback.refused;
-    if (departure !== undefined) return this.#changedCode(departure);
-    if (this.finale) return this.#ending(this.finale);
-    const wait = this.parking.foremost();
-    if (wait) {
-      this.inbox.withdrawUnwanted();
-      return [this.#suspension(wait, this.parking.earliest())];
-    }
-    const message = "The task awaits something other than ctx, which could not be replayed. Move it into ctx.step().";
-    return this.#ending({ ended: failure(new LoopwrightError("FOREIGN_AWAIT", message), ROOT) });
-  }
-
-  #suspension({ status, reason, detail }: Wait, earliest?: Wait): NewEvent {
-    const wakeFor = earliest?.reason === reason ? undefined : earliest?.reason;
-    const timer = earliest?.until === undefined ? {} : { wakeAt: Math.ceil(earliest.until), wakeFor };
-    return this.event({ type: "run.suspended", status, reason, detail, ...timer }, ROOT);
-  }
-
-  #asSuspect(): NewEvent[] {
-    if (this.#treatment === "escalate") return this.#escalation("crashing", crashing(this.run.id, this.state.crashes));
-    const until = this.env.clock.now() + STAND_ASIDE_MS;
-    const wait: Wait = {
-      status: "waiting",
-      reason: "timer",
-      detail: "It may be what keeps killing its process.",
-      until,
-    };
-    return [this.#suspension(wait, wait)];
-  }
-
-  #changedCode(departure: string): NewEvent[] {
-    const detail = `CHANGED_CODE: run ${this.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
-    return this.#escalation("changed_code", detail);
-  }
-
-  /** Asks a person about the run as a whole, whose code cannot go on. */
-  #escalation(reason: string, summary: Wording): NewEvent[] {
-    const key = this.inbox.nextKey(ROOT, reason);
-    const answer = this.inbox.find(ROOT, key).request?.answer;
-    if (answer) return this.#ending({ ended: rejection(answer, reason) });
-    const asked = { kind: "escalation", reason, priority: "high", ...worded(summary), retry: true } as const;
-    if (this.state.fork?.dry) return [this.#suspension(wouldAsk(asked.summary))];
-    this.inbox.want(ROOT, key, asked, undefined);
-    return [this.#suspension({ status: "escalated", reason, detail: asked.summary })];
-  }
-
-  #ending({ ended, next }: Finale): NewEvent[] {
-    this.inbox.withdrawWithin(ROOT, "the run ended");
-    const events: NewEvent[] = [];
-    const { lap, role, signals, checkpoint, undoing, fork, drafts = [] } = this.state;
-    if (undoing) return [this.event({ type: "run.ended", ...afterUndo(undoing, lap, ended?.detail) }, ROOT)];
-    if (ended?.status === "failed" || ended?.status === "rejected") {
-      const { status, reason, detail, error } = this.event({ type: "run.ended", ...ended }, ROOT);
-      if (toUndo({ effects: effectsOf(this.state), rollbacks: 0 }).length > 0)
-        return [this.event({ type: "run.undoing", ending: { status, reason, detail, error } }, ROOT)];
-    }
-    const forked = fork && { fork, drafts: [...drafts] };
-    if (next)
-      events.push(
-        this.event(
-          {
-            type: "run.continued",
-            lap: lap + 1,
-            role,
-            signals: [...signals],
-            checkpoint,
-            version: next.version,
-            ...forked,
-          },
-          ROOT,
-          next.input,
-        ),
-      );
-    if (ended) {
-      const { payload, ...how } = ended;
-      // If the signal that would reopen the run is already here, its new lap begins at once.
-      const reopened = how.reopenOn !== undefined && this.signal(how.reopenOn);
-      events.push(this.event(reopened ? { type: "run.reported" } : { type: "run.ended", ...how }, ROOT, payload));
-    }
-    return events;
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { ToolFailure, task, tool } from "loopwright";
+import { loop, pass, ToolFailure, task, tool } from "loopwright";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { gate, payments, rig, runOnce } from "../support/rig.js";
@@ -283,9 +283,13 @@ test.each([0, 5])("ctx is refused inside a step, %i ms into it", async (ms) => {
   expect(outcome).toMatchObject({ status: "failed", detail: expect.stringContaining("inside a step") });
 });
 
-test("the runs that a task starts resume with it after a restart", async () => {
-  const child = task({ name: "child", run: (_, ctx) => ctx.waitFor("go") });
-  const parent = job((_, ctx) => ctx.start("kid", child, null), { starts: [child] });
+const child = task({ name: "child", run: (_, ctx) => ctx.waitFor("go") });
+const startChild = (_, ctx) => ctx.start("kid", child, null);
+
+test.each([
+  job(startChild, { starts: [child] }),
+  loop({ name: "job", maker: () => 1, checkers: [pass], starts: [child], act: startChild }),
+])("the runs that a $kind starts resume with it after a restart", async (parent) => {
   const runtime = await (await runOnce(parent)).deploy([parent]);
   await runtime.signal("run/kid", "go", "went");
   await runtime.drain();

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, sha256 } from "../../journal/json.js";
 import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../../runtime/definition.js";
+import { matches } from "../../runtime/permissions.js";
 import { tool } from "../tool.js";
 import type { ToolOptions } from "../tool-contract.js";
 
@@ -61,9 +62,6 @@ const OWN_KEYS = ["disabled", "trustAnnotations", "timeout", "connectTimeout", "
 const FOREIGN_KEYS = ["name", "description", "autoApprove", "alwaysAllow", "trust", "transport", "transportType"];
 const MAX_PREFIX = 24;
 const MAX_NAME = 64;
-
-export const matches = (pattern: string, name: string): boolean =>
-  pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : pattern === name;
 
 /** A name that had to be changed ends in a hash of what it was, so that it is no other's, whatever else is listed. */
 function fitted(name: string, clean: string, most: number): string {

@@ -3,6 +3,7 @@ import type { Task } from "../../runtime/context.js";
 import { outputOf, scopeOf } from "../../runtime/ctx.js";
 import type { Environment } from "../../runtime/environment.js";
 import { rejection } from "../../runtime/outcome.js";
+import { matches } from "../../runtime/permissions.js";
 import { type Step, type StepSpec, Unwind } from "../../runtime/step.js";
 import { task } from "../../runtime/task.js";
 import { pause, sleepUntil } from "../../runtime/waiting.js";
@@ -11,7 +12,7 @@ import { clip } from "../conversation.js";
 import { Archive, type Diagnosis, type Gear, type Occasion, outOfStore, type Supply, warnOnce } from "../equipment.js";
 import { Connection, type Listed, type Listing } from "./connection.js";
 import type { McpResult } from "./result.js";
-import { matches, nameFor, policyFor, type Server } from "./settings.js";
+import { nameFor, policyFor, type Server } from "./settings.js";
 import { connectionTo, effectOf, toolOf } from "./tools.js";
 
 /** What a run saw of a server: how many tools, and the hash of their list in the archive. */

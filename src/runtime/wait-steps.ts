@@ -1,30 +1,16 @@
 import { messageOf } from "../journal/errors.js";
 import { type Asked, PRIORITIES } from "../journal/events.js";
-import { copyOf, isObject, type Json } from "../journal/json.js";
-import { hasReferences } from "../journal/secrets.js";
+import { isObject, type Json } from "../journal/json.js";
 import type { Question, Race, WaitOptions } from "./context.js";
 import { checkKeys, checkName, checkOneOf, type Duration, misuse, toMs } from "./definition.js";
 import type { Environment } from "./environment.js";
 import type { Result } from "./frame.js";
-import { checkSchema, jsonSchemaOf, parse, type Schema } from "./schema.js";
+import { parseRecorded } from "./recorded.js";
+import { checkSchema, jsonSchemaOf, type Schema } from "./schema.js";
 import { bySignal, type Step, type StepSpec } from "./step.js";
 import { lineageAround, lineageOf, upgraded } from "./versions.js";
 import { answered, pause, request, sleepUntil } from "./waiting.js";
 import { isWording, worded } from "./wording.js";
-
-/** Validates recorded data with its secrets in place, and gives the result with references again. */
-export async function parseRecorded(
-  { vault, replaying }: Environment,
-  schema: Schema | undefined,
-  value: Json | undefined,
-  code: string,
-  what: string,
-): Promise<unknown> {
-  if (!schema || !hasReferences(value)) return parse(schema, copyOf(value), code, what);
-  // An exported run has no secrets to reveal, and a schema may refuse what stands in for one.
-  if (replaying) return parse(schema, copyOf(value), code, what).catch(() => copyOf(value));
-  return vault.encode(await parse(schema, await vault.reveal(value), code, what), what);
-}
 
 async function accept(
   step: Step,

@@ -42,7 +42,7 @@ async function applyRules(rules: readonly Rule[], review: Parameters<Rule["judge
  * An agent's skills and servers. It looks at them before each turn, in a step that holds only what has changed. Looks
  * on record are replayed whether or not the agent still has those supplies, so a deploy may add or remove any.
  */
-export class Kit {
+export class Outfit {
   readonly #supplies: readonly Supply[];
   readonly #wearer: Wearer;
   readonly #archive: Archive;

@@ -1,5 +1,5 @@
-/** Work in the background, which keeps no process alive. A round never overlaps itself, and one that fails comes again. */
-export class Rounds {
+/** Work in the background, which keeps no process alive. A chore never overlaps itself, and one that fails comes again. */
+export class Chores {
   readonly #onError: (error: unknown) => void;
   readonly #timers: NodeJS.Timeout[] = [];
   readonly #underWay = new Set<Promise<void>>();
@@ -17,14 +17,14 @@ export class Rounds {
 
   every(intervalMs: number, work: () => Promise<void>): void {
     let busy = false;
-    const round = async (): Promise<void> => {
+    const chore = async (): Promise<void> => {
       if (busy) return;
       busy = true;
       await work().finally(() => {
         busy = false;
       });
     };
-    this.#timers.push(setInterval(() => this.once(round), intervalMs).unref());
+    this.#timers.push(setInterval(() => this.once(chore), intervalMs).unref());
   }
 
   async close(): Promise<void> {

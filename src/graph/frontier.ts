@@ -16,7 +16,7 @@ export const doneIn = ({ come }: Ticket): string[] =>
   [...come].flatMap(([from, { status }]) => (status === "done" ? [from] : []));
 
 /** Which nodes are under way or waiting, and which may begin. A node has one visit under way at a time. */
-export class Traffic {
+export class Frontier {
   readonly #plan: Plan;
   readonly #topology: Topology;
   readonly #active = new Map<string, Ticket>();
