@@ -38,8 +38,8 @@ export function turnStep(scope: Scope, own: Model, conversation: Conversation, j
 
 /** The step for a turn that has ended, where no prompt need be made: resuming does not compare them. */
 export function pastTurn(scope: Scope, name: string, conversation: Conversation): StepSpec | undefined {
-  const ended = scope.slice.playback.revisit ? undefined : scope.recordOf(name)?.ended;
-  if (!ended) return undefined;
-  conversation.pass(ended.hash);
+  const record = scope.slice.playback.revisit ? undefined : scope.recordOf(name);
+  if (!record?.ended) return undefined;
+  conversation.pass(record.hash);
   return { kind: "model", perform: never };
 }

@@ -189,7 +189,8 @@ export class Step implements Branch {
         type: "step.ended",
         kind,
         source,
-        hash,
+        // The event of its start has that, if there is one.
+        hash: this.record ? undefined : hash,
         ms: this.now - began,
         version: output?.version,
         editedVersion,

@@ -22,6 +22,14 @@ export interface SqliteOptions {
   newId?: string;
 }
 
+/** The driver's binary is for one major version of Node, and is missing where install scripts were not run. */
+function whyNotOpened(file: string, error: unknown): string {
+  const said = messageOf(error);
+  return codeOf(error) === "ERR_DLOPEN_FAILED" || said.startsWith("Could not locate the bindings file")
+    ? `SQLite's driver is not built for Node.js ${process.versions.node}. Where Loopwright is installed, run: npm rebuild better-sqlite3`
+    : `Cannot open the store ${file}: ${said}. Check the path and its permissions.`;
+}
+
 async function connect(folder: string, newId: string, patienceMs: number): Promise<Database> {
   const file = join(folder, JOURNAL_FILE);
   for (const began = performance.now(); ; await delay(10 + Math.random() * 40)) {
@@ -45,8 +53,7 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       db?.close();
       if (error instanceof LoopwrightError) throw error;
       if (codeOf(error)?.startsWith("SQLITE_BUSY") && performance.now() - began < patienceMs) continue;
-      const message = `Cannot open the store ${file}: ${messageOf(error)}. Check the path and its permissions.`;
-      throw new LoopwrightError("STORE_UNAVAILABLE", message, { cause: error });
+      throw new LoopwrightError("STORE_UNAVAILABLE", whyNotOpened(file, error), { cause: error });
     }
   }
 }
