@@ -3,5 +3,5 @@ export { type CronOptions, cron, type Tick } from "./sources/cron.js";
 export { type FolderOptions, folder } from "./sources/folder.js";
 export { type Page, type PollOptions, poll } from "./sources/poll.js";
 export { type RedisStreamOptions, redisStream } from "./sources/redis/stream.js";
-export type { Feed, Inlet, Meaning, Message, Receipt, Source, SourceOptions } from "./sources/source.js";
+export type { Feed, Inlet, Meaning, Meanings, Message, Receipt, Source, SourceOptions } from "./sources/source.js";
 export { type WebhookOptions, webhook } from "./sources/webhook.js";

@@ -3,7 +3,8 @@ import { loadFile, type YamlOptions, type YamlRecipe } from "./config/load.js";
 import { checkKeys } from "./runtime/definition.js";
 import { skills } from "./skills.js";
 
-export type { YamlOptions, YamlRecipe, YamlSettings } from "./config/load.js";
+export type { YamlSettings } from "./config/library.js";
+export type { YamlOptions, YamlRecipe } from "./config/load.js";
 
 /**
  * Loads a YAML file as a recipe, whose `task({ model })` gives the file's main task. It imports the modules that the

@@ -2,7 +2,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { type Decided, decisions, isSupervised, alerts as openAlerts } from "../supervisor/history.js";
 import type { Config } from "./config.js";
 import { oneLine, print, printJson, quoted, table, timeOf } from "./terminal.js";
-import { EXIT, usageError } from "./usage.js";
+import { countIn, EXIT } from "./usage.js";
 
 const WORDS = {
   en: {
@@ -42,12 +42,9 @@ export async function alerts(
   config: Config,
   flags: { limit?: string; open?: true },
 ): Promise<number> {
-  const [{ lang, json, strict }, { limit = "20" }] = [config, flags];
-  if (!/^[1-9]\d{0,5}$/.test(limit)) throw usageError(`--limit must be a whole number above 0, not "${limit}".`);
+  const [{ lang, json, strict }, limit] = [config, countIn(flags.limit, "--limit") ?? 20];
   const [words, open] = [WORDS[lang], await openAlerts(runtime, { lang })];
-  const made = flags.open
-    ? []
-    : (await decisions(runtime, { limit: Number(limit), lang })).decisions.slice(0, Number(limit));
+  const made = flags.open ? [] : (await decisions(runtime, { limit, lang })).decisions.slice(0, limit);
   if (json)
     for (const decision of flags.open ? open : made)
       printJson({ ...decision, open: open.some(({ incident }) => incident === decision.incident) });

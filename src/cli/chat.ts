@@ -5,7 +5,7 @@ import { isTask } from "../runtime/ctx.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { currentUser } from "../runtime/user.js";
 import type { Config } from "./config.js";
-import { command } from "./hints.js";
+import { carriedOn, command } from "./hints.js";
 import { interview, lineReader, type ReadLine } from "./interview.js";
 import { describeRequest } from "./listing.js";
 import { importFile, isYaml, sessionOn, yamlRecipe } from "./load.js";
@@ -103,12 +103,7 @@ export async function chat(
     process.on("SIGINT", interrupt);
     const again = command(
       config,
-      "chat",
-      quoted(file),
-      "--session",
-      quoted(id),
-      ...(options.user ? ["--user", quoted(user)] : []),
-      ...(config.given.model ? ["--model", quoted(String(config.given.model))] : []),
+      carriedOn(["chat", file, "--session", id, ...(options.user ? ["--user", user] : [])], config),
     );
     if (!config.quiet) warn(config.words.chatting(again));
     const statuses: string[] = [];

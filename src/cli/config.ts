@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { type Model, type ModelOptions, model } from "../harness/model.js";
 import { messageOf } from "../journal/errors.js";
-import { isObject } from "../journal/json.js";
+import { isObject, type Json, mapStrings } from "../journal/json.js";
 import type { Caps } from "../runtime/caps.js";
 import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
@@ -55,6 +55,16 @@ export const sameName = (key: string, name: string): boolean => dashed(key).repl
 export function camelKeys(section: unknown): unknown {
   if (!isObject(section)) return section;
   return Object.fromEntries(Object.entries(section).map(([key, value]) => [camel(key), value]));
+}
+
+/** A part of the file with `${NAME}` and `${NAME:-default}` filled in. Only a command that uses the part needs them set. */
+export function withVariables<Part>(part: Part, where: string): Part {
+  const fill = (_: string, name: string | undefined, fallback: string | undefined): string => {
+    const value = name === undefined ? "${" : process.env[name]?.trim() || fallback;
+    if (value !== undefined) return value;
+    throw usageError(`${CONFIG_FILE}: ${where} needs the variable ${name}, which is not set.`);
+  };
+  return mapStrings(part as Json, (text) => text.replace(/\$\$\{|\$\{(\w+)(?::-([^}]*))?\}/g, fill)) as Part;
 }
 
 /** The names of loops and providers stay as they are written. */
@@ -116,7 +126,9 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
   const { flags, sections, supervisor } = await readConfigFile();
   const setting = (name: FlagName): string | boolean | undefined => {
     const flag = FLAGS[name];
-    return given[name] ?? (("variable" in flag && process.env[flag.variable]) || flags[name]);
+    return (
+      given[name] ?? (("variable" in flag && process.env[flag.variable]) || withVariables(flags[name], dashed(name)))
+    );
   };
   const text = (name: FlagName): string | undefined => setting(name) as string | undefined;
   const on = (name: FlagName): boolean => setting(name) === true;
@@ -125,7 +137,7 @@ export async function loadConfig(given: GivenFlags): Promise<Config> {
   const named = (name: string, more: ModelOptions = {}): Model => {
     // The URL is the model's. One from another provider is not sent there, unless it has no address of its own.
     const sharesServer = name.split(":")[0] === maker?.split(":")[0] || name.startsWith("openai-compatible:");
-    const own = (sections.models?.[name] ?? {}) as ModelOptions;
+    const own = withVariables(sections.models?.[name] ?? {}, `models.${name}`) as ModelOptions;
     const url =
       name === maker ? (text("modelUrl") ?? own.url) : (own.url ?? (sharesServer ? text("modelUrl") : undefined));
     return model(name, { ...own, url, ...(on("mask") ? { mask: true } : {}), ...more });

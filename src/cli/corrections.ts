@@ -3,9 +3,9 @@ import { corrections } from "../evals/corrections.js";
 import { positiveMs } from "../runtime/definition.js";
 import type { Config } from "./config.js";
 import { EVAL_WORDS } from "./eval-words.js";
-import { keepOutputForJson, loadLoop } from "./load.js";
+import { loadLoop } from "./load.js";
 import { withStore } from "./store.js";
-import { oneLine, printJson, warn } from "./terminal.js";
+import { keepOutputForJson, oneLine, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
 interface Options {
@@ -20,7 +20,7 @@ export async function printCorrections(
   { since, hide, unmaskedFiles }: Options,
   config: Config,
 ): Promise<number> {
-  keepOutputForJson({ ...config, json: true });
+  keepOutputForJson();
   const from = since === undefined ? undefined : Date.now() - positiveMs(since, "--since");
   const isFile = /\.\w+$/.test(loop) && statSync(loop, { throwIfNoEntry: false })?.isFile();
   const task = isFile ? (await loadLoop(loop, config, true)).name : loop;
@@ -28,7 +28,7 @@ export async function printCorrections(
   return withStore(config, async (runtime) => {
     if ((await runtime.runs({ task, limit: 1 })).length === 0) throw usageError(words.noRuns(task));
     let written = 0;
-    const query = { task, since: from, hide: hide?.flatMap((each) => each.split(",")), unmaskedFiles };
+    const query = { task, since: from, hide, unmaskedFiles };
     for await (const found of corrections(runtime, query)) {
       if ("skipped" in found) warn(words.skipped(oneLine(found.run)));
       else {

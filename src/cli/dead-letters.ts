@@ -8,7 +8,7 @@ import { Reception } from "../sources/reception.js";
 import { secretsOf, sourcesOf } from "../sources/setup.js";
 import type { Config } from "./config.js";
 import { commandToGoOn } from "./hints.js";
-import { keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { loadLoop, prepare } from "./load.js";
 import { parseOwn } from "./own-flags.js";
 import { configuredSources } from "./sources.js";
 import { isMissing, openFor } from "./store.js";
@@ -56,7 +56,6 @@ async function chosen(runtime: Runtime, task: string, ids: readonly string[]): P
 
 /** It needs the loop's code, to read the files and messages again. The runs are queued, and not executed. */
 export async function retry([loop = "", ...rest]: readonly string[], config: Config): Promise<number> {
-  keepOutputForJson(config);
   const { words } = config;
   const recipe = await loadLoop(loop, config);
   const flagsAt = rest.findIndex((arg) => arg.startsWith("-"));

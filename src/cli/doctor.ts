@@ -9,13 +9,14 @@ import { bucketSettings } from "../journal/s3/settings.js";
 import type { Checkup } from "../runtime/checkup.js";
 import type { AnyTask } from "../runtime/context.js";
 import { skills } from "../skills.js";
-import { checkMachines } from "../sources/setup.js";
+import { checkMachines, sourcesOf } from "../sources/setup.js";
 import { findSandbox } from "../workspace.js";
-import { checkCaps } from "./caps.js";
 import type { Config } from "./config.js";
-import { chatsOf, isYaml, keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { chatsOf, isYaml, loadLoop, prepare } from "./load.js";
+import { checkNames } from "./names.js";
 import { probeModel } from "./probe.js";
 import { projectSkillFolders, type SkillFlags } from "./skills.js";
+import { configuredSources } from "./sources.js";
 import { isMissing, openFor } from "./store.js";
 import { oneLine, print, printJson } from "./terminal.js";
 import { EXIT } from "./usage.js";
@@ -80,8 +81,8 @@ function checkSandbox(): Diagnosis {
   };
 }
 
-function replayFindings({ replayed, changed, unknown }: Checkup): Diagnosis[] {
-  const mend = "Restore the step, guard the change with ctx.patched(), or let the run finish before you deploy.";
+function replayFindings({ replayed, changed, unknown }: Checkup, hasCode: boolean): Diagnosis[] {
+  const mend = `Restore the step${hasCode ? ", guard the change with ctx.patched()," : ""} or let the run finish before you deploy.`;
   const findings: Diagnosis[] = changed
     .slice(0, LISTED_RUNS)
     .map(({ run, detail }) => ({ check: `replay ${run}`, status: "fault", detail: `It ${detail}.`, mend }));
@@ -108,7 +109,7 @@ async function checkMissing(store: string): Promise<Diagnosis> {
   return { check, status: "fault", detail: `${none} This user may not make one.`, mend };
 }
 
-async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Diagnosis[]> {
+async function checkStore(config: Config, tasks: readonly AnyTask[], hasCode: boolean): Promise<Diagnosis[]> {
   const store = shownStore(config.store);
   const restore = "Stop every process that uses it, and restore it from a backup.";
   try {
@@ -117,7 +118,7 @@ async function checkStore(config: Config, tasks: readonly AnyTask[]): Promise<Di
     const checkup = await runtime.check().finally(() => runtime.close());
     if (checkup.damage.length > 0)
       return [{ check: "store", status: "fault", detail: checkup.damage.join(" "), mend: restore }];
-    return [{ check: "store", status: "ok", detail: `${store} is sound.` }, ...replayFindings(checkup)];
+    return [{ check: "store", status: "ok", detail: `${store} is sound.` }, ...replayFindings(checkup, hasCode)];
   } catch (error) {
     return [
       {
@@ -136,6 +137,7 @@ async function tasksOf(loop: string, flags: SkillFlags, config: Config): Promise
   const own = Object.entries(flags).filter(([name]) => recipe.options?.[name]);
   checkMachines(recipe, config.store);
   const prepared = await prepare(recipe, Object.fromEntries(own.map(([name, value]) => [name, String(value)])), config);
+  sourcesOf(prepared, configuredSources(recipe.name, config));
   return [prepared.task, ...chatsOf(prepared)];
 }
 
@@ -147,7 +149,6 @@ function looseSkills(loops: readonly string[], { skill, trustSkill }: SkillFlags
 
 /** Checks the store, the sandbox, the models, skills, servers and unfinished runs, and says how to mend each fault. It changes nothing. */
 export async function doctor(loops: readonly string[], flags: SkillFlags, config: Config): Promise<number> {
-  keepOutputForJson(config);
   const findings: Diagnosis[] = [];
   const tell = (...more: Diagnosis[]): void => {
     for (const finding of more) {
@@ -178,12 +179,12 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   for (const supply of [...supplies, ...looseSkills(loops, flags, config)])
     tell(...(await supply.examine()).filter(isNew));
   tell(isPostgres(config.store) ? checkSharedKey() : checkDisk(config.store));
-  tell(checkSandbox(), ...(await checkBucket(config)), ...(await checkStore(config, tasks)));
+  tell(checkSandbox(), ...(await checkBucket(config)), ...(await checkStore(config, tasks, !loops.every(isYaml))));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
     named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),
   );
-  tell(...checkCaps(config, tasks, [...models.values()]));
+  tell(...checkNames(config, tasks, [...models.values()]));
   if (models.size === 0)
     tell({ check: "model", status: "ok", detail: "None is named, so none was called. Check one with --model." });
   for (const model of models.values()) tell(...(await probeModel(model)));

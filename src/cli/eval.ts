@@ -11,7 +11,6 @@ import { EvalReport, percent } from "./eval-report.js";
 import { checkSavable, configurationsOf, type EvalFlags, minimumOf, trialOptionsOf } from "./eval-setup.js";
 import { EVAL_WORDS, type EvalWords } from "./eval-words.js";
 import { interruption } from "./interrupt.js";
-import { keepOutputForJson } from "./load.js";
 import { oneLine, print, printJson, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
@@ -96,7 +95,6 @@ export async function evalCommand(args: readonly string[], flags: EvalFlags, con
     throw usageError(
       "Name the loop and the cases first, as in: loopwright eval refunds cases.jsonl --approve-above 500",
     );
-  keepOutputForJson(config);
   const words = EVAL_WORDS[config.lang];
   const least = minimumOf(flags);
   const configurations = await configurationsOf(loop, rest, flags, config);

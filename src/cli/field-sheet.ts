@@ -2,7 +2,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import type { Request } from "../runtime/views.js";
 import { cleanCell } from "../sources/tables/read.js";
 import type { Table } from "../sources/tables/table.js";
-import { fieldsOf } from "./hints.js";
+import { fieldsOf } from "./fields.js";
 import { usageError } from "./usage.js";
 
 type Pair = [field: string, text: string];

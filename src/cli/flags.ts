@@ -28,7 +28,7 @@ export const FLAGS = {
   role: { value: "name", help: "the role of new runs, for the permissions in loopwright.yaml" },
   maxRounds: { value: "n", help: "rounds of making and checking (default: 3)" },
   concurrency: { value: "n", help: "runs that execute at once (default: 8)" },
-  interval: { value: "seconds", help: "between scans, with --watch (default: 10)" },
+  interval: { value: "seconds", help: "between scans and reports, with --watch or serve (default: 10)" },
   lang: { value: "zh|en", help: "the language (default: from the locale)" },
   detail: {
     value: "level",

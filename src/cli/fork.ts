@@ -21,11 +21,11 @@ import { command, commandToGoOn } from "./hints.js";
 import { findRun } from "./inspect.js";
 import { interruption } from "./interrupt.js";
 import { runLine } from "./listing.js";
-import { keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { loadLoop, prepare } from "./load.js";
 import { parseOwn } from "./own-flags.js";
 import { openFor, withStore } from "./store.js";
 import { clip, oneLine, print, printJson, quoted, warn } from "./terminal.js";
-import { EXIT, usageError } from "./usage.js";
+import { countIn, EXIT, usageError } from "./usage.js";
 import { readBytes, readValue, setsOf } from "./values.js";
 import { reasonIn } from "./words.js";
 
@@ -149,9 +149,7 @@ export async function fork(
   flags: ForkFlags,
   config: Config,
 ): Promise<number> {
-  keepOutputForJson(config);
-  if (flags.lap !== undefined && !/^[1-9]\d*$/.test(flags.lap))
-    throw usageError(`--lap must be a whole number above 0, not "${flags.lap}".`);
+  const lap = countIn(flags.lap, "--lap");
   const [original, kept] = await withStore({ ...config, dryRun: false }, async (runtime) => {
     const run = await findRun(runtime, given);
     return [run, (await settingsLog(runtime, run.task))(run.updatedAt)] as const;
@@ -169,7 +167,7 @@ export async function fork(
     if (!flags.live) await prepared.recipe.attach?.({ runtime, worker: false, fork: true }, prepared.setup);
     const { id } = await forkRun(runtime, task, original.id, {
       at: flags.at,
-      lap: flags.lap === undefined ? undefined : Number(flags.lap),
+      lap,
       live: flags.live,
       id: flags.id,
       model: config.given.model ? own.model : undefined,

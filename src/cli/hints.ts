@@ -1,12 +1,13 @@
 import { relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { mayHoldKey } from "../harness/model-terms.js";
 import { shownStore } from "../journal/address.js";
-import { isObject } from "../journal/json.js";
 import type { Runtime } from "../runtime/runtime.js";
+import { DOOR_VALUES } from "../runtime/storage.js";
 import type { Request } from "../runtime/views.js";
 import { inLanguage, isWording, type Language } from "../runtime/wording.js";
-import { wordsOf } from "../sources/typed.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
+import { choicesOf, fieldsOf } from "./fields.js";
 import { dashed, type FlagName } from "./flags.js";
 import { quoted } from "./terminal.js";
 
@@ -21,12 +22,13 @@ const LASTING: readonly FlagName[] = [
   "env",
   "maxRounds",
 ];
-const keyOf = (task: string): string => `loopwright/command/${task}`;
+const keyOf = (task: string): string => `command/${task}`;
 
+/** Under npm the command may not be on the path. `npx loopwright`, pasted in another folder, would ask the registry for it. */
 function programName(): string {
-  if (process.env.npm_execpath) return "npx loopwright";
-  const script = process.argv[1] ?? "";
-  if (!script.endsWith(".js")) return "loopwright";
+  const started = process.argv[1] ?? "";
+  if (!started.endsWith(".js") && !process.env.npm_execpath) return "loopwright";
+  const script = started.endsWith(".js") ? started : fileURLToPath(new URL("main.js", import.meta.url));
   const near = relative(process.cwd(), script);
   return `node ${quoted(near.length < script.length ? near : script)}`;
 }
@@ -39,6 +41,14 @@ export function command(config: Config, ...words: string[]): string {
   return [programName(), ...words, ...store, ...blobs].join(" ");
 }
 
+/** These words of a command, with the flags that it needs in order to carry on the same work. */
+export function carriedOn(words: readonly string[], { given }: Config): string {
+  const lasting = LASTING.flatMap((name) =>
+    given[name] ? [`--${dashed(name)}`, ...(given[name] === true ? [] : [String(given[name])])] : [],
+  );
+  return [...words, ...lasting].map((word) => (mayHoldKey(word) ? "URL" : quoted(word))).join(" ");
+}
+
 /** Keeps how a loop was last run, so that a command which only answers can say how to go on. */
 export async function rememberCommand(
   runtime: Runtime,
@@ -46,15 +56,10 @@ export async function rememberCommand(
   words: readonly string[],
   config: Config,
 ): Promise<void> {
-  const lasting = LASTING.flatMap((name) =>
-    config.given[name]
-      ? [`--${dashed(name)}`, ...(config.given[name] === true ? [] : [String(config.given[name])])]
-      : [],
-  );
-  const value = [...words, ...lasting].map((word) => (mayHoldKey(word) ? "URL" : quoted(word))).join(" ");
+  const value = carriedOn(words, config);
   for (const key of tasks.map(keyOf)) {
-    const known = await runtime.shared.get<string>(key);
-    if (known.value !== value) await runtime.shared.commit([{ key, value, version: known.version }]);
+    const known = await runtime[DOOR_VALUES].get<string>(key);
+    if (known.value !== value) await runtime[DOOR_VALUES].commit([{ key, value, version: known.version }]);
   }
 }
 
@@ -62,35 +67,8 @@ export async function commandToGoOn(runtime: Runtime, run: string, config: Confi
   const task = (await runtime.get(run))?.task ?? "";
   return command(
     config,
-    (await runtime.shared.get<string>(keyOf(task))).value ?? `run <the file that defines ${task}>`,
+    (await runtime[DOOR_VALUES].get<string>(keyOf(task))).value ?? `run <the file that defines ${task}>`,
   );
-}
-
-export interface Field {
-  name: string;
-  required: boolean;
-  schema: Record<string, unknown>;
-}
-
-/** The fields of a request's answer. Those of an object within it have dotted names. */
-export function fieldsOf({ schema }: { schema?: Record<string, unknown> }): Field[] {
-  if (!isObject(schema?.properties)) return [];
-  const needed = Array.isArray(schema.required) ? schema.required : [];
-  return Object.entries(schema.properties).flatMap(([name, given]) => {
-    const field = { name, required: needed.includes(name), schema: isObject(given) ? given : {} };
-    if (!isObject(field.schema.properties)) return [field];
-    return fieldsOf(field).map((inner) => ({
-      ...inner,
-      name: `${name}.${inner.name}`,
-      required: field.required && inner.required,
-    }));
-  });
-}
-
-/** What to write in a field: its choices, or the kind of value. */
-export function choicesOf({ schema }: Field, lang = "en"): string {
-  if (Array.isArray(schema.enum)) return schema.enum.map((value) => wordsOf(schema, lang)[value] ?? value).join("|");
-  return schema.type === "boolean" ? "true|false" : typeof schema.type === "string" ? schema.type : "value";
 }
 
 const LISTED_FIELDS = 5;

@@ -1,7 +1,7 @@
 import { LoopwrightError } from "../journal/errors.js";
 import type { RunStatus } from "../journal/events.js";
 import type { Runtime } from "../runtime/runtime.js";
-import type { Run, Stats } from "../runtime/views.js";
+import type { Run } from "../runtime/views.js";
 import { unknownRun } from "../runtime/worker.js";
 import type { Config } from "./config.js";
 import { explain, printWhy, type Questions } from "./explain.js";
@@ -9,7 +9,7 @@ import { command } from "./hints.js";
 import { describeRequest, requestLine, runLine } from "./listing.js";
 import { clip, oneLine, print, printJson, quoted, table, timeOf } from "./terminal.js";
 import { describeEvent } from "./timeline.js";
-import { EXIT, usageError } from "./usage.js";
+import { countIn, EXIT, usageError } from "./usage.js";
 import { reasonIn } from "./words.js";
 
 const PAGE = 1000;
@@ -38,9 +38,7 @@ export async function runs(
   filter: { task?: string; status?: string; limit?: string },
 ): Promise<number> {
   const { words } = config;
-  if (filter.limit !== undefined && !/^[1-9]\d*$/.test(filter.limit))
-    throw usageError(`--limit must be a whole number above 0, not "${filter.limit}".`);
-  let left = filter.limit === undefined ? Number.POSITIVE_INFINITY : Number(filter.limit);
+  let left = countIn(filter.limit, "--limit") ?? Number.POSITIVE_INFINITY;
   const query = {
     task: filter.task,
     status: filter.status as RunStatus | undefined,
@@ -102,40 +100,6 @@ export async function show(runtime: Runtime, config: Config, given: string, ques
       open.map(({ id }) => id),
     );
   for (const request of open) print(`\n${describeRequest(request, config)}`);
-  return EXIT.ok;
-}
-
-export async function stats(runtime: Runtime, config: Config, filter: { task?: string }): Promise<number> {
-  const { words } = config;
-  const rows = await runtime.stats(filter);
-  if (config.json) for (const { usage, ...row } of rows) printJson({ ...row, ...usage });
-  else if (rows.length === 0) print(words.noRuns);
-  else {
-    const sum = (of: readonly Stats[], pick: (row: Stats) => number): number =>
-      of.reduce((total, row) => total + pick(row), 0);
-    const numbers = (of: readonly Stats[]): string[] => [
-      ...[
-        sum(of, (row) => row.runs),
-        sum(of, (row) => row.rounds),
-        sum(of, (row) => row.usage.turns),
-        sum(of, (row) => row.usage.tokens),
-      ].map(String),
-      sum(of, (row) => row.usage.usd).toFixed(4),
-    ];
-    const { task, status, reason, runs: count, rounds, turns, tokens, usd } = words.column;
-    const body = rows.map((row) => [
-      row.task,
-      words.status[row.status],
-      reasonIn(words, row.reason),
-      ...numbers([row]),
-    ]);
-    print(
-      table(
-        [[task, status, reason, count, rounds, turns, tokens, usd], ...body, [words.total, "", "", ...numbers(rows)]],
-        [3, 4, 5, 6, 7],
-      ),
-    );
-  }
   return EXIT.ok;
 }
 

@@ -5,7 +5,7 @@ import type { Request } from "../runtime/views.js";
 import { summaryIn } from "../runtime/wording.js";
 import { typed } from "../sources/typed.js";
 import type { Config } from "./config.js";
-import { choicesOf, type Field, fieldsOf } from "./hints.js";
+import { choicesOf, type Field, fieldsOf } from "./fields.js";
 import { oneLine, warn } from "./terminal.js";
 import { usageError } from "./usage.js";
 import { answerOf, grantOf } from "./values.js";

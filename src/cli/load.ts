@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { chainOf } from "../harness/model.js";
@@ -11,15 +10,10 @@ import type { Prepared } from "../sources/intake.js";
 import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
 import { LOADED_AS, setUp } from "../sources/setup.js";
 import type { YamlRecipe } from "../yaml.js";
-import { CONFIG_FILE, type Config, sameName } from "./config.js";
+import { CONFIG_FILE, type Config, sameName, withVariables } from "./config.js";
 import { usageError } from "./usage.js";
 
 const MODULES = [".ts", ".mts", ".js", ".mjs"];
-
-/** Standard output must hold JSON alone, whatever a user's code logs. */
-export function keepOutputForJson({ json }: Config): void {
-  if (json) globalThis.console = new Console(process.stderr);
-}
 
 export async function importFile(given: string): Promise<unknown> {
   const file = resolve(given);
@@ -98,7 +92,7 @@ export function sectionOf(loaded: Pick<AnyRecipe, "name" | "options">, config: C
       throw usageError(
         `${CONFIG_FILE}: ${loaded.name} has no option "${key}". It takes: ${names.join(", ") || "none"}.`,
       );
-    if (value !== false && value !== null) options[name] = String(value);
+    if (value !== false && value !== null) options[name] = withVariables(String(value), `${loaded.name}.${key}`);
   }
   return options;
 }

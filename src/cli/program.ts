@@ -1,47 +1,23 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import type { Runtime } from "../runtime/runtime.js";
 import type { Role } from "../server/roles.js";
-import type { Config } from "./config.js";
-import { addEvals } from "./eval-commands.js";
-import { FLAGS, flagSyntax, type GivenFlags } from "./flags.js";
+import { act, actOnStore, collect } from "./act.js";
+import { FLAGS, flagSyntax } from "./flags.js";
+import { addEvals, addReplaying } from "./testing-commands.js";
 
-// Each command's code is loaded when it is chosen, so that --help stays quick.
 const inspect = (): Promise<typeof import("./inspect.js")> => import("./inspect.js");
 const steer = (): Promise<typeof import("./steer.js")> => import("./steer.js");
 
-type Action = (config: Config, command: Command) => Promise<number>;
-type StoreAction = (
-  runtime: Runtime,
-  config: Config,
-  args: string[],
-  options: Record<string, never>,
-) => Promise<number>;
-
 const NO_SUPERVISOR = ["--no-supervisor", "raise no alerts and set no switches"] as const;
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function act(command: Command, action: Action): void {
-  command.action(async () => {
-    const { loadConfig } = await import("./config.js");
-    process.exitCode = await action(
-      await loadConfig((command.parent?.parent ?? command.parent)?.opts<GivenFlags>() ?? {}),
-      command,
-    );
-  });
-}
-
-function actOnStore(command: Command, action: StoreAction): void {
-  act(command, async (config) =>
-    (await import("./store.js")).withStore(config, (runtime) => action(runtime, config, command.args, command.opts())),
-  );
-}
 
 function signed(command: Command): Command {
   return command
     .option("--note <text>", "why; or guidance for the loop")
     .option("--by <name>", "who decided (default: the system user)");
+}
+
+function byTask(program: Command, syntax: string, description: string): Command {
+  return program.command(syntax).description(description).option("--task <name>", "only this loop");
 }
 
 function addRun(program: Command): void {
@@ -93,6 +69,9 @@ function addServing(program: Command): void {
     )
     .allowUnknownOption();
   act(worker, async (config) => (await import("./worker.js")).worker(worker.args, worker.opts(), config));
+}
+
+function addTokens(program: Command): void {
   const tokens = program.command("tokens").description("list, add and remove the tokens of the API and the console");
   const list = tokens.command("list", { isDefault: true }).description("list their names and roles");
   actOnStore(list, async (runtime, config) => (await import("./tokens.js")).list(runtime, config));
@@ -113,13 +92,16 @@ function addInit(program: Command): void {
   act(init, async (config) => (await import("./init.js")).init(init.args[0], config));
 }
 
-function addTalking(program: Command): void {
+function addChat(program: Command): void {
   const chat = program
     .command("chat <agent>")
     .description("talk to the agent or session that a .yaml file defines or a module exports")
     .option("--session <id>", "go on with this conversation (default: a new one)")
     .option("--user <name>", "whose conversation it is (default: the system user)");
   act(chat, async (config) => (await import("./chat.js")).chat(chat.args[0] as string, chat.opts(), config));
+}
+
+function addChecks(program: Command): void {
   const doctor = program
     .command("doctor [loop...]")
     .description("check the store, the model, and these loops' skills, MCP servers and unfinished runs")
@@ -135,9 +117,7 @@ function addTalking(program: Command): void {
 }
 
 function addInspection(program: Command): void {
-  const byTask = (name: string, description: string): Command =>
-    program.command(name).description(description).option("--task <name>", "only this loop");
-  const runs = byTask("runs", "list runs, oldest first")
+  const runs = byTask(program, "runs", "list runs, oldest first")
     .option("--status <status>", "only these")
     .option("--limit <n>", "only the newest n, newest first");
   actOnStore(runs, async (runtime, config, _, options) => (await inspect()).runs(runtime, config, options));
@@ -153,7 +133,11 @@ function addInspection(program: Command): void {
   );
   const graph = program.command("graph <loop>").description("print a loop as a Mermaid flowchart");
   act(graph, async (config) => (await import("./diagram.js")).diagram(graph.args[0] as string, config));
-  const stats = byTask("stats [loop]", "print counts and spending; with a loop, --window or --by, its measures")
+  const stats = byTask(
+    program,
+    "stats [loop]",
+    "print counts and spending; with a loop, --window or --by, its measures",
+  )
     .option("--window <duration>", "measures over this long, such as 5m or 7d (default: 1h)")
     .option("--by <kinds>", "measures for each loop, node, tool or model (default: all four)")
     .option("--suggest-budgets", "propose turn, round and token budgets from past runs");
@@ -163,14 +147,14 @@ function addInspection(program: Command): void {
   actOnStore(program.command("workers").description("list the processes that execute runs"), async (runtime, config) =>
     (await import("./workers.js")).workers(runtime, config),
   );
-  const requests = byTask("requests", "list what people are asked, by priority").option(
+}
+
+function addSteering(program: Command): void {
+  const requests = byTask(program, "requests", "list what people are asked, by priority").option(
     "--sheet <file>",
     "write them as a CSV sheet to fill in",
   );
   actOnStore(requests, async (runtime, config, _, options) => (await inspect()).requests(runtime, config, options));
-}
-
-function addSteering(program: Command): void {
   const add = (syntax: string, description: string): Command =>
     signed(program.command(syntax).description(description));
   const commands = {
@@ -234,41 +218,6 @@ Any of them takes normal, which holds it there against the supervisor, and auto,
   act(flip, async (config) => (await code()).flip(flip.args, flip.opts(), config));
 }
 
-function addReplaying(program: Command): void {
-  const code = (): Promise<typeof import("./replaying.js")> => import("./replaying.js");
-  const exporting = program
-    .command("export <run>")
-    .description("write a run to standard output as one masked file, for replay")
-    .option("--hide <field>", "also mask this field's values, wherever they appear", collect)
-    .option("--keep-personal", "leave phones, ids, cards and e-mail addresses as they are");
-  actOnStore(exporting, async (runtime, config, [run = ""], options) =>
-    (await code()).exportTo(runtime, config, run, options),
-  );
-  const replay = program
-    .command("replay <loop> <file>")
-    .description("run today's code against an exported run, with no model or effects, and name the first difference")
-    .option("--rerun <step>", "run this step's body again too; * stands for anything", collect)
-    .option("--keep <step>", "take this step's result from the record", collect)
-    .addHelpText("after", "\nThe run's own flags are in the file. To change one of the loop's, give it last.")
-    .allowUnknownOption()
-    .allowExcessArguments();
-  act(replay, async (config) => (await code()).replay(replay.args, replay.opts(), config));
-  const fork = program
-    .command("fork <run>")
-    .description("go on from a step in a new run, with another --model, prompt or input; it is dry unless --live")
-    .requiredOption("--at <step>", "the first step to do again, as show names it")
-    .option("--lap <n>", "of this lap (default: the last that has the step)")
-    .option("--instructions <file>", "in place of those of the agent at that step")
-    .option("--input <file>", "in place of the run's input, as JSON or YAML")
-    .option("--set <field=value>", "change a field of the run's input", collect)
-    .option("--live", "let it make effects and ask people")
-    .option("--id <id>", "its id; the same id goes on with the same fork (default: <run>~1, ~2, …)")
-    .option("--loop <loop>", "the code to use (default: what the run was run with)")
-    .allowUnknownOption()
-    .allowExcessArguments();
-  act(fork, async (config) => (await import("./fork.js")).fork(fork.args, fork.opts(), config));
-}
-
 function addDeadLetters(program: Command): void {
   const code = (): Promise<typeof import("./dead-letters.js")> => import("./dead-letters.js");
   const letters = program.command("dead-letters").description("list, retry and discard what sources could not take in");
@@ -326,17 +275,14 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true });
   for (const [name, flag] of Object.entries(FLAGS))
     program.option(flagSyntax(name, "value" in flag ? flag.value : undefined), flag.help);
-  addInit(program);
-  addRun(program);
-  addServing(program);
-  addTalking(program);
-  addInspection(program);
-  addSteering(program);
-  addSwitches(program);
-  addReplaying(program);
-  addEvals(program, act);
-  addDeadLetters(program);
-  addAlerts(program);
-  addUpkeep(program);
+  const groups = {
+    "Working:": [addInit, addRun, addServing, addChat],
+    "Looking:": [addInspection],
+    "Deciding and steering:": [addSteering],
+    "Supervising:": [addAlerts, addSwitches],
+    "Testing:": [addReplaying, addEvals],
+    "Upkeep:": [addChecks, addTokens, addDeadLetters, addUpkeep],
+  };
+  for (const [heading, adders] of Object.entries(groups)) for (const add of adders) add(program.commandsGroup(heading));
   return program;
 }

@@ -6,7 +6,7 @@ import type { Settings } from "../sources/recipe.js";
 import { WITHHELD_URL } from "../sources/settings-log.js";
 import type { Config } from "./config.js";
 import { findRun } from "./inspect.js";
-import { keepOutputForJson, loadLoop, sectionOf } from "./load.js";
+import { loadLoop, sectionOf } from "./load.js";
 import { parseOwn } from "./own-flags.js";
 import { print, printJson, warn } from "./terminal.js";
 import { EXIT } from "./usage.js";
@@ -23,7 +23,7 @@ export async function exportTo(
   { keepPersonal, hide }: { keepPersonal?: boolean; hide?: string[] },
 ): Promise<number> {
   const { id } = await findRun(runtime, given);
-  const text = await exportRun(runtime, id, { keepPersonal, hide: hide?.flatMap((each) => each.split(",")) });
+  const text = await exportRun(runtime, id, { keepPersonal, hide });
   await new Promise<void>((resolve, reject) =>
     // A full disk must not leave half a file behind a command that succeeded.
     process.stdout.write(config.json ? `${text.replaceAll("\n", "")}\n` : text, (error) =>
@@ -49,7 +49,6 @@ export async function replay(
   { rerun, keep }: { rerun?: string[]; keep?: string[] },
   config: Config,
 ): Promise<number> {
-  keepOutputForJson(config);
   // No server is reached, so a file's models need no address, and its tools no keys.
   const modelNamed: Config["modelNamed"] = (name, options) =>
     config.modelNamed(name, { ...options, url: WITHHELD_URL, price: { input: 0, output: 0 } });

@@ -1,4 +1,5 @@
 import { watchedBy } from "../sources/folder.js";
+import { extensionsOf } from "../sources/items.js";
 import { familyOf } from "../sources/passes.js";
 import { Scanner } from "../sources/scanner.js";
 import { checkMachines, secretsOf, sourcesOf } from "../sources/setup.js";
@@ -7,7 +8,7 @@ import type { Config } from "./config.js";
 import { dashed } from "./flags.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
-import { keepOutputForJson, loadLoop, prepare } from "./load.js";
+import { loadLoop, prepare } from "./load.js";
 import { observed } from "./observed.js";
 import { parseOwn } from "./own-flags.js";
 import { Progress } from "./progress.js";
@@ -27,7 +28,6 @@ export async function run(
   const watch = how.watch === true;
   // A plain run does not load the supervisor.
   const supervise = watch && (await import("./supervision.js")).supervising(config, how);
-  keepOutputForJson(config);
   const recipe = await loadLoop(loop, config);
   const { inputs, flags } = parseOwn("run", loop, recipe, rest);
   if (watch && config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with --watch.");
@@ -64,7 +64,7 @@ export async function run(
       if (supervise) await supervise(runtime, prepared, progress);
       await keepWatching({ runtime, prepared, told, progress, config, signal, telemetry }, inputs, sources);
     } else {
-      const scan = recipe.take ? undefined : await new Scanner(inputs, recipe).scan(false);
+      const scan = recipe.take ? undefined : await new Scanner(inputs, extensionsOf(prepared)).scan(false);
       if (scan) told.tell(scan);
       await told.takeIn(scan?.files ?? inputs);
       await runtime.drain();

@@ -1,13 +1,11 @@
 import { once } from "node:events";
 import { isLoopback } from "../server/origins.js";
 import { openService, type ServiceOptions } from "../server/service.js";
-import { CONFIG_FILE, type Config, camelKeys, sameName } from "./config.js";
+import { CONFIG_FILE, type Config, camelKeys, sameName, withVariables } from "./config.js";
 import { dashed } from "./flags.js";
 import { goalsIn } from "./goals.js";
 import { rememberCommand } from "./hints.js";
 import { interruption } from "./interrupt.js";
-import { keepOutputForJson } from "./load.js";
-import { notifyIn } from "./observed.js";
 import { loopSettings } from "./served-loops.js";
 import { withSources } from "./sources.js";
 import { supervisorRules } from "./supervision.js";
@@ -23,13 +21,13 @@ export interface ServeFlags {
   supervisor: boolean;
 }
 
-type Section = Pick<ServiceOptions, "hosts" | "origins" | "limits" | "notify"> & {
+type Section = Pick<ServiceOptions, "allowHosts" | "allowOrigins" | "limits" | "notify"> & {
   host?: string;
   port?: number;
   inbox?: string;
 };
 
-const SECTION_KEYS = ["host", "port", "hosts", "origins", "limits", "inbox", "notify"];
+const SECTION_KEYS = ["host", "port", "allowHosts", "allowOrigins", "limits", "inbox", "notify"];
 
 function sectionOf({ sections: { serve = {} } }: Config): Section {
   const stranger = Object.keys(serve).find((key) => !SECTION_KEYS.some((name) => sameName(key, name)));
@@ -37,7 +35,8 @@ function sectionOf({ sections: { serve = {} } }: Config): Section {
     throw usageError(
       `${CONFIG_FILE}: serve has no setting "${stranger}". It takes: ${SECTION_KEYS.map(dashed).join(", ")}.`,
     );
-  return { ...serve, limits: camelKeys(serve.limits), notify: notifyIn(serve.notify) } as Section;
+  const { limits, notify, ...rest } = camelKeys(withVariables(serve, "serve")) as Record<string, unknown>;
+  return { ...rest, limits: camelKeys(limits), notify: [notify ?? []].flat().map(camelKeys) } as Section;
 }
 
 export function portOf(written: string | number = 4680): number {
@@ -48,9 +47,8 @@ export function portOf(written: string | number = 4680): number {
 /** Serves loops until it is told to stop. */
 export async function serve(args: readonly string[], flags: ServeFlags, config: Config): Promise<number> {
   if (config.dryRun) throw usageError("--dry-run makes one pass, so it cannot go with serve. Use run.");
-  keepOutputForJson(config);
   const { store, concurrency, policy, intervalMs, words, detail, quiet } = config;
-  const { host: usualHost = "127.0.0.1", port: usualPort, hosts = [], inbox, ...section } = sectionOf(config);
+  const { host: usualHost = "127.0.0.1", port: usualPort, allowHosts = [], inbox, ...section } = sectionOf(config);
   const [host, port] = [flags.host ?? usualHost, portOf(flags.port ?? usualPort)];
   const settings = await loopSettings("serve", args, config);
   const loopsWithSources = withSources(settings.loops, flags.inbox ?? inbox, config);
@@ -59,7 +57,7 @@ export async function serve(args: readonly string[], flags: ServeFlags, config: 
   const service = await openService({
     ...{ store, concurrency, detail, quiet, ...policy, ...settings, ...section },
     loops: loopsWithSources,
-    hosts: [hosts, flags.allowHost ?? []].flat(),
+    allowHosts: [allowHosts, flags.allowHost ?? []].flat(),
     interval: `${Math.ceil(intervalMs)}ms`,
     worker: flags.worker,
     supervisor: supervisorRules(config, flags),

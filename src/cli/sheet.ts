@@ -10,7 +10,7 @@ import { CSV_MARK, toCsv } from "../sources/tables/write.js";
 import { withFields } from "../sources/typed.js";
 import type { Config } from "./config.js";
 import { fieldAnswers, requestFor } from "./field-sheet.js";
-import { choicesOf, fieldsOf } from "./hints.js";
+import { choicesOf, fieldsOf } from "./fields.js";
 import { oneLine, printJson, warn } from "./terminal.js";
 import { EXIT, exitCodeFor, usageError } from "./usage.js";
 import { answerOf, grantOf, readBytes } from "./values.js";

@@ -4,7 +4,6 @@ import { fileURLToPath } from "node:url";
 import { whySetAside } from "../harness/skills/trouble.js";
 import { type BrokenSkill, type Skill, skills } from "../skills.js";
 import type { Config } from "./config.js";
-import { keepOutputForJson } from "./load.js";
 import { clip, oneLine, print, printJson } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
 
@@ -75,7 +74,6 @@ export async function listSkills(
 ): Promise<number> {
   if (flags.copy !== undefined) return copy(flags.copy, folder ?? "skills", config);
   if (folder !== undefined && !existsSync(folder)) throw usageError(`There is no folder ${folder}.`);
-  keepOutputForJson(config);
   // The built-in ones are read apart, since a copy keeps the name of its original.
   const builtIn = folder === undefined ? await linesFor([BUILT_IN], true) : [];
   const own = await linesFor(folder === undefined ? projectSkillFolders(config) : [folder], flags.trustSkill ?? false);

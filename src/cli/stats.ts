@@ -1,5 +1,6 @@
 import { type Duration, positiveMs } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
+import type { Stats } from "../runtime/views.js";
 import { goalsOf } from "../sources/goals.js";
 import type { AnyRecipe } from "../sources/recipe.js";
 import { suggestBudgets } from "../supervisor/measures/budgets.js";
@@ -7,11 +8,11 @@ import { Meter } from "../supervisor/measures/meter.js";
 import { SUBJECT_KINDS, type SubjectKind } from "../supervisor/measures/shapes.js";
 import type { Config } from "./config.js";
 import { goalsIn } from "./goals.js";
-import { stats as totals } from "./inspect.js";
 import { budgetTable, goalTables, loadTable, measureTable } from "./stats-tables.js";
 import { STATS_WORDS } from "./stats-words.js";
-import { oneLine, print, printJson, warn } from "./terminal.js";
+import { oneLine, print, printJson, table, warn } from "./terminal.js";
 import { EXIT, usageError } from "./usage.js";
+import { reasonIn } from "./words.js";
 
 export interface StatsFlags {
   task?: string;
@@ -26,10 +27,38 @@ function kindsIn(by: string | undefined): SubjectKind[] {
   throw usageError(`--by takes ${SUBJECT_KINDS.join(", ")}, or several with commas between, not "${by}".`);
 }
 
-async function recipeOf(loop: string, config: Config): Promise<AnyRecipe> {
-  const { keepOutputForJson, loadLoop } = await import("./load.js");
-  keepOutputForJson(config);
-  return loadLoop(loop, config, true);
+async function totals(runtime: Runtime, config: Config, filter: { task?: string }): Promise<number> {
+  const { words } = config;
+  const rows = await runtime.stats(filter);
+  if (config.json) for (const { usage, ...row } of rows) printJson({ ...row, ...usage });
+  else if (rows.length === 0) print(words.noRuns);
+  else {
+    const sum = (of: readonly Stats[], pick: (row: Stats) => number): number =>
+      of.reduce((total, row) => total + pick(row), 0);
+    const numbers = (of: readonly Stats[]): string[] => [
+      ...[
+        sum(of, (row) => row.runs),
+        sum(of, (row) => row.rounds),
+        sum(of, (row) => row.usage.turns),
+        sum(of, (row) => row.usage.tokens),
+      ].map(String),
+      sum(of, (row) => row.usage.usd).toFixed(4),
+    ];
+    const { task, status, reason, runs: count, rounds, turns, tokens, usd } = words.column;
+    const body = rows.map((row) => [
+      row.task,
+      words.status[row.status],
+      reasonIn(words, row.reason),
+      ...numbers([row]),
+    ]);
+    print(
+      table(
+        [[task, status, reason, count, rounds, turns, tokens, usd], ...body, [words.total, "", "", ...numbers(rows)]],
+        [3, 4, 5, 6, 7],
+      ),
+    );
+  }
+  return EXIT.ok;
 }
 
 async function measures(runtime: Runtime, config: Config, flags: StatsFlags, recipe?: AnyRecipe): Promise<number> {
@@ -77,7 +106,7 @@ export async function stats(
 ): Promise<number> {
   if (given.window !== undefined) positiveMs(given.window, "--window");
   if (loop !== undefined && given.task !== undefined) throw usageError("Give a loop or --task, and not both.");
-  const recipe = loop === undefined ? undefined : await recipeOf(loop, config);
+  const recipe = loop === undefined ? undefined : await (await import("./load.js")).loadLoop(loop, config, true);
   const flags = { ...given, task: recipe?.name ?? given.task };
   if (flags.suggestBudgets) return budgets(runtime, config, flags);
   if (recipe || flags.window !== undefined || flags.by !== undefined) return measures(runtime, config, flags, recipe);

@@ -1,5 +1,5 @@
 import { shownStore } from "../journal/address.js";
-import { count, type Duration, positiveMs } from "../runtime/definition.js";
+import { type Duration, positiveMs } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import {
   checkRelease,
@@ -14,7 +14,7 @@ import { command } from "./hints.js";
 import { isMissing, withStore } from "./store.js";
 import { SWITCH_WORDS } from "./switch-words.js";
 import { oneLine, print, printJson, quoted, table, timeOf, warn } from "./terminal.js";
-import { EXIT, usageError } from "./usage.js";
+import { countIn, EXIT, usageError } from "./usage.js";
 
 interface Options {
   why?: string;
@@ -28,8 +28,7 @@ const timeIf = (time: number | undefined): string => (time === undefined ? "" : 
 
 async function history(runtime: Runtime, { json, lang }: Config, limit: string | undefined): Promise<void> {
   const words = SWITCH_WORDS[lang];
-  const most = limit === undefined ? undefined : count(/^\d+$/.test(limit) ? Number(limit) : limit, "--limit");
-  const records = await runtime.switches.history({ limit: most });
+  const records = await runtime.switches.history({ limit: countIn(limit, "--limit") });
   const rows = records.map(({ at, kind, target, to, by, until, why = "" }) => [
     ...[timeOf(at), kind, target, String(to), by, timeIf(until), oneLine(why)],
   ]);

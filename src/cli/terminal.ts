@@ -1,3 +1,4 @@
+import { Console } from "node:console";
 import stringWidth from "string-width";
 
 /** Control codes, and the marks that reorder or hide text on a terminal. */
@@ -22,6 +23,11 @@ export function print(text = ""): void {
 
 export function warn(text: string): void {
   process.stderr.write(`${safe(text)}\n`);
+}
+
+/** Standard output must hold JSON alone, whatever a user's code logs. */
+export function keepOutputForJson(): void {
+  globalThis.console = new Console(process.stderr);
 }
 
 /** JSON escapes only the oldest control codes by itself. */

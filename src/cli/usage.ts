@@ -6,6 +6,13 @@ export function usageError(message: string): LoopwrightError {
   return new LoopwrightError("USAGE", message);
 }
 
+/** The value of a flag that counts something. */
+export function countIn(written: string | undefined, flag: string): number | undefined {
+  if (written === undefined) return undefined;
+  if (/^[1-9]\d{0,8}$/.test(written)) return Number(written);
+  throw usageError(`${flag} must be a whole number above 0, not "${written}".`);
+}
+
 const CALLERS_FAULT = [
   "USAGE",
   "INVALID_OPTION",

@@ -8,7 +8,7 @@ import type { Prepared } from "../sources/intake.js";
 import { LoopSources } from "../sources/loop-sources.js";
 import type { Host } from "../sources/reception.js";
 import type { Source } from "../sources/source.js";
-import { isHook } from "../sources/webhook.js";
+import { isWebhook } from "../sources/webhook.js";
 import { observeSources } from "../telemetry/gauges.js";
 import type { DoorTelemetry } from "../telemetry/telemetry.js";
 import type { Config } from "./config.js";
@@ -68,8 +68,8 @@ export async function keepWatching(watch: Watch, inputs: readonly string[], give
     woken = true;
     wake();
   };
-  for (const { name } of given.filter(isHook)) progress.say(config.words.needsServer(name));
-  const all = [...(inputs.length > 0 ? [inputSource(watch, inputs)] : []), ...given.filter((each) => !isHook(each))];
+  for (const { name } of given.filter(isWebhook)) progress.say(config.words.needsServer(name));
+  const all = [...(inputs.length > 0 ? [inputSource(watch, inputs)] : []), ...given.filter((each) => !isWebhook(each))];
   const host = hostOf(watch, all, () => {
     hasNewFiles = true;
     alarm();

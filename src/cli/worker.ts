@@ -6,7 +6,7 @@ import { openWorker } from "../server/worker-service.js";
 import { type Config, DEFAULT_STORE } from "./config.js";
 import { goalsIn } from "./goals.js";
 import { interruption } from "./interrupt.js";
-import { chatsOf, keepOutputForJson } from "./load.js";
+import { chatsOf } from "./load.js";
 import { portOf } from "./serve.js";
 import { loopSettings } from "./served-loops.js";
 import { isMissing } from "./store.js";
@@ -49,7 +49,6 @@ export async function worker(args: readonly string[], flags: WorkerFlags, config
   // It would look healthy, and wait for ever on an empty store of its own.
   if (config.store === DEFAULT_STORE && (await isMissing(config.store)))
     throw usageError("A worker needs the store that it shares. Give a postgres:// URL as --store or LOOPWRIGHT_STORE.");
-  keepOutputForJson(config);
   const { store, concurrency, policy, detail, quiet, words } = config;
   const address = flags.port === undefined ? undefined : { host: flags.host || "127.0.0.1", port: portOf(flags.port) };
   const loops = await loopsFor(args, config);

@@ -12,13 +12,13 @@ import { describedBy } from "./described.js";
 import { condition, type Values } from "./expressions/expression.js";
 import type { Scope } from "./expressions/names.js";
 import { textTemplate } from "./expressions/template.js";
+import { given } from "./given.js";
 import type { Library, Role } from "./library.js";
 import { say } from "./problems.js";
 import type { Agent, Rule, Spec } from "./reading/format.js";
 import type { Source } from "./reading/scalars.js";
 import type { Scalar } from "./reading/tree.js";
 import { placeOf } from "./reading/walk.js";
-import { given } from "./tools/guards.js";
 
 type Written = Spec<typeof Agent>;
 

@@ -4,10 +4,10 @@ import type { AnyConditions, Rules } from "../runtime/conditions.js";
 import { jsonSchemaOf, type Schema } from "../runtime/schema.js";
 import { condition, type Expression } from "./expressions/expression.js";
 import { fields, type Scope } from "./expressions/names.js";
+import { given } from "./given.js";
 import type { Loop, Spec } from "./reading/format.js";
 import type { Source } from "./reading/scalars.js";
 import { shapeOf } from "./shapes.js";
-import { given } from "./tools/guards.js";
 
 type Written = Pick<
   Spec<typeof Loop>,

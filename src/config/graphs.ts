@@ -8,6 +8,7 @@ import { conditionsOf, shapesOf } from "./described.js";
 import { condition, locate } from "./expressions/expression.js";
 import { fields, type Scope } from "./expressions/names.js";
 import { template } from "./expressions/template.js";
+import { given } from "./given.js";
 import type { Library, Role } from "./library.js";
 import { nodeOf, outputOf, resolveNode } from "./nodes.js";
 import { both, type Offset, say, suggestion } from "./problems.js";
@@ -15,7 +16,6 @@ import type { Edge, Graph, Spec } from "./reading/format.js";
 import type { Source } from "./reading/scalars.js";
 import type { Scalar } from "./reading/tree.js";
 import { placeOf } from "./reading/walk.js";
-import { given } from "./tools/guards.js";
 
 type Written = Spec<typeof Graph>;
 type Way = EdgeOptions<unknown, Works>;

@@ -10,10 +10,13 @@ import type { Modules } from "./tools/modules.js";
 export type Role = "maker" | "checker";
 
 /** What the doors add to a file. */
-export interface Setting {
+export interface YamlSettings {
   model?: Model | LanguageModel;
   checkerModel?: Model | LanguageModel;
   maxRounds?: number;
+}
+
+export interface Setting extends YamlSettings {
   /** Makes a model that the file names. */
   modelNamed(name: string, options: ModelOptions): Model;
 }

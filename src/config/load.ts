@@ -1,16 +1,14 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, extname, resolve } from "node:path";
 import { ABSENT_MODEL } from "../harness/absent-model.js";
-import { model } from "../harness/model.js";
+import { type Model, type ModelOptions, model } from "../harness/model.js";
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { AnyTask, Task } from "../runtime/context.js";
-import { jsonSchemaOf } from "../runtime/schema.js";
 import type { Language } from "../runtime/wording.js";
 import { type Recipe, recipe } from "../sources/recipe.js";
-import { ITEM_EXTENSIONS, readItems } from "../sources/table-items.js";
 import { decodeText } from "../sources/tables/decode.js";
 import { type Contents, type Definition, Definitions } from "./definitions.js";
-import type { Library, Setting } from "./library.js";
+import type { Library, YamlSettings } from "./library.js";
 import { both, Problems, say, suggestion } from "./problems.js";
 import { File, type Spec } from "./reading/format.js";
 import type { Source } from "./reading/scalars.js";
@@ -24,12 +22,10 @@ export interface YamlOptions {
   /** The language of its errors. Default: `"en"`. */
   lang?: Language;
   /** Makes the models that the file names. Default: `model`. */
-  modelNamed?: Setting["modelNamed"];
+  modelNamed?: (name: string, options: ModelOptions) => Model;
   /** Lets models, addresses and keys be missing, for a file that is to be drawn and not run. */
   sketch?: boolean;
 }
-
-export type YamlSettings = Pick<Setting, "model" | "checkerModel" | "maxRounds">;
 
 /** A recipe whose `task` gives the main task, with these models for the agents that name none. */
 export interface YamlRecipe extends Omit<Recipe<unknown, string, YamlSettings>, "task"> {
@@ -165,9 +161,6 @@ export async function loadFile(file: string, options: YamlOptions, outfitters: O
       name,
       description,
       task,
-      extensions: ITEM_EXTENSIONS,
-      read: (input) => readItems(input, jsonSchemaOf(trial.named(main).input)),
-      keepsFiles: false,
       views: written.views,
       secrets: { env: variables.secretNames },
     }),

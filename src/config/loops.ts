@@ -8,11 +8,11 @@ import { describedBy } from "./described.js";
 import type { Values } from "./expressions/expression.js";
 import { fields, type Scope } from "./expressions/names.js";
 import { type Template, template } from "./expressions/template.js";
+import { given } from "./given.js";
 import type { Library, Role } from "./library.js";
 import { both, say } from "./problems.js";
 import type { Loop, Spec } from "./reading/format.js";
 import { placeOf } from "./reading/walk.js";
-import { given } from "./tools/guards.js";
 import { type Placed, workOf } from "./work.js";
 
 type Written = Spec<typeof Loop>;

@@ -9,6 +9,7 @@ import { conditionsOf } from "./described.js";
 import { listExpression, type Values } from "./expressions/expression.js";
 import { fields, itemsOf, type Scope } from "./expressions/names.js";
 import { template, textTemplate } from "./expressions/template.js";
+import { given } from "./given.js";
 import type { Library, Role } from "./library.js";
 import { say } from "./problems.js";
 import type { GraphNode, Spec } from "./reading/format.js";
@@ -16,7 +17,6 @@ import { flagIn, type Source } from "./reading/scalars.js";
 import type { Scalar } from "./reading/tree.js";
 import { placeOf, samePlace } from "./reading/walk.js";
 import { shapeOf } from "./shapes.js";
-import { given } from "./tools/guards.js";
 import { type Placed, workOf } from "./work.js";
 
 type Written = Spec<typeof GraphNode>;

@@ -82,7 +82,7 @@ function asSuspect(slice: Concluding, treatment: Treatment): NewEvent[] {
 }
 
 function changedCode(slice: Concluding, departure: string): NewEvent[] {
-  const detail = `CHANGED_CODE: run ${slice.run.id} ${departure}. Restore the step, or guard the change with ctx.patched().`;
+  const detail = `CHANGED_CODE: run ${slice.run.id} ${departure}. Restore the step until the run has ended, or fork the run.`;
   return escalation(slice, "changed_code", detail);
 }
 

@@ -3,6 +3,7 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
 import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
+import { misuse } from "../runtime/definition.js";
 
 /** How long the requests in hand get once the service closes. */
 const GRACE_MS = 10_000;
@@ -16,6 +17,12 @@ export interface Listener {
   url: string;
   /** Takes no more connections, and lets the requests in hand finish. */
   close(): Promise<void>;
+}
+
+export function checkAddress(host: string, port: number): void {
+  if (!Number.isInteger(port) || port < 0 || port > 65_535)
+    throw misuse("The port must be a whole number from 0 to 65535.");
+  if (typeof host !== "string" || host === "") throw misuse("The host must be a name or an address.");
 }
 
 export async function listen(

@@ -5,15 +5,15 @@ import { isTask } from "../runtime/ctx.js";
 import { checkKeys, count, misuse } from "../runtime/definition.js";
 import type { Language } from "../runtime/wording.js";
 import type { Prepared } from "../sources/intake.js";
-import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import { type AnyRecipe, isRecipe, type Recipe, recipe } from "../sources/recipe.js";
 import { checkMachines, setUp, sourcesOf } from "../sources/setup.js";
 import type { Source } from "../sources/source.js";
 
-type Loop = AnyTask | { readonly kind: "recipe"; readonly name: string };
+export type TaskOrRecipe = AnyTask | { readonly kind: "recipe"; readonly name: string };
 
 /** A loop with what belongs to it alone. */
 export interface ServedLoopOptions {
-  loop: Loop;
+  loop: TaskOrRecipe;
   /** The recipe's own options, as its flags would give them: `{ approveAbove: "500" }`. */
   options?: Record<string, string>;
   /** Beside those of the recipe. */
@@ -22,7 +22,7 @@ export interface ServedLoopOptions {
 
 /** What the loops of a service are set up with. */
 export interface LoopSettings {
-  loops: readonly (Loop | ServedLoopOptions)[];
+  loops: readonly (TaskOrRecipe | ServedLoopOptions)[];
   /** Where each loop has its folder. Default: `loopwright-out`. */
   out?: string;
   /** Default: none, and recipes work by rules alone. */
@@ -36,7 +36,7 @@ export interface LoopSettings {
   /** The role of new runs, for `permissions`. */
   role?: string;
   /** The options of a recipe that is not served, and whose runs another starts. */
-  optionsOf?(recipe: Pick<AnyRecipe, "name" | "options">): Record<string, string>;
+  optionsOf?(recipe: Pick<Recipe, "name" | "options">): Record<string, string>;
 }
 
 export const LOOP_KEYS = ["loops", "out", "model", "checkerModel", "maxRounds", "lang", "role", "optionsOf"];
@@ -47,8 +47,8 @@ export interface SetUpLoop extends Omit<ServedLoopOptions, "loop"> {
   sources: Source[];
 }
 
-function entryOf(given: Loop | ServedLoopOptions): ServedLoopOptions & { loop: AnyRecipe } {
-  const entry = isTask(given) || isRecipe(given) ? { loop: given as Loop } : (given as ServedLoopOptions);
+function entryOf(given: TaskOrRecipe | ServedLoopOptions): ServedLoopOptions & { loop: AnyRecipe } {
+  const entry = isTask(given) || isRecipe(given) ? { loop: given as TaskOrRecipe } : (given as ServedLoopOptions);
   checkKeys(entry, ["loop", "options", "sources"], "Each of loops");
   const loop = isTask(entry.loop) ? recipe<unknown, string, unknown>({ task: entry.loop as Task }) : entry.loop;
   if (!isRecipe(loop)) throw misuse("Each of loops must be a task or a recipe.");

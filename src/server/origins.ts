@@ -12,19 +12,19 @@ export class Origins {
   readonly #sites = new Set<string>();
 
   constructor(hosts: readonly string[] = [], sites: readonly string[] = []) {
-    if (!Array.isArray(hosts) || !Array.isArray(sites)) throw misuse("hosts and origins must be lists.");
+    if (!Array.isArray(hosts) || !Array.isArray(sites)) throw misuse("allowHosts and allowOrigins must be lists.");
     for (const host of hosts) this.allowHost(host);
     for (const site of sites) {
       const url = parsed(site);
       if (!url || !/^https?:$/.test(url.protocol) || url.pathname !== "/")
-        throw misuse(`Each of origins must be like https://shop.example, not "${site}".`);
+        throw misuse(`Each of allowOrigins must be like https://shop.example, not "${site}".`);
       this.#sites.add(url.origin);
     }
   }
 
   allowHost(host: string): void {
     const url = /^[^/*]+$/.test(host) ? parsed(`http://${host}`) : undefined;
-    if (!url) throw misuse(`Each of hosts must be a name such as loops.example, not "${host}".`);
+    if (!url) throw misuse(`Each of allowHosts must be a name such as loops.example, not "${host}".`);
     this.#hosts.add(url.hostname);
   }
 
@@ -32,7 +32,10 @@ export class Origins {
   checkHost(host: string): void {
     const name = parsed(`http://${host}`)?.hostname ?? "";
     if (this.#hosts.has(name) || isIP(name.replace(/^\[|\]$/g, ""))) return;
-    throw refusal("FORBIDDEN", `This server does not answer to the name "${name}". Add it to hosts.`);
+    throw refusal(
+      "FORBIDDEN",
+      `This server does not answer to the name "${name}". Give it to --allow-host, or allowHosts.`,
+    );
   }
 
   /** Gives whether the page is on another site that may call, and so needs to be told that it may. */
@@ -43,6 +46,6 @@ export class Origins {
     // A proxy may have put its own address in Host.
     if (url && (url.host === host.toLowerCase() || (url.hostname !== "localhost" && this.#hosts.has(url.hostname))))
       return false;
-    throw refusal("FORBIDDEN", "Pages on that site may not call this server. Add it to origins.");
+    throw refusal("FORBIDDEN", "Pages on that site may not call this server. Add it to allowOrigins.");
   }
 }

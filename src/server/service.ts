@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isIP } from "node:net";
 import { allSecrets } from "../journal/secrets.js";
-import { checkKeys, checkOneOf, type Duration, misuse, positiveMs } from "../runtime/definition.js";
+import { checkKeys, checkOneOf, type Duration, positiveMs } from "../runtime/definition.js";
 import { OPEN_KEYS, type OpenOptions, open } from "../runtime/open.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { type Goals, goalsOf } from "../sources/goals.js";
@@ -13,17 +13,17 @@ import { doorTelemetry, TELEMETRY_KEYS, type TelemetryOptions } from "../telemet
 import { appOf } from "./app.js";
 import { logFaults } from "./faults.js";
 import { type Limits, limitsOf } from "./limits.js";
-import { type Listener, listen } from "./listen.js";
+import { checkAddress, type Listener, listen } from "./listen.js";
 import { LOOP_KEYS, type LoopSettings, setUpLoops } from "./loop-options.js";
 import { Meters } from "./meters.js";
 import { hooksOf, type NotifyOptions } from "./notify/hook.js";
 import { keepNotifying } from "./notify/notifier.js";
-import { isLoopback, Origins } from "./origins.js";
+import { Origins } from "./origins.js";
 import type { Parts } from "./parts.js";
 import { Recent } from "./recent.js";
 import { ServedLoop } from "./served-loop.js";
 import { observeAlerts, superviseAloud } from "./supervising.js";
-import { givenHolders, newToken, OWNER, storedHolders, type Token } from "./tokens.js";
+import { checkStrength, givenHolders, newToken, OWNER, ownerTokens, storedHolders, type Token } from "./tokens.js";
 
 export interface ServiceOptions
   extends LoopSettings,
@@ -32,9 +32,9 @@ export interface ServiceOptions
   /** Beside `LOOPWRIGHT_TOKEN` and those in the store. */
   tokens?: readonly Token[];
   /** The names by which it is reached, beside `localhost` and any address. */
-  hosts?: readonly string[];
+  allowHosts?: readonly string[];
   /** Other sites whose pages may call it. Default: none. */
-  origins?: readonly string[];
+  allowOrigins?: readonly string[];
   limits?: Partial<Limits>;
   /** Webhooks that are told of new requests and alerts. */
   notify?: NotifyOptions | readonly NotifyOptions[];
@@ -66,27 +66,14 @@ const OWN_KEYS = [
   "notify",
   "goals",
   "tokens",
-  "hosts",
-  "origins",
+  "allowHosts",
+  "allowOrigins",
   "limits",
   "interval",
   "worker",
   "supervisor",
 ];
 const PASSED_ON = OPEN_KEYS.filter((key) => !["tasks", "paused", "dryRun"].includes(key));
-const STRONG_TOKEN = 16;
-
-function checkAddress(host: string, port: number, tokens: readonly Token[]): void {
-  if (!Number.isInteger(port) || port < 0 || port > 65_535)
-    throw misuse("The port must be a whole number from 0 to 65535.");
-  if (typeof host !== "string" || host === "") throw misuse("The host must be a name or an address.");
-  const weak = isLoopback(host) ? undefined : tokens.find(({ token }) => token.length < STRONG_TOKEN);
-  if (weak)
-    throw misuse(
-      `The token of ${weak.name} could be guessed. Beyond loopback it needs ${STRONG_TOKEN} characters or more.`,
-    );
-}
-
 /** Sets a service's loops to work, and gives the function that stops them. */
 function begin(
   { runtime, loops, hooks, telemetry, closing }: Parts,
@@ -121,7 +108,8 @@ function serviceOf(
     token,
     fetch,
     async listen({ host = "127.0.0.1", port = 4680 } = {}) {
-      checkAddress(host, port, tokens);
+      checkAddress(host, port);
+      checkStrength(tokens, host);
       if (!isIP(host)) parts.origins.allowHost(host);
       const listener = await listen(fetch, host, port);
       listeners.push(listener);
@@ -146,11 +134,10 @@ export async function openService(options: ServiceOptions): Promise<Service> {
   checkKeys(options, [...LOOP_KEYS, ...OWN_KEYS, ...PASSED_ON], "openService");
   const { lang = "en", worker = true } = options;
   checkOneOf(lang, ["zh", "en"], "lang");
-  const [limits, origins] = [limitsOf(options.limits), new Origins(options.hosts, options.origins)];
+  const [limits, origins] = [limitsOf(options.limits), new Origins(options.allowHosts, options.allowOrigins)];
   const intervalMs = positiveMs(options.interval ?? "10s", "interval");
   if (options.supervisor !== false) rulesOf(options.supervisor);
-  const owned = process.env.LOOPWRIGHT_TOKEN?.trim();
-  const tokens = [...(options.tokens ?? []), ...(owned ? [{ ...OWNER, token: owned }] : [])];
+  const tokens = [...(options.tokens ?? []), ...ownerTokens()];
   givenHolders(tokens);
   const entries = await setUpLoops(options);
   const tasks = entries.flatMap(({ prepared }) => familyOf(prepared.task));

@@ -4,17 +4,17 @@ import { sha256 } from "../journal/json.js";
 import { checkKeys, checkName, checkOneOf, misuse } from "../runtime/definition.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
+import { isLoopback } from "./origins.js";
 import { ROLES, type Role } from "./roles.js";
 
-export interface Holder {
+export interface Token {
   /** Recorded with each decision. */
   name: string;
   role: Role;
-}
-
-export interface Token extends Holder {
   token: string;
 }
+
+export type Holder = Omit<Token, "token">;
 
 export type StoredHolder = Holder & { createdAt: number };
 
@@ -23,6 +23,21 @@ const BY_HASH = "token/";
 const BY_NAME = "holder/";
 /** The holder of `LOOPWRIGHT_TOKEN`, or of the token that is made in its place. */
 export const OWNER: Holder = { name: "admin", role: "admin" };
+
+const STRONG_TOKEN = 16;
+
+export function ownerTokens(): Token[] {
+  const token = process.env.LOOPWRIGHT_TOKEN?.trim();
+  return token ? [{ ...OWNER, token }] : [];
+}
+
+export function checkStrength(tokens: readonly Token[], host: string): void {
+  const weak = isLoopback(host) ? undefined : tokens.find(({ token }) => token.length < STRONG_TOKEN);
+  if (weak)
+    throw misuse(
+      `The token of ${weak.name} could be guessed. Beyond loopback it needs ${STRONG_TOKEN} characters or more.`,
+    );
+}
 
 export const newToken = (): string => `lw_${randomBytes(24).toString("base64url")}`;
 

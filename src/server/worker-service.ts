@@ -13,7 +13,7 @@ import { type Listener, listen } from "./listen.js";
 import type { SetUpLoop } from "./loop-options.js";
 import { refusal, toFailure } from "./refusal.js";
 import { observeAlerts, superviseAloud } from "./supervising.js";
-import { givenHolders, holderOf, OWNER } from "./tokens.js";
+import { checkStrength, givenHolders, holderOf, ownerTokens } from "./tokens.js";
 
 export interface WorkerOptions {
   loops: readonly SetUpLoop[];
@@ -68,8 +68,8 @@ function failed(error: unknown): Response {
 
 export async function openWorker(options: WorkerOptions): Promise<WorkerService> {
   const { loops, address } = options;
-  const owned = process.env.LOOPWRIGHT_TOKEN?.trim();
-  const tokens = givenHolders(owned ? [{ ...OWNER, token: owned }] : []);
+  const tokens = givenHolders(ownerTokens());
+  if (address) checkStrength(ownerTokens(), address.host);
   const tasks = [...loops.map(({ prepared }) => prepared.task), ...options.tasks];
   const secrets = allSecrets([
     options.open.secrets,

@@ -3,6 +3,7 @@ import { messageOf } from "../journal/errors.js";
 import { hasEnded } from "../journal/events.js";
 import { checkKeys, checkOneOf, misuse, shown } from "../runtime/definition.js";
 import type { OwnFeed } from "./feeding.js";
+import type { DataMessage } from "./messages.js";
 import { baseOf, type Inlet, SOURCE_KEYS, type Source, type SourceOptions } from "./source.js";
 
 export interface Tick {
@@ -84,7 +85,8 @@ class Ticker implements OwnFeed {
       return before;
     }
     const date = new Date(time).toLocaleDateString("sv", { timeZone });
-    const { runs } = await inlet.take({ key: at, data: { at, date } satisfies Tick, namesRun: true });
+    const tick: DataMessage = { key: at, data: { at, date } satisfies Tick, namesRun: true };
+    const { runs } = await inlet.take(tick);
     return runs.slice(0, 100).map((run) => run.id);
   }
 

@@ -6,9 +6,9 @@ import { misuse } from "../runtime/definition.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
 import { SWITCHBOARD } from "../runtime/switchboard.js";
 import { closedError } from "../runtime/worker.js";
+import type { Prepared } from "./intake.js";
 import { masked, maskedText } from "./masking.js";
 import type { Host, Reception } from "./reception.js";
-import type { AnyRecipe } from "./recipe.js";
 import type { Feed, Inlet, Receipt, Source } from "./source.js";
 
 export interface SourceState {
@@ -26,7 +26,7 @@ export interface SourceState {
 
 /** What the built-in sources have beyond the public interface. */
 export interface OwnInlet extends Inlet {
-  readonly recipe: AnyRecipe;
+  readonly prepared: Prepared;
   takePaths(paths: readonly string[]): Promise<Receipt[]>;
 }
 
@@ -80,7 +80,7 @@ export class Feeding {
     this.inlet = {
       runtime,
       task,
-      recipe: host.prepared.recipe,
+      prepared: host.prepared,
       signal,
       now: () => host.now(),
       take: async (message) => (await this.#track(async () => [await reception.take(source, message)]))[0] as Receipt,

@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { codeOf } from "../journal/errors.js";
 import { checkKeys, type Duration, misuse, positiveMs } from "../runtime/definition.js";
 import type { OwnFeed, OwnInlet } from "./feeding.js";
+import { extensionsOf } from "./items.js";
 import { type Scan, Scanner } from "./scanner.js";
 import { baseOf, type Source, type SourceOptions } from "./source.js";
 
@@ -29,7 +30,7 @@ export async function watchFiles(
   everyMs: number,
   tell: (scan: Scan, scanner: Scanner) => void,
 ): Promise<OwnFeed> {
-  const scanner = new Scanner(paths, inlet.recipe);
+  const scanner = new Scanner(paths, extensionsOf(inlet.prepared));
   let timer: NodeJS.Timeout | undefined;
   let dueAt = Number.POSITIVE_INFINITY;
   // Files settle in real time, whatever the runtime's clock says.
@@ -76,7 +77,7 @@ export function folder(options: FolderOptions): Source {
     watched: [path],
     async open(given) {
       const inlet = given as OwnInlet;
-      if (inlet.recipe.take) throw misuse(`${inlet.task} does not read files, so it cannot watch ${path}.`);
+      if (inlet.prepared.recipe.take) throw misuse(`${inlet.task} does not read files, so it cannot watch ${path}.`);
       // Any other trouble, such as a share that is away, shows in the scan and may pass.
       const made = await mkdir(path, { recursive: true }).catch((error) => {
         if (codeOf(error) === "EEXIST") throw misuse(`${path} is a file. Give a folder to watch.`);

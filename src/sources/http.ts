@@ -1,6 +1,7 @@
 import { codeOf, LoopwrightError } from "../journal/errors.js";
 
-const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^UNABLE_TO_VERIFY/;
+const NO_CONNECTION =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^UNABLE_TO_VERIFY|WRONG_VERSION/;
 
 /** The `authorization` header for a token, or no header if it is blank. An error names it as `what`, and never shows it. */
 export function bearerHeader(token: string | undefined, what: string): Record<string, string> {
@@ -12,7 +13,9 @@ export function bearerHeader(token: string | undefined, what: string): Record<st
 
 /** Whether an error from `fetch` means that no connection was made, so that nothing was sent. */
 export function neverConnected(error: unknown): boolean {
-  return error instanceof Error && NO_CONNECTION.test(codeOf(error.cause) ?? "");
+  const cause = error instanceof Error ? error.cause : undefined;
+  // A port that `fetch` refuses has no code.
+  return NO_CONNECTION.test(codeOf(cause) ?? "") || (cause instanceof Error && cause.message === "bad port");
 }
 
 /** Reads a reply, and stops once it has more than `maxBytes`. */

@@ -6,7 +6,7 @@ import { fingerprint, isObject, plain, sha256 } from "../journal/json.js";
 import type { Task } from "../runtime/context.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Started, StartOptions } from "../runtime/starting.js";
-import { readJsonItems } from "./json-items.js";
+import { readItems } from "./items.js";
 import type { AnyRecipe, InputFile, Problem, Reading } from "./recipe.js";
 import type { KeptSettings } from "./settings-log.js";
 import { checkSize, unreadable } from "./tables/table.js";
@@ -117,7 +117,7 @@ export async function takeReading(
 
 /** Turns a file's items into runs, or into signals to the runs that they already have. It keeps the file in the store. */
 export async function takeFile(runtime: Runtime, prepared: Prepared, offered: Offered): Promise<Taken> {
-  const { read = readJsonItems, take } = prepared.recipe;
+  const { read, take } = prepared.recipe;
   const file = typeof offered === "string" ? offered : offered.name;
   let input: InputFile | undefined;
   let reading: Reading<unknown>;
@@ -126,7 +126,7 @@ export async function takeFile(runtime: Runtime, prepared: Prepared, offered: Of
     if (take) reading = await take(file, prepared.setup, { files: runtime.files });
     else {
       input = await contentOf(offered);
-      reading = await read(input, prepared.setup);
+      reading = await (read ? read(input, prepared.setup) : readItems(input, prepared.task));
     }
   } catch (error) {
     return { runs: [], problems: [fileProblem(file, error)] };

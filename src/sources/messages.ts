@@ -18,8 +18,12 @@ export interface Target {
   passes: Pick<Passes, "inTurn">;
 }
 
-/** `rows` are the entries of its list that count, when only some are retried. */
-export type DataMessage = Extract<Message, { data: unknown }> & { rows?: number[] };
+export type DataMessage = Extract<Message, { data: unknown }> & {
+  /** The entries of its list that count, when only some are retried. */
+  rows?: number[];
+  /** It is a tick: the key names the run even if the item has an id, and text goes to a recipe's `take`. */
+  namesRun?: boolean;
+};
 type Named = Pick<Source, "name" | "map">;
 /** `row` is the place in the message's list, and `key` tells it from the rest of the message. */
 type Placed<What> = What & { row?: number; key?: string };

@@ -1,4 +1,3 @@
-import { isObject } from "../journal/json.js";
 import type { Message } from "./source.js";
 import { parseKeepingLongIds, syntaxProblem } from "./tables/json-rows.js";
 
@@ -15,11 +14,4 @@ export function jsonMessage(bytes: Uint8Array): Message {
   } catch (error) {
     return { unreadable: text.trim() === "" ? "It is empty." : syntaxProblem(error, text), text };
   }
-}
-
-/** The value at a dotted path: `data.order.id`. */
-export function valueAt(value: unknown, path: string): unknown {
-  const step = (outer: unknown, key: string): unknown =>
-    (isObject(outer) || Array.isArray(outer)) && Object.hasOwn(outer, key) ? outer[key as never] : undefined;
-  return path.split(".").reduce(step, value);
 }

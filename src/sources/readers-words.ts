@@ -67,7 +67,6 @@ export const READERS_WORDS: Readonly<Record<string, string>> = {
   "Several of its sheets could be the input.": "有几张工作表都可能是要处理的数据。",
   "Save the right one as a file of its own.": "请把正确的那一张单独存为一个文件。",
   "No row of it names the input's fields: {fields}.": "没有找到表头。需要的列是：{fields}。",
-  "This loop reads .json and .jsonl files.": "这个流程只读取 .json 和 .jsonl 文件。",
   "This loop reads {endings} files.": "这个流程只读取 {endings} 文件。",
   "This loop does not read files.": "这个流程不读取文件。",
   "The input of {task} is not valid.": "{task} 的输入不符合要求。",

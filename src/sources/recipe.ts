@@ -109,9 +109,9 @@ export interface RecipeOptions<Item, Option extends string, Setup> {
   /** Checks the settings and loads what the other parts share. Default: they get the settings. */
   setup?: (settings: Settings<Option>) => Setup | Promise<Setup>;
   task: Task<Item> | ((setup: Setup) => Task<Item>);
-  /** The endings of the files that it takes from a folder. Default: `.json` and `.jsonl`; with `read`, any. */
+  /** The endings of the files that it takes from a folder. Default: with `read`, any; else JSON, and tables if the input has fields. */
   extensions?: readonly string[];
-  /** Default: a `.json` file is one item, and a `.jsonl` file one per line. Throw to refuse the whole file. */
+  /** Default: one item to a `.json` file, to a line of a `.jsonl` file, or to a row of a table. Throw to refuse the whole file. */
   read?: (file: InputFile, setup: Setup) => Reading<Item> | Promise<Reading<Item>>;
   /** Whether a file that `read` took is kept in the store, as it came and so with any secrets in it. Default: true. */
   keepsFiles?: boolean;
@@ -183,6 +183,8 @@ export function recipe<Item, Option extends string = never, Setup = Settings<Opt
   if (!isTask(task) && typeof task !== "function")
     throw misuse("A recipe's task must be a task, or a function that gives one.");
   const name = options.name ?? (isTask(task) ? task.name : undefined);
+  if (name === undefined)
+    throw misuse("A recipe whose task is a function needs a name: that of the task which it gives.");
   checkName(name, "A recipe's name");
   for (const hook of hooks) if (options[hook] !== undefined) checkFunction(options[hook], `recipe "${name}": ${hook}`);
   if (options.read && options.take) throw misuse(`The recipe "${name}" has both read and take. Give one.`);

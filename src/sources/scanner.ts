@@ -1,9 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { type FileProblem, fileProblem } from "./intake.js";
-import { JSON_EXTENSIONS } from "./json-items.js";
 import { openForWriting } from "./open-files.js";
-import type { AnyRecipe } from "./recipe.js";
 
 interface Found {
   path: string;
@@ -39,9 +37,9 @@ export class Scanner {
   /** Why the last scan could not list one of its inputs. A scan's own problems name it only the first time. */
   trouble: FileProblem | undefined;
 
-  constructor(inputs: readonly string[], recipe: Pick<AnyRecipe, "extensions" | "read">) {
+  constructor(inputs: readonly string[], extensions: readonly string[] | undefined) {
     this.#inputs = inputs;
-    this.#extensions = recipe.extensions ?? (recipe.read ? undefined : JSON_EXTENSIONS);
+    this.#extensions = extensions;
   }
 
   /** Whether a file was seen that may still be being written. */

@@ -10,12 +10,7 @@ export type Message = {
   /** What came beside it, for `map`. */
   headers?: Record<string, string>;
 } & (
-  | {
-      /** An item, or a list of them. */
-      data: unknown;
-      /** It is a tick: the key names the run even if the item has an id, and text goes to a recipe's `take`. */
-      namesRun?: boolean;
-    }
+  | { /** An item, or a list of them. */ data: unknown }
   | { file: { name: string; bytes: Uint8Array } }
   | { /** Why it cannot be read. It goes straight to the dead letters. */ unreadable: string; text?: string }
 );
@@ -23,7 +18,8 @@ export type Message = {
 /** What a message stands for: an item of the loop, or news for one of its runs. */
 export type Meaning = { item: unknown } | { signal: string; run: string; value?: unknown };
 
-type Meanings = Meaning | readonly Meaning[] | undefined;
+/** One or several, or nothing for a message that is ignored. */
+export type Meanings = Meaning | readonly Meaning[] | undefined;
 
 export interface SourceOptions<Data = Json> {
   /** Letters, digits, `-` and `_`. What the source remembers is kept under it. Default: its kind. */

@@ -1,11 +1,8 @@
 import { isObject, type JsonObject } from "../journal/json.js";
-import { JSON_EXTENSIONS, readJsonItems } from "./json-items.js";
-import type { InputFile, Reading } from "./recipe.js";
+import type { Reading } from "./recipe.js";
 import { cleanCell, readTables } from "./tables/read.js";
 import { type Table, unreadable } from "./tables/table.js";
 import { withFields } from "./typed.js";
-
-export const ITEM_EXTENSIONS = [...JSON_EXTENSIONS, ".csv", ".tsv", ".xlsx"];
 
 const loosely = (name: string): string =>
   name
@@ -49,15 +46,9 @@ function itemsIn({ rows }: Table, schema: JsonObject | undefined): Reading<unkno
   return reading;
 }
 
-/** Reads JSON as a bare task does, and also a JSON list or a table, with one item in each entry or row. */
-export async function readItems(file: InputFile, schema: JsonObject | undefined): Promise<Reading<unknown>> {
-  if (/\.(jsonl?|ndjson)$/i.test(file.name)) {
-    const reading = readJsonItems(file);
-    const list = /\.json$/i.test(file.name) && schema?.type === "object" ? reading.items[0]?.item : undefined;
-    return Array.isArray(list) ? { items: list.map((item, index) => ({ item, row: index + 1 })) } : reading;
-  }
-  if (!/\.(csv|tsv|xlsx?)$/i.test(file.name)) throw unreadable(`This loop reads ${ITEM_EXTENSIONS.join(", ")} files.`);
-  const readings = (await readTables(file.bytes)).flatMap((table) => itemsIn(table, schema) ?? []);
+/** One item for each row of the one table that has the schema's fields. */
+export async function readTableItems(bytes: Uint8Array, schema: JsonObject | undefined): Promise<Reading<unknown>> {
+  const readings = (await readTables(bytes)).flatMap((table) => itemsIn(table, schema) ?? []);
   if (readings.length > 1)
     throw unreadable("Several of its sheets could be the input. Save the right one as a file of its own.");
   if (readings[0]) return readings[0];

@@ -1,8 +1,9 @@
 import { checkKeys, misuse } from "../runtime/definition.js";
 import { bearerHeader, readUpTo } from "./http.js";
-import { jsonMessage, valueAt } from "./payload.js";
+import { jsonMessage } from "./payload.js";
 import { type Page, type PollOptions, poll } from "./poll.js";
 import { SOURCE_KEYS, type Source, variablesIn } from "./source.js";
+import { valueAt } from "./value-at.js";
 
 export interface UrlPollOptions extends Omit<PollOptions, "fetch"> {
   url: string;

@@ -16,12 +16,12 @@ export interface WebhookOptions<Data = Json> extends SourceOptions<Data> {
 }
 
 /** A source that the server calls. */
-export interface Hook extends Source {
+export interface Webhook extends Source {
   /** The message in a request, or nothing unless it was signed with one of the secrets, and lately. */
   verified(headers: Headers, body: Uint8Array, now: number): Message | undefined;
 }
 
-export const isHook = (source: Source): source is Hook => "verified" in source;
+export const isWebhook = (source: Source): source is Webhook => "verified" in source;
 
 const SHORTEST_KEY = 16;
 const MAX_SIGNATURES = 16;
@@ -106,7 +106,7 @@ export function webhook<Data = Json>(options: WebhookOptions<Data>): Source {
   const windowMs = positiveMs(options.window ?? "5m", "webhook: window");
   const base = baseOf("webhook", options);
   let keys: Buffer[] = [];
-  const hook: Hook = {
+  const source: Webhook = {
     ...base,
     secrets,
     open() {
@@ -123,5 +123,5 @@ export function webhook<Data = Json>(options: WebhookOptions<Data>): Source {
       return { ...contentOf(base.name, headers, body), key, headers: Object.fromEntries(open) };
     },
   };
-  return hook;
+  return source;
 }

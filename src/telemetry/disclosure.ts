@@ -1,13 +1,17 @@
 import { isObject, type Json } from "../journal/json.js";
 import { MIN_SEARCHED } from "../journal/secrets.js";
+import { valueAt } from "../sources/value-at.js";
 import type { ViewField } from "../sources/views/declared.js";
-import { clipped, valueAt } from "../sources/views/values.js";
+import { clipped } from "../sources/views/values.js";
 import type { Detail } from "./log.js";
 
 export type Field = string | number | boolean;
 
 /** Picks the business fields of a run that has ended. `result` is as the journal has it, with no secret in it. */
-export type FieldsOf = (run: { task: string; result: Json }, detail: Detail) => Record<string, unknown> | undefined;
+export type BusinessFields = (
+  run: { task: string; result: Json },
+  detail: Detail,
+) => Record<string, unknown> | undefined;
 
 const MAX_TEXT = 1000;
 export const MAX_PAYLOAD = 4000;
@@ -19,7 +23,7 @@ export interface DisclosureParts {
   /** Values to blank that the journal does not know of. */
   withheld: readonly string[];
   columns: ReadonlyMap<string, readonly ViewField[]>;
-  fields: FieldsOf | undefined;
+  fields: BusinessFields | undefined;
 }
 
 /** The one gate between users' data and logs or spans. Each method gives nothing below its level of detail. */
@@ -76,7 +80,7 @@ export class Disclosure {
   }
 
   /** A `fields` that throws costs the run its own fields, and not its span or its line. */
-  #own(task: string, result: Json): ReturnType<FieldsOf> {
+  #own(task: string, result: Json): ReturnType<BusinessFields> {
     try {
       return this.#parts.fields?.({ task, result: structuredClone(result) }, this.detail);
     } catch (error) {

@@ -1,6 +1,7 @@
 /** How much logs and telemetry say. The journal holds everything at every level. */
-export const DETAILS = ["basic", "business", "debug"] as const;
-export type Detail = (typeof DETAILS)[number];
+export type Detail = "basic" | "business" | "debug";
+
+export const DETAILS: readonly Detail[] = ["basic", "business", "debug"];
 
 type Write = (fields: Record<string, unknown>, message: string) => void;
 

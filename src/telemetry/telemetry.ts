@@ -8,7 +8,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { DOOR_VALUES } from "../runtime/storage.js";
 import type { Views } from "../sources/views/declared.js";
 import { Counts, type HttpAnswer } from "./counts.js";
-import { Disclosure, type FieldsOf } from "./disclosure.js";
+import { type BusinessFields, Disclosure } from "./disclosure.js";
 import { observeProcess, observeStore } from "./gauges.js";
 import { logEvent } from "./lines.js";
 import { DETAILS, type Detail, isLog, jsonLines, type Log, logOf } from "./log.js";
@@ -24,7 +24,7 @@ export interface TelemetryOptions {
   /** Keeps only warnings and errors in the log. */
   quiet?: boolean;
   /** Adds business fields to a run's last span and line. It is not called at `basic`. */
-  fields?: FieldsOf;
+  fields?: BusinessFields;
   /** Where spans go in place of the `OTEL_*` endpoint. It is flushed at the close, and not shut down. */
   spans?: SpanExporter | SpanProcessor;
 }
@@ -32,7 +32,7 @@ export interface TelemetryOptions {
 export const TELEMETRY_KEYS = ["detail", "log", "quiet", "fields", "spans"] as const;
 
 /** A task or a recipe. */
-export interface Watched extends Pick<AnyTask, "name"> {
+export interface WatchedLoop extends Pick<AnyTask, "name"> {
   readonly views?: Views;
 }
 
@@ -96,7 +96,7 @@ function lossesTo(log: Log, count: (what: string) => void): DoorTelemetry["lost"
 export async function doorTelemetry(
   runtime: Runtime,
   options: TelemetryOptions,
-  loops: readonly Watched[],
+  loops: readonly WatchedLoop[],
   withheld: readonly string[] = [],
 ): Promise<DoorTelemetry> {
   check(options);
@@ -151,7 +151,7 @@ export async function doorTelemetry(
 /** Turns what a runtime does from now on into logs, metrics and traces. `loops` have their backlogs and columns reported. */
 export async function telemetry(
   runtime: Runtime,
-  options: TelemetryOptions & { loops?: readonly Watched[] } = {},
+  options: TelemetryOptions & { loops?: readonly WatchedLoop[] } = {},
 ): Promise<Telemetry> {
   checkKeys(options, [...TELEMETRY_KEYS, "loops"], "telemetry");
   const { metrics, close } = await doorTelemetry(runtime, options, options.loops ?? []);

@@ -71,7 +71,10 @@ test("a viewer's approval pays nothing and leaves the request open", async () =>
 });
 
 test("Host must be a known name or an address, and Origin this site or one that is listed", async () => {
-  const { service, admin } = await served([echo], { hosts: ["loops.example"], origins: ["https://shop.example"] });
+  const { service, admin } = await served([echo], {
+    allowHosts: ["loops.example"],
+    allowOrigins: ["https://shop.example"],
+  });
   const url = new URL(await service.listen({ port: 0 }));
   expect(url.hostname).toBe("127.0.0.1");
   const statusOf = (path, headers) =>
@@ -188,8 +191,8 @@ test("a short token is refused beyond loopback, before anything listens", async 
 test.each([
   [{ tokens: [{ name: "a", role: "admin", token: undefined }] }, "The token of a is missing"],
   [{ tokens: ["a", "b"].map((name) => ({ name, role: "admin", token: "same" })) }, "the same token"],
-  [{ hosts: ["https://loops.example"] }, "Each of hosts"],
-  [{ origins: ["*"] }, "Each of origins"],
+  [{ allowHosts: ["https://loops.example"] }, "Each of allowHosts"],
+  [{ allowOrigins: ["*"] }, "Each of allowOrigins"],
   [{ limits: { rate: 0 } }, "limits: rate"],
   [{ loops: [echo, echo] }, "Two of the loops"],
   [{ loops: [{ loop: echo, options: { colour: "red" } }] }, 'no option "colour"'],

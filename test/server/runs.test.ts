@@ -252,7 +252,7 @@ test("a graph's run gives its shape, its way, its changes with the trace id, and
   expect(changes).toContainEqual(
     expect.objectContaining({ name: "sort", traceId, diff: [{ path: "", after: "small" }] }),
   );
-  const overview = (await viewer.get("/api/overview?step=1d&intervals=7&offset=480")).body;
+  const overview = (await viewer.get("/api/overview?step=1d&intervals=7&utcOffset=480")).body;
   expect((overview.until + 8 * 3_600_000) % 86_400_000).toBe(0);
   expect(overview.tasks).toMatchObject([
     { task: "sorting", statuses: { done: 1 }, total: { started: 1, ended: 1, done: 1 } },

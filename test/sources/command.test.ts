@@ -169,7 +169,7 @@ test.each([
   ["folder: in", /must be a list/],
   ["- kafka: {}", /source 1 of anything: It must be one of folder, cron, poll, webhook, redis/],
   ["- cron:\n  schedule: 0 9 * * *", /indented under it/],
-  ["- cron: { schedule: 0 9 * * *, timezone: UTC, catch_up: -1 }", /catchUp must be/],
+  ["- cron: { schedule: 0 9 * * *, time_zone: UTC, catch_up: -1 }", /catchUp must be/],
   ["- webhook: { secret: whsec_abc }", /has no option "secret"/],
   ["- webhook: { secret_env: S, map: { signal: paid } }", /needs id/],
   ["- poll: { url: 'shop.test/orders' }", /must begin with http/],

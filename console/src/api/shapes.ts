@@ -34,7 +34,7 @@ export type SwitchHistory = z.output<typeof switchShapes.SwitchHistory>;
 export type SwitchRecord = z.output<typeof switchShapes.SwitchRecord>;
 export type SwitchTargets = z.output<typeof switchShapes.SwitchTargets>;
 export type Taken = Of<"Taken">;
-export type Way = Of<"Way">;
+export type Way = Of<"RunGraph">;
 export type Worker = Of<"Worker">;
 
 export type Event = JournalEvent & Pick<Of<"Event">, "clipped">;

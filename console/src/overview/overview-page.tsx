@@ -95,7 +95,7 @@ export default function OverviewPage() {
   const [words, letters] = [useWords(), useDeadLetterCount()];
   const period = own(PERIODS, useAddress().query.get("period") ?? "") ?? PERIODS.day;
   const query = useRead<Overview>(
-    path(["overview"], { ...period, offset: -new Date().getTimezoneOffset() }),
+    path(["overview"], { ...period, utcOffset: -new Date().getTimezoneOffset() }),
     10_000,
     true,
   );

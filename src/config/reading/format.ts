@@ -93,7 +93,10 @@ const replies = {
 };
 export const Request = z.strictObject({
   url: line,
-  method: may(choice(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]), "Default: GET, or POST with a body."),
+  method: may(
+    choice(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]),
+    "Default: GET, or POST with a body or an effect.",
+  ),
   query: may(byName(value), "Added to the URL."),
   headers: byName(line).optional(),
   body: may(value, "Sent as JSON. Default for POST, PUT and PATCH: the input."),

@@ -33,6 +33,11 @@ const NO_TOOL = say(
   "A url, command or module goes under tools, and is named here.",
   "url、command、module 要先定义在 tools 下，这里只写它的名字。",
 );
+const SETTINGS = ["sources", "goals", "caps", "permissions", "supervisor", "serve"];
+const IN_SETTINGS = say(
+  "It goes in loopwright.yaml, which holds the settings.",
+  "它应当写在设置文件 loopwright.yaml 里。",
+);
 const WANTS_KEYS = say(
   'keys and values, each "key: value" on an indented line',
   "一组键值：换行缩进后，每行写一个“键: 值”",
@@ -81,6 +86,7 @@ function stranger(key: Scalar, known: readonly string[], { problems }: Source, w
   const meant = meantKey(slip ? key.text.slice(0, slip.index) : key.text, known);
   const cause = say(`"${within}" has no key "${key.text}".`, `“${within}”里不能写“${key.text}”。`);
   if (slip) problems.add(key.at + slip.index, slip.words);
+  else if (known.includes("mcpServers") && SETTINGS.includes(key.text)) problems.add(key.at, both(cause, IN_SETTINGS));
   else problems.add(key.at, both(cause, suggestion(key.text, known, meant)));
   return meant;
 }

@@ -1,6 +1,7 @@
 import { type Lookup, ToolFailure } from "../../harness/tool-contract.js";
 import { messageOf } from "../../journal/errors.js";
 import { type Json, mapStrings } from "../../journal/json.js";
+import { parseKeepingLongIds } from "../../sources/tables/json-rows.js";
 import type { Values } from "../expressions/expression.js";
 import type { Variables } from "../variables.js";
 
@@ -31,19 +32,10 @@ export function beforeSending<Value>(make: () => Value): Value {
   }
 }
 
-/** Parses JSON. A whole number that a float would change, such as a long id, becomes text. */
-export function parseJson(text: string): Json {
-  const value = JSON.parse(text) as Json;
-  if (!/\d{16}/.test(text)) return value;
-  const kept = (token: string): string =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  return JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g, kept)) as Json;
-}
-
 /** A list or an object if the text is one, else the text. */
 export function dataIn(text: string): Json {
   try {
-    return /^\s*[[{]/.test(text) ? parseJson(text) : text;
+    return /^\s*[[{]/.test(text) ? parseKeepingLongIds(text) : text;
   } catch {
     return text;
   }

@@ -3,6 +3,7 @@ import type { Retry } from "../../harness/retry.js";
 import type { JsonObject } from "../../journal/json.js";
 import { condition, failureAt } from "../expressions/expression.js";
 import { partsOf, render, textTemplate } from "../expressions/template.js";
+import { given } from "../given.js";
 import { both, say, suggestion } from "../problems.js";
 import type { ServerTool, Spec } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
@@ -13,10 +14,6 @@ type Written = Spec<typeof ServerTool>;
 
 export const retryOf = (retry: Written["retry"]): Retry | undefined =>
   typeof retry === "number" ? { attempts: retry } : retry;
-
-/** The library takes a key that is there for one that was given. */
-export const given = <Options extends object>(options: Options): Options =>
-  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
 
 function approvalOf({ approval }: Written, input: JsonObject | undefined, source: Source): McpToolOptions["approval"] {
   if (!approval) return undefined;

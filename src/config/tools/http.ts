@@ -1,7 +1,8 @@
 import { ToolFailure } from "../../harness/tool-contract.js";
 import { codeOf } from "../../journal/errors.js";
 import type { Json } from "../../journal/json.js";
-import { readUpTo } from "../../sources/http.js";
+import { neverConnected, readUpTo } from "../../sources/http.js";
+import { parseKeepingLongIds } from "../../sources/tables/json-rows.js";
 import type { Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
 import { asText, partsOf, render, template } from "../expressions/template.js";
@@ -11,16 +12,13 @@ import type { Source } from "../reading/scalars.js";
 import type { Node } from "../reading/tree.js";
 import { placeOf } from "../reading/walk.js";
 import { useUnder } from "../variables.js";
-import { type Action, beforeSending, blanked, DEFAULT_MAX_BYTES, dataIn, type Purpose, parseJson } from "./action.js";
+import { type Action, beforeSending, blanked, DEFAULT_MAX_BYTES, dataIn, type Purpose } from "./action.js";
 import { urlTemplate } from "./url.js";
 
 type Written = Spec<typeof Request>;
 
 const MAX_REDIRECTS = 5;
 const SHOWN_CHARACTERS = 300;
-/** With these, nothing of the request has left this machine. */
-const NOT_SENT =
-  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|BAD_PORT)$|CERT|^UNABLE_TO_VERIFY|WRONG_VERSION/;
 /**
  * The statuses that turn a request away. A 409 or a 423 may mean that its key is being worked on, a 424 that a part was
  * done, and a proxy's own, such as 499, that it gave up waiting.
@@ -39,7 +37,9 @@ const CODES: Readonly<Record<number, string>> = {
   422: "INVALID_INPUT",
 };
 
-export const methodOf = ({ method, body, form }: Written): string => method ?? (body || form ? "POST" : "GET");
+/** A tool that says that it has an effect is no GET, which would not carry its input. */
+export const methodOf = ({ method, body, form, effect = "read" }: Written & { effect?: string }): string =>
+  method ?? (body || form || effect !== "read" ? "POST" : "GET");
 
 /** A list repeats its name, and null leaves it out. */
 function pairs(given: Record<string, Node> = {}, scope: Scope, source: Source): (values: Values) => URLSearchParams {
@@ -140,7 +140,7 @@ function failureOf({ status, headers }: Response, message: string, uncertain: bo
 function lostOrUnsent(error: unknown, what: string): ToolFailure {
   const { cause } = error as { cause?: Error };
   const code = codeOf(cause) ?? (cause?.message === "bad port" ? "BAD_PORT" : (error as Error).name);
-  if (NOT_SENT.test(code))
+  if (neverConnected(error))
     return new ToolFailure(`${what} cannot be reached (${code}).`, { code: "HTTP", retry: true });
   return new ToolFailure(`${what} gave no whole reply (${code}).`, { code: "HTTP", retry: true, uncertain: true });
 }
@@ -180,7 +180,10 @@ export function requestAction(written: Written, scope: Scope, source: Source, pu
     if (!isWhole) throw fail(`with over ${maxBytes} bytes. Raise maxBytes if that is expected.`);
     const isJson = response.ok && /[/+]json\b/i.test(response.headers.get("content-type") ?? "");
     try {
-      return { status, reply: text === "" ? null : blanked(isJson ? parseJson(text) : dataIn(text), source.variables) };
+      return {
+        status,
+        reply: text === "" ? null : blanked(isJson ? parseKeepingLongIds(text) : dataIn(text), source.variables),
+      };
     } catch {
       throw fail("with JSON that cannot be read.");
     }

@@ -3,13 +3,14 @@ import { type Equipment, SUPPLIES } from "../../harness/equipment.js";
 import type { McpServer } from "../../harness/mcp/settings.js";
 import { messageOf } from "../../journal/errors.js";
 import type { AnyTask } from "../../runtime/context.js";
+import { given } from "../given.js";
 import { say } from "../problems.js";
 import type { Server, Spec } from "../reading/format.js";
 import type { Source } from "../reading/scalars.js";
 import type { Scalar } from "../reading/tree.js";
 import { placeOf } from "../reading/walk.js";
 import { useUnder } from "../variables.js";
-import { given, guardsOf } from "./guards.js";
+import { guardsOf } from "./guards.js";
 
 export interface Servers extends Equipment<"mcp"> {
   only(...names: string[]): Equipment<"mcp">;

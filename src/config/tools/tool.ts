@@ -8,13 +8,14 @@ import { describedBy } from "../described.js";
 import { condition, type Values } from "../expressions/expression.js";
 import type { Scope } from "../expressions/names.js";
 import { asText, template } from "../expressions/template.js";
+import { given } from "../given.js";
 import type { Library } from "../library.js";
 import { say } from "../problems.js";
 import type { Command, Confirm, Module, Request, Spec, Tool } from "../reading/format.js";
 import { placeOf } from "../reading/walk.js";
 import type { Action, Answer, Purpose } from "./action.js";
 import { commandAction } from "./command.js";
-import { given, guardsOf, retryOf } from "./guards.js";
+import { guardsOf, retryOf } from "./guards.js";
 import { methodOf, requestAction } from "./http.js";
 
 type Written = Spec<typeof Tool>;
@@ -93,7 +94,7 @@ function undoOf(
   scope: Scope,
   library: Library,
 ): Undo<unknown, unknown> {
-  if ("url" in written && !written.method && methodOf(written) === "GET") {
+  if ("url" in written && !written.method && !written.body && !written.form) {
     const en = 'Give the undo its "method", such as DELETE or POST. A GET would most likely take nothing back.';
     library.source.problems.add(
       placeOf(written, "url"),

@@ -69,6 +69,17 @@ function straysIn(server: Server, { tools }: Listing): string[] {
   return strays.map(([name]) => `It has no tool "${name}", which its settings name.`);
 }
 
+/** The names by which definitions have picked a server's tools, for `doctor` to look up. */
+const PICKED = new WeakMap<Server, Set<string>>();
+
+function unknownPicks(server: Server, { tools }: Listing): Omit<Diagnosis, "check">[] {
+  const names = tools.map(({ name }) => nameFor(server, name));
+  const mend = `It has: ${clip(names.join(", "), 1000)}.`;
+  return [...(PICKED.get(server) ?? [])]
+    .filter((pattern) => pattern !== "*" && !names.some((name) => matches(pattern, name)))
+    .map((pattern) => ({ status: "fault", detail: `It has no tool "${pattern}", which a loop uses.`, mend }));
+}
+
 /** One server, or some of its tools, as an agent draws on it. */
 export class ServerSupply implements Supply<Seen> {
   readonly key: string;
@@ -81,6 +92,7 @@ export class ServerSupply implements Supply<Seen> {
     this.origin = JSON.stringify(server.address);
     this.#server = server;
     this.#patterns = patterns;
+    PICKED.set(server, new Set([...(PICKED.get(server) ?? []), ...patterns]));
   }
 
   #chosen({ tools }: Listing): Listed[] {
@@ -132,6 +144,7 @@ export class ServerSupply implements Supply<Seen> {
           detail: `It offers ${effects.length} tools${counts.length > 0 ? ": " : ""}${counts.join(", ")}.`,
         },
         ...this.#warnings(listing).map((detail): Diagnosis => ({ check, status: "warning", detail })),
+        ...unknownPicks(this.#server, listing).map((fault) => ({ check, ...fault })),
       ];
     } catch (error) {
       const mend =

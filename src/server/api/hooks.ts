@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isHook } from "../../sources/webhook.js";
+import { isWebhook } from "../../sources/webhook.js";
 import { bytesOf } from "../body.js";
 import { refusal } from "../refusal.js";
 import { route } from "./route.js";
@@ -27,7 +27,8 @@ const receive = route({
     const body = await bytesOf(request, parts.limits.bodyBytes);
     const feeding = parts.loops.get(param("loop"))?.sources.named(param("source"));
     const source = feeding?.source;
-    const message = feeding && source && isHook(source) && source.verified(request.headers, body, feeding.inlet.now());
+    const message =
+      feeding && source && isWebhook(source) && source.verified(request.headers, body, feeding.inlet.now());
     if (!message) throw refusal("UNAUTHENTICATED", "The signature is missing, wrong or too old for this address.");
     if ((await feeding.room()) <= 0)
       throw refusal("BACKLOG_FULL", "Too many runs are waiting for a worker. Send it again later.");

@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import type { z } from "zod";
 import { jsonSchemaOf } from "../../runtime/schema.js";
 import { inLanguage, type Language } from "../../runtime/wording.js";
-import { JSON_EXTENSIONS } from "../../sources/json-items.js";
+import { extensionsOf } from "../../sources/items.js";
 import { headingsOf } from "../../sources/views.js";
 import { loopNamed } from "../parts.js";
 import { refusal } from "../refusal.js";
@@ -17,13 +17,13 @@ import * as shapes from "./shapes.js";
 const LISTED_FILES = 500;
 
 function described({ name, prepared, report, sources }: ServedLoop, lang: Language): z.output<typeof shapes.Loop> {
-  const { description = prepared.task.description, read, take, extensions } = prepared.recipe;
+  const { description = prepared.task.description, take } = prepared.recipe;
   const { at = 0, totals = [], notes = [], errors = [] } = report ?? {};
   return {
     name,
     description: description && inLanguage(description, lang),
     takesFiles: take === undefined,
-    extensions: extensions ? [...extensions] : read ? undefined : JSON_EXTENSIONS,
+    extensions: extensionsOf(prepared)?.slice(),
     input: jsonSchemaOf(prepared.task.input),
     columns: headingsOf(prepared, lang),
     sources: sources.states().map(({ taken: _taken, ...state }) => state),

@@ -21,9 +21,9 @@ const figuresOf = (rows: readonly Trend[], name: string): Omit<Trend, "task">[] 
 
 async function overviewOf(
   { runtime, loops }: Parts,
-  query: { step: string; intervals: number; offset: number },
+  query: { step: string; intervals: number; utcOffset: number },
 ): Promise<z.output<typeof shapes.Overview>> {
-  const [stepMs, offsetMs] = [positiveMs(query.step, "step"), query.offset * 60_000];
+  const [stepMs, offsetMs] = [positiveMs(query.step, "step"), query.utcOffset * 60_000];
   const until = (Math.floor((Date.now() + offsetMs) / stepMs) + 1) * stepMs - offsetMs;
   const since = until - query.intervals * stepMs;
   const [intervals, totals, stats, requests] = await Promise.all([
@@ -53,7 +53,7 @@ const overview = route({
   query: z.strictObject({
     step: z.string().default("1h").describe("The length of an interval, such as `5m` or `1d`."),
     intervals: limit(24, 400),
-    offset: z.coerce
+    utcOffset: z.coerce
       .number<string>()
       .int()
       .min(-840)

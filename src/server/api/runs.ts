@@ -76,13 +76,13 @@ const changes = route({
   },
 });
 
-const way = route({
-  name: "getWay",
+const graph = route({
+  name: "getRunGraph",
   method: "get",
   path: "/api/runs/{run}/graph",
   role: "viewer",
   summary: "The shape of a run's task, and the way that the run took through it.",
-  reply: shapes.Way,
+  reply: shapes.RunGraph,
   async answer(call) {
     const { runtime, loops } = call.parts;
     const run = await runNamed(call, call.param("run"));
@@ -160,7 +160,7 @@ export const RUN_ROUTES = [
   list,
   read,
   changes,
-  way,
+  graph,
   output,
   exported,
   signal,

@@ -7,7 +7,7 @@ import { ROLES } from "../roles.js";
 const named = <Shape extends z.ZodType>(id: string, shape: Shape): Shape => shape.meta({ id });
 const time = z.number().describe("Milliseconds since 1970.");
 const json = z.unknown();
-const Spent = named("Spent", z.object({ turns: z.number(), tokens: z.number(), usd: z.number() }));
+const Usage = named("Usage", z.object({ turns: z.number(), tokens: z.number(), usd: z.number() }));
 const next = z.string().nullable().describe("What to give as `after` for the next page, or null on the last.");
 
 export const Failure = named("Failure", z.object({ error: z.object({ code: z.string(), message: z.string() }) }));
@@ -17,7 +17,8 @@ export const Me = named("Me", z.object({ name: z.string(), role: z.enum(ROLES) }
 const Labelled = z.object({ label: z.string(), value: z.string() });
 const title = z.string();
 
-const Panel = named(
+/** @public The console names it. */
+export const Panel = named(
   "Panel",
   z
     .discriminatedUnion("kind", [
@@ -46,11 +47,13 @@ const Panel = named(
     .describe("A recipe's view, filled in and worded. All of it is plain text. `more` counts what was left out."),
 );
 
-const Output = named("Output", z.object({ name: z.string(), label: z.string().optional() }));
+/** @public The console names it. */
+export const Output = named("Output", z.object({ name: z.string(), label: z.string().optional() }));
 
 export const LoopFile = named("LoopFile", z.object({ name: z.string(), bytes: z.number(), modifiedAt: time }));
 
-const SourceState = named(
+/** @public The console names it. */
+export const SourceState = named(
   "SourceState",
   z.object({
     name: z.string(),
@@ -93,7 +96,7 @@ export const Run = named(
     undone: z.array(z.string()).nullable(),
     pruned: z.boolean(),
     rounds: z.number(),
-    usage: Spent,
+    usage: Usage,
     wakeAt: time.nullable(),
     createdAt: time,
     updatedAt: time,
@@ -124,7 +127,8 @@ export const Request = named(
   }),
 );
 
-const FieldHint = z.object({
+/** @public The console names it. */
+export const FieldHint = z.object({
   label: z.string(),
   description: z.string().optional(),
   format: z.enum(["text", "money"]).optional().describe("`money` is an integer in hundredths."),
@@ -154,7 +158,8 @@ export const RunDetail = named(
   }),
 );
 
-const Event = named(
+/** @public The console names it. */
+export const Event = named(
   "Event",
   z.looseObject({
     seq: z.number(),
@@ -168,7 +173,8 @@ const Event = named(
 
 const Difference = z.object({ path: z.string(), before: json.optional(), after: json.optional() });
 
-const Change = named(
+/** @public The console names it. */
+export const Change = named(
   "Change",
   z.object({
     id: z.string(),
@@ -181,7 +187,8 @@ const Change = named(
   }),
 );
 
-const Outline = named(
+/** @public The console names it. */
+export const Outline = named(
   "Outline",
   z.object({
     start: z.array(z.string()),
@@ -200,8 +207,8 @@ const Outline = named(
   }),
 );
 
-export const Way = named(
-  "Way",
+export const RunGraph = named(
+  "RunGraph",
   z.object({
     outline: Outline.nullable().describe("Null for a task in plain code, or one that this server does not have."),
     visits: z.array(
@@ -238,7 +245,8 @@ export const Taken = named(
   }),
 );
 
-const DeadLetter = named(
+/** @public The console names it. */
+export const DeadLetter = named(
   "DeadLetter",
   z.object({
     id: z.string(),
@@ -255,7 +263,7 @@ const DeadLetter = named(
 const figures = {
   started: z.number(),
   escalated: z.number().describe("Of those started."),
-  usage: Spent.describe("Of those started."),
+  usage: Usage.describe("Of those started."),
   ended: z.number(),
   done: z.number().describe("Of those ended."),
   rounds: z.number().describe("The sum over those ended."),

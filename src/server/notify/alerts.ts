@@ -7,7 +7,7 @@ import { summaryOf } from "../../supervisor/wording.js";
 import type { DoorTelemetry } from "../../telemetry/telemetry.js";
 import type { Variables } from "./formats.js";
 import type { Hook } from "./hook.js";
-import { inertFor, MAX_QUOTED, messageOf, QUOTED } from "./message.js";
+import { inertFor, MAX_QUOTED, messageWith, QUOTED } from "./message.js";
 import { type Pace, sendOnce } from "./sending.js";
 
 interface Place extends Pace {
@@ -61,7 +61,7 @@ export async function alertOnce(runtime: Runtime, hook: Hook, telemetry: DoorTel
     return;
   }
   const news = decisionsIn(event).filter(isNews);
-  if (!(await sendOnce(hook, messageOf(hook, variablesOf(hook, news)), { place, version, keep }, telemetry))) return;
+  if (!(await sendOnce(hook, messageWith(hook, variablesOf(hook, news)), { place, version, keep }, telemetry))) return;
   await keep({ ...place, seq: event.seq, notBefore: Date.now() + 1000, failures: 0 }, version + 1);
   telemetry.log.info({ incident: news[0]?.incident }, "notice sent");
 }

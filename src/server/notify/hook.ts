@@ -10,7 +10,7 @@ export interface NotifyOptions {
   /** Where people reach the console. Links begin with it. */
   publicUrl: string;
   /** Decides the default body, the escaping, and how the answer is read. Default: `"json"`. */
-  format?: keyof typeof FORMATS;
+  format?: "json" | "slack" | "feishu";
   headers?: Record<string, string>;
   /** Feishu's signing secret. */
   secret?: string;

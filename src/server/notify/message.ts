@@ -69,12 +69,12 @@ function filled(template: Json, variables: Variables): Json {
   return Object.fromEntries(Object.entries(template).map(([key, value]) => [key, filled(value, variables)]));
 }
 
-export function messageOf(hook: Hook, variables: Variables): JsonObject {
+export function messageWith(hook: Hook, variables: Variables): JsonObject {
   const signature = hook.secret === undefined ? {} : hook.format.sign?.(hook.secret, Date.now());
   return { ...(filled(hook.body, variables) as JsonObject), ...signature };
 }
 
 /** The message about `count` requests, of which the most pressing are quoted. */
 export function messageAbout(hook: Hook, quoted: readonly Quoted[], count: number): JsonObject {
-  return messageOf(hook, variablesOf(hook, quoted, count));
+  return messageWith(hook, variablesOf(hook, quoted, count));
 }

@@ -1,6 +1,7 @@
 import { backoffMs, retryAfterMs } from "../../harness/retry.js";
 import { codeOf, LoopwrightError } from "../../journal/errors.js";
 import type { JsonObject } from "../../journal/json.js";
+import { readUpTo } from "../../sources/http.js";
 import type { DoorTelemetry } from "../../telemetry/telemetry.js";
 import type { Hook } from "./hook.js";
 
@@ -22,16 +23,6 @@ const TIMEOUT_MS = 10_000;
 const LEASE_MS = 3 * TIMEOUT_MS;
 const RETRY = { attempts: Number.POSITIVE_INFINITY, delayMs: 1000, maxDelayMs: 5 * MINUTE };
 
-/** The start of an answer, however long it is. */
-async function startOf(response: Response): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of response.body ?? []) {
-    bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > 4096) break;
-  }
-  return bytes.toString();
-}
-
 /** Gives what went wrong, if anything did, in words that hold neither the URL nor what was sent. */
 async function post(hook: Hook, message: JsonObject): Promise<{ error: Error; pauseMs?: number } | undefined> {
   const failure = (why: string): Error => new LoopwrightError("WEBHOOK_FAILED", `${new URL(hook.url).host}: ${why}`);
@@ -44,7 +35,7 @@ async function post(hook: Hook, message: JsonObject): Promise<{ error: Error; pa
       redirect: "manual",
       signal,
     });
-    const answer = await startOf(response);
+    const answer = (await readUpTo(response, 4096)).bytes.toString();
     // Slack names its errors with one word, such as `channel_is_archived`.
     const why = response.ok
       ? format.refusal?.(answer)

@@ -1,5 +1,5 @@
 import { messageOf } from "../../journal/errors.js";
-import { isObject } from "../../journal/json.js";
+import { isObject, type Json } from "../../journal/json.js";
 import { checkShape, shownNumber, type Table, type TableRow, unreadable } from "./table.js";
 
 export interface JsonRecord {
@@ -32,8 +32,8 @@ export function parseExactly(text: string): unknown {
 }
 
 /** Parses JSON as it is, but gives a whole number that a float would change as text. */
-export function parseKeepingLongIds(text: string): unknown {
-  const value: unknown = JSON.parse(text);
+export function parseKeepingLongIds(text: string): Json {
+  const value: Json = JSON.parse(text);
   const isLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
   if (!/\d{16}/.test(text)) return value;
   return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token)));

@@ -1,26 +1,17 @@
 import { misuse, shown } from "../../runtime/definition.js";
 import { inLanguage, isWording } from "../../runtime/wording.js";
+import { valueAt } from "../value-at.js";
+import { within } from "../within.js";
 import { isFileName } from "./check.js";
 import type { RunOutput } from "./declared.js";
 import { MOST, type ShownOutput, type Subject } from "./shown.js";
-import { valueAt } from "./values.js";
 
 const HOOK_MS = 5000;
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 async function fromHook({ runtime, prepared, run, input, lang }: Subject): Promise<readonly RunOutput[]> {
-  if (!prepared?.recipe.outputs) return [];
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(misuse(`The outputs of "${run.task}" took over ${HOOK_MS} ms to list.`)), HOOK_MS);
-  });
-  try {
-    return [
-      ...((await Promise.race([prepared.recipe.outputs({ runtime, run, input, lang }, prepared.setup), late])) ?? []),
-    ];
-  } finally {
-    clearTimeout(timer);
-  }
+  const list = () => prepared?.recipe.outputs?.({ runtime, run, input, lang }, prepared.setup);
+  return [...((await within(HOOK_MS, `The outputs hook of "${run.task}"`, list)) ?? [])];
 }
 
 function fromViews({ prepared, run: { result }, input }: Subject): RunOutput[] {

@@ -1,9 +1,10 @@
 import type { Request } from "../../runtime/views.js";
 import type { Language } from "../../runtime/wording.js";
+import { valueAt } from "../value-at.js";
 import { fieldsBody, plainPanels } from "./bodies.js";
 import type { ViewHint } from "./declared.js";
 import type { ShownPanel } from "./shown.js";
-import { valueAt, written } from "./values.js";
+import { written } from "./values.js";
 
 const WORDS = {
   call: { en: "The call", zh: "这次调用" },

@@ -1,12 +1,13 @@
 import { messageOf } from "../../journal/errors.js";
 import type { Request } from "../../runtime/views.js";
 import { inLanguage } from "../../runtime/wording.js";
+import { valueAt } from "../value-at.js";
 import { fieldsBody, plainPanels, tableBody, textBody } from "./bodies.js";
 import type { ViewField, ViewPanel, ViewPlace } from "./declared.js";
 import { ownRequest } from "./own-requests.js";
 import { redlineOfFile, redlineOfTexts } from "./redline.js";
 import { MOST, type PanelBody, type ShownOutput, type ShownPanel, type Subject } from "./shown.js";
-import { type Roots, valueAt, written } from "./values.js";
+import { type Roots, written } from "./values.js";
 
 const WORDS = {
   data: { en: "Details", zh: "详情" },

@@ -1,5 +1,6 @@
 import { isObject } from "../../journal/json.js";
 import { inLanguage, isWording, type Language, type Wording } from "../../runtime/wording.js";
+import { valueAt } from "../value-at.js";
 import { CURRENCY_CODE } from "./check.js";
 import type { ViewField } from "./declared.js";
 
@@ -12,15 +13,6 @@ export interface Roots {
 
 const BOOLEANS = { true: { en: "yes", zh: "是" }, false: { en: "no", zh: "否" } };
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::[\d.]+)?(Z|[+-]\d\d:?\d\d)?)?$/;
-
-function stepInto(value: unknown, key: string): unknown {
-  if (Array.isArray(value)) return /^\d+$/.test(key) ? value[Number(key)] : value.map((item) => stepInto(item, key));
-  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-}
-
-export function valueAt(value: unknown, path: string): unknown {
-  return path.split(".").reduce(stepInto, value);
-}
 
 export function clipped(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, "")}…`;
