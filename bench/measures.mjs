@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { open, task, tool } from "../dist/index.js";
-import { Meter } from "../dist/supervisor.js";
+import { Meter } from "../dist/supervisor/measures/meter.js";
 
 const [RUNS, url] = [Number(process.argv[2] ?? 20_000), process.argv[3]];
 const [BATCH, WINDOW_RUNS, LOOKS] = [500, 500, 200];

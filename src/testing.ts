@@ -1,5 +1,6 @@
 import type { RunFile } from "./evals/replay/file.js";
-import type { Replayable, Replayed, ReplayOptions } from "./evals/replay/replay.js";
+import type { TaskOrRecipe } from "./evals/task-or-recipe.js";
+import type { Replayed, ReplayOptions } from "./evals/replay/replay.js";
 import { LoopwrightError } from "./journal/errors.js";
 
 export { type TestClock, testClock } from "./testing/clock.js";
@@ -11,7 +12,7 @@ export {
   scriptedModel,
 } from "./testing/scripted-model.js";
 /** Replays an exported run against today's code, and throws `REPLAY_DIFFERS` with the first difference. */
-export async function assertReplays(loop: Replayable, file: RunFile, options?: ReplayOptions): Promise<Replayed> {
+export async function assertReplays(loop: TaskOrRecipe, file: RunFile, options?: ReplayOptions): Promise<Replayed> {
   const replayed = await (await import("./evals/replay/replay.js")).replay(loop, file, options);
   if (!replayed.difference) return replayed;
   throw new LoopwrightError("REPLAY_DIFFERS", replayed.message, { step: replayed.difference.step });

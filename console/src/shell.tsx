@@ -4,10 +4,9 @@ import { type Address, linkTo, useAddress } from "./address.js";
 import { AlertsPage, useAlerts } from "./alerts/alerts-page.js";
 import { useWaiting } from "./api/queries.js";
 import { Holder, token } from "./api/session.js";
-
 import { InboxPage } from "./inbox/inbox-page.js";
 import mark from "./mark.svg";
-import { DeadLettersPage, useDeadLetterCount } from "./overview/dead-letters.js";
+import { DeadLettersPage, useDeadLetterCount } from "./dead-letters/dead-letters-page.js";
 import { Boundary, Empty, Loading, useTitle } from "./parts/states.js";
 import { Preferences } from "./preferences.js";
 import { RunPage } from "./run/run-page.js";
@@ -60,7 +59,7 @@ function Bar({ page }: { page: string }) {
         ))}
       </nav>
       <span className="holder">
-        <b>{me.name}</b> {words.role[me.role]}
+        <b>{me.name}</b> {me.name !== words.role[me.role] && words.role[me.role]}
       </span>
       <Preferences />
       <button

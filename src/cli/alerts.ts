@@ -1,5 +1,5 @@
 import type { Runtime } from "../runtime/runtime.js";
-import { type Decided, decisions, isSupervised, alerts as openAlerts } from "../supervisor/history.js";
+import { type Decision, decisions, isSupervised, alerts as openAlerts } from "../supervisor/history.js";
 import type { Config } from "./config.js";
 import { oneLine, print, printJson, quoted, table, timeOf } from "./terminal.js";
 import { countIn, EXIT } from "./usage.js";
@@ -23,13 +23,13 @@ const WORDS = {
   },
 };
 
-const numbered = ({ incident }: Decided): string => (incident === null ? "" : `#${incident}`);
+const numbered = ({ incident }: Decision): string => (incident === null ? "" : `#${incident}`);
 
 /** A decision as `run --watch` tells of it. */
-export const decisionLine = (decision: Decided, { lang }: Config): string =>
+export const decisionLine = (decision: Decision, { lang }: Config): string =>
   oneLine(`[${`${WORDS[lang].actions[decision.action]} ${numbered(decision)}`.trim()}] ${decision.summary}`);
 
-function describeAlert(alert: Decided, { lang }: Config): string {
+function describeAlert(alert: Decision, { lang }: Config): string {
   const { failures } = alert.evidence;
   const rows = table(failures.map(({ at, run, step, code }) => ["  ", timeOf(at), run, step, code]));
   const hint = failures[0] && `    ${oneLine(WORDS[lang].look(quoted(failures[0].run)))}`;

@@ -4,7 +4,7 @@ import type { Stats } from "../runtime/views.js";
 import { goalsOf } from "../sources/goals.js";
 import type { AnyRecipe } from "../sources/recipe.js";
 import { suggestBudgets } from "../supervisor/measures/budgets.js";
-import { Meter } from "../supervisor/measures/meter.js";
+import { measures as measured } from "../supervisor/measures/measures.js";
 import { SUBJECT_KINDS, type SubjectKind } from "../supervisor/measures/shapes.js";
 import type { Config } from "./config.js";
 import { goalsIn } from "./goals.js";
@@ -66,12 +66,10 @@ async function measures(runtime: Runtime, config: Config, flags: StatsFlags, rec
   const goals = goalsOf(recipe ? [recipe] : [], await goalsIn(config));
   for (const task of config.quiet ? [] : Object.keys(goals))
     if ((await runtime.runs({ task, limit: 1 })).length === 0) warn(oneLine(words.noSuchLoop(task)));
-  const meter = new Meter(runtime, { keep: window, only, goals });
-  await meter.refresh();
-  const rows = kinds.flatMap((kind) => meter.measures({ kind, loop: only }));
-  const loads = kinds.includes("loop") ? await meter.load() : [];
+  const { since, until, measures: all, load } = await measured(runtime, { window, loop: only, goals });
+  const rows = kinds.flatMap((kind) => all.filter((row) => row.kind === kind));
+  const loads = kinds.includes("loop") ? load : [];
   if (config.json) {
-    const { since, now: until } = meter;
     for (const row of rows) printJson({ ...row, since, until });
     for (const load of loads) printJson({ kind: "load", ...load });
   } else {

@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
+import { isObject } from "../journal/json.js";
 import { fileProblem } from "../sources/intake.js";
 import { decodeText } from "../sources/tables/decode.js";
 import { unreadable } from "../sources/tables/table.js";
 import type { Baseline } from "./compare.js";
 
+/** The format of the files that this code writes. */
 const FORMAT = 1;
+const MAKE_ONE = "Make one with --save.";
 const amount = z.number().min(0);
 const Figures = z
   .object({
@@ -17,13 +20,13 @@ const Figures = z
     tokens: amount,
     usd: amount,
     ms: amount,
+    judged: z.literal(true).optional(),
   })
   .refine(({ passed, scored }) => passed <= scored, "passed is above scored");
 const Saved = z.object({
-  baseline: z.literal(FORMAT),
   loop: z.string(),
   trials: z.int().min(1).max(100),
-  cases: z.array(Figures),
+  cases: z.array(Figures).refine((all) => new Set(all.map(({ id }) => id)).size === all.length, "an id occurs twice"),
 });
 
 /** One case to a line, so that a diff shows which changed. It holds counts and ids, and nothing that a loop wrote. */
@@ -33,17 +36,23 @@ export function baselineText({ loop, trials, cases }: Baseline): string {
   const lines = cases.map(
     (each) => `  ${JSON.stringify(Figures.parse({ ...each, ms: Math.round(each.ms) }), rounded)}`,
   );
-  return `${JSON.stringify({ baseline: FORMAT, loop, trials }).slice(0, -1)},"cases":[\n${lines.join(",\n")}\n]}\n`;
+  return `${JSON.stringify({ loopwright: "baseline", format: FORMAT, loop, trials }).slice(0, -1)},"cases":[\n${lines.join(",\n")}\n]}\n`;
 }
 
+/** Reads a file that holds a `baselineText`. It throws `UNREADABLE_INPUT` with the cause. */
 export function readBaseline(file: string): Baseline {
-  let problem: string;
+  const refuse = (why: string): never => {
+    throw unreadable(`${file}: ${why}`);
+  };
+  let value: unknown;
   try {
-    const { data, error } = Saved.safeParse(JSON.parse(decodeText(readFileSync(file))));
-    if (data) return data;
-    problem = `It is not a baseline that this version saved (${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}).`;
+    value = JSON.parse(decodeText(readFileSync(file)));
   } catch (error) {
-    problem = error instanceof SyntaxError ? "It is not valid JSON." : fileProblem(file, error).message;
+    refuse(`${error instanceof SyntaxError ? "It is not valid JSON." : fileProblem(file, error).message} ${MAKE_ONE}`);
   }
-  throw unreadable(`${file}: ${problem} Make one with --save.`);
+  if (!isObject(value) || value.loopwright !== "baseline") return refuse(`It is not a baseline. ${MAKE_ONE}`);
+  if (typeof value.format === "number" && value.format > FORMAT)
+    refuse(`It has format ${value.format}, and this version reads format ${FORMAT}. Upgrade Loopwright.`);
+  const { data, error } = Saved.safeParse(value);
+  return data ?? refuse(`It is damaged at ${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}. ${MAKE_ONE}`);
 }

@@ -11,7 +11,7 @@ export interface Baseline {
 }
 
 /** A figure under both configurations, and the change with its interval. */
-interface Shift extends Estimate {
+export interface Shift extends Estimate {
   before: number;
   after: number;
 }
@@ -65,8 +65,8 @@ export function compare(before: Baseline, after: Baseline): Comparison {
   const worse = pairs
     .filter((pair) => gapOf(pair) < 0)
     .map(({ was, now, ...pair }) => {
-      // With no model in either, there is no luck for a total loss to be put down to.
-      const isCertain = was.tokens + now.tokens === 0 && gapOf(pair) === -1;
+      // With no model in either, nor a judge to fail it, there is no luck for a total loss to be put down to.
+      const isCertain = was.tokens + now.tokens === 0 && !now.judged && gapOf(pair) === -1;
       return { ...pair, broken: isCertain || dropP([pair]) <= LEVEL / unsteady };
     });
   const chance = dropP(pairs);

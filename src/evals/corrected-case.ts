@@ -3,6 +3,8 @@ import { canonical, isObject, type Json, type JsonObject } from "../journal/json
 import type { Grant } from "../runtime/answers.js";
 import type { Duration } from "../runtime/definition.js";
 import type { StandIn } from "../runtime/environment.js";
+import { DAILY_SPEND } from "../runtime/ledger.js";
+import { PAUSED, SWITCHED_OFF } from "../runtime/parking.js";
 import type { Run } from "../runtime/views.js";
 import type { Case, Expectation, Move } from "./case.js";
 import { fits } from "./match.js";
@@ -16,10 +18,12 @@ const MECHANICAL = [
   "server_unavailable",
   "changed_code",
   "crashing",
-  "daily_spend",
+  DAILY_SPEND,
   "in_doubt",
   "undo_failed",
 ];
+/** Nor does anything hold a trial back like this. */
+const HELD = [PAUSED, SWITCHED_OFF, DAILY_SPEND];
 /** A larger number is most likely a time. */
 const TIMESTAMP = 1e12;
 const LONGEST_NAME = 64;
@@ -73,7 +77,7 @@ export class CorrectedCase {
         this.#told.push(this.#input);
         break;
       case "run.suspended":
-        this.#wakeAt = event.wakeAt;
+        this.#wakeAt = HELD.includes(event.wakeFor ?? event.reason) ? undefined : event.wakeAt;
         break;
       case "run.resumed":
         this.#wakeAt = undefined;

@@ -8,7 +8,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { bytesOf, type Case, type Content } from "./case.js";
 import { CorrectedCase } from "./corrected-case.js";
 import { recallSecrets } from "./replay/export.js";
-import { StandIns } from "./replay/stand-ins.js";
+import { Pseudonyms } from "./replay/pseudonyms.js";
 
 export interface CorrectionsQuery {
   task: string;
@@ -45,7 +45,7 @@ async function masked(
   runtime: Runtime,
   found: Case,
   events: readonly JournalEvent[],
-  standIns: StandIns,
+  pseudonyms: Pseudonyms,
   unmaskedFiles: boolean,
 ): Promise<Case | undefined> {
   const env = runtime[ENVIRONMENT];
@@ -58,11 +58,11 @@ async function masked(
   const whole = env.vault.blank(plain(rest, "The case") as Json);
   for (const event of events) {
     const said = event.type === "request.answered" ? { note: event.note ?? null } : null;
-    standIns.study(env.vault.scrub([event.payload ?? null, said]));
+    pseudonyms.study(env.vault.scrub([event.payload ?? null, said]));
   }
-  const stored = standIns.mask(texts).map((text, place) => (text === null ? (contents[place] as Content) : { text }));
+  const stored = pseudonyms.mask(texts).map((text, place) => (text === null ? (contents[place] as Content) : { text }));
   const renamed = new Map([...files.keys()].map((hash, place) => [hash, sha256(bytesOf(stored[place] as Content))]));
-  const { id, ...body } = mapStrings(standIns.mask(whole), (text) => renamed.get(text) ?? text) as unknown as Case;
+  const { id, ...body } = mapStrings(pseudonyms.mask(whole), (text) => renamed.get(text) ?? text) as unknown as Case;
   return { id, note, now, ...body, ...(stored.length > 0 ? { stored } : {}) };
 }
 
@@ -83,10 +83,10 @@ export async function* corrections(runtime: Runtime, query: CorrectionsQuery): A
       const events = await runtime.events(run.id);
       const found = new CorrectedCase(run, events).case;
       if (!found) continue;
-      const standIns = new StandIns(PERSONAL_KINDS, [hide].flat());
-      const safe = await masked(runtime, found, events, standIns, unmaskedFiles);
+      const pseudonyms = new Pseudonyms(PERSONAL_KINDS, [hide].flat());
+      const safe = await masked(runtime, found, events, pseudonyms, unmaskedFiles);
       held.push(safe ? { run: run.id, case: safe } : { run: run.id, skipped: "binary_file" });
-      unseen = unseen.filter((field) => standIns.unseen.includes(field));
+      unseen = unseen.filter((field) => pseudonyms.unseen.includes(field));
       if (unseen.length === 0) yield* held.splice(0);
     }
     [after, isLast] = [page.at(-1)?.id, page.length < PAGE];

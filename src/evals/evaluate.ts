@@ -2,8 +2,6 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { chainOf, type LanguageModel, type Model, toModel } from "../harness/model.js";
 import type { Caps } from "../runtime/caps.js";
-import type { AnyTask, Task } from "../runtime/context.js";
-import { isTask } from "../runtime/ctx.js";
 import {
   checkFunction,
   checkKeys,
@@ -15,7 +13,7 @@ import {
 } from "../runtime/definition.js";
 import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
-import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import { type TaskOrRecipe, toRecipe } from "./task-or-recipe.js";
 import { setUp } from "../sources/setup.js";
 import { unreadable } from "../sources/tables/table.js";
 import type { Case } from "./case.js";
@@ -166,13 +164,12 @@ export async function evaluateAll(
  * no effect happens and nothing is kept. Models and tools that only read are really called.
  */
 export async function evaluate(
-  loop: AnyTask | { kind: "recipe" },
+  loop: TaskOrRecipe,
   cases: string | readonly (Omit<Case, "id"> & { id?: string })[],
   options: EvalOptions = {},
 ): Promise<Evaluation> {
   checkKeys(options, [...TRIAL_KEYS, ...LOOP_KEYS], "evaluate");
-  if (!isRecipe(loop) && !isTask(loop)) throw misuse("evaluate needs a task or a recipe.");
-  const tried: AnyRecipe = isRecipe(loop) ? loop : recipe<unknown, string, unknown>({ task: loop as Task });
+  const tried = toRecipe(loop, "evaluate");
   const { maxRounds = 3, lang = "en", options: own = {}, role, environment, permissions, secrets } = options;
   checkKeys(own, Object.keys(tried.options ?? {}), tried.name);
   const model = options.model && toModel(options.model);

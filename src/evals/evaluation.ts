@@ -1,6 +1,6 @@
 import type { Problem } from "../sources/recipe.js";
 import { allPass, type Estimate, mean, meanOf, percentile, shareOf, sum } from "./intervals.js";
-import type { Fault, Seen, Trouble } from "./scoring.js";
+import type { Fault, TrialResult, Trouble } from "./scoring.js";
 import type { Entry } from "./set.js";
 import type { Trial } from "./trial.js";
 
@@ -15,11 +15,13 @@ export interface CaseFigures {
   tokens: number;
   usd: number;
   ms: number;
+  /** A judge had a say in it. */
+  judged?: true;
 }
 
 export interface CaseResult extends CaseFigures {
   /** Each different way in which it failed, the most frequent first. */
-  failures: { times: number; faults: Fault[]; ended: Pick<Seen, "status" | "reason" | "detail"> }[];
+  failures: { times: number; faults: Fault[]; ended: Pick<TrialResult, "status" | "reason" | "detail"> }[];
   unscored: (Trouble & { times: number })[];
 }
 
@@ -65,12 +67,12 @@ function counted<Item extends object>(
   return [...found.values()].sort((a, b) => b.times - a.times);
 }
 
-const scoredIn = (trials: readonly Trial[]): Seen[] =>
+const scoredIn = (trials: readonly Trial[]): TrialResult[] =>
   trials.flatMap(({ outcome, seen }) => (outcome !== "unscored" && seen ? [seen] : []));
 
 function resultOf({ case: { id }, hash }: Entry, trials: readonly Trial[]): CaseResult {
   const scored = scoredIn(trials);
-  const average = (of: (seen: Seen) => number): number => (scored.length === 0 ? 0 : mean(scored.map(of)));
+  const average = (of: (seen: TrialResult) => number): number => (scored.length === 0 ? 0 : mean(scored.map(of)));
   const failures = trials.flatMap(({ outcome, faults, seen }) =>
     outcome === "fail" && seen
       ? [{ faults, ended: { status: seen.status, reason: seen.reason, detail: seen.detail } }]
@@ -85,6 +87,7 @@ function resultOf({ case: { id }, hash }: Entry, trials: readonly Trial[]): Case
     tokens: average(({ usage }) => usage.tokens),
     usd: average(({ usage }) => usage.usd),
     ms: average(({ ms }) => ms),
+    ...(trials.some(({ judged }) => judged) && { judged: true }),
     failures: counted(failures, ({ faults }) => faults),
     unscored: counted(
       trials.flatMap(({ trouble }) => trouble ?? []),

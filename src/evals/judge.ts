@@ -3,7 +3,7 @@ import { agent } from "../loop/agent.js";
 import { hasText, shape } from "../loop/shapes.js";
 import type { Task } from "../runtime/context.js";
 import type { Case } from "./case.js";
-import type { Seen } from "./scoring.js";
+import type { TrialResult } from "./scoring.js";
 
 export interface Judgement {
   why: string;
@@ -39,7 +39,7 @@ export function judgeOf(model: Model | LanguageModel, criteria: readonly string[
 }
 
 /** As JSON, so that no text in it can close its own quotation. */
-export function evidenceOf({ input, file }: Case, { status, reason, result, calls, asks }: Seen): string {
+export function evidenceOf({ input, file }: Case, { status, reason, result, calls, asks }: TrialResult): string {
   const given = input ?? (typeof file === "object" && "text" in file ? file.text : undefined);
   return JSON.stringify({ given, status, reason, result, calls, asks });
 }

@@ -8,7 +8,7 @@ import { type Mismatch, mismatches } from "./match.js";
 import type { Ask, ToolUse } from "./witness.js";
 
 /** How a trial ended. `asks`, `calls` and `usage` cover all of its runs, and the rest the one that is scored. */
-export interface Seen {
+export interface TrialResult {
   status: RunStatus;
   reason: string | null;
   detail: string | null;
@@ -21,10 +21,10 @@ export interface Seen {
   ms: number;
 }
 
-type Score = boolean | { pass: boolean; why?: string };
+export type Score = boolean | { pass: boolean; why?: string };
 
 /** Scores one trial. One that throws, or gives anything else, leaves the trial without a score. */
-export type Scorer = (trial: Seen & { case: Case }) => Score | Promise<Score>;
+export type Scorer = (trial: TrialResult & { case: Case }) => Score | Promise<Score>;
 
 /** Why a trial did not pass: what differed from `expect` or the script, or what a scorer or the judge said. */
 export type Fault = Mismatch | { scorer: string; why?: string };
@@ -36,7 +36,7 @@ export interface Trouble {
 }
 
 /** A case that names no ending wants its run done. One that names only what happens on the way does not want it to fail. */
-export function faultsAgainst({ expect = {} }: Case, seen: Seen): Fault[] {
+export function faultsAgainst({ expect = {} }: Case, seen: TrialResult): Fault[] {
   const isOpenEnded = ["asks", "calls"].some((field) => field in expect);
   const implied: Json = "reason" in expect ? {} : { status: isOpenEnded ? { $not: "failed" } : "done" };
   return mismatches({ ...implied, ...expect }, seen as unknown as Json);
@@ -45,7 +45,7 @@ export function faultsAgainst({ expect = {} }: Case, seen: Seen): Fault[] {
 export async function faultsBy(
   scorers: Readonly<Record<string, Scorer>>,
   played: Case,
-  seen: Seen,
+  seen: TrialResult,
 ): Promise<{ faults: Fault[]; trouble?: Trouble }> {
   const faults: Fault[] = [];
   let trouble: Trouble | undefined;

@@ -3,6 +3,7 @@ import { codeOf, LoopwrightError, messageOf } from "../journal/errors.js";
 import type { Json } from "../journal/json.js";
 import { type Clock, systemClock } from "../runtime/clock.js";
 import { toMs } from "../runtime/definition.js";
+import { DAILY_SPEND } from "../runtime/ledger.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Request, Run } from "../runtime/views.js";
 import { type Prepared, startItem, takeFile } from "../sources/intake.js";
@@ -87,7 +88,7 @@ export class Stage {
     while (!signal.aborted) {
       await runtime.drain({ signal });
       const horizon = until ?? clock.now() + SHORT_SLEEP_MS;
-      const timed = (await runtime.runs()).filter(({ wakeAt, reason }) => wakeAt !== null && reason !== "daily_spend");
+      const timed = (await runtime.runs()).filter(({ wakeAt, reason }) => wakeAt !== null && reason !== DAILY_SPEND);
       const times = timed.map(({ wakeAt }) => wakeAt as number).sort((a, b) => a - b);
       const next = times.find((time) => time <= horizon || witness.retries.has(time));
       if (next === undefined || ++this.#timers > MAX_TIMERS) return;

@@ -13,7 +13,7 @@ import { setUp } from "../sources/setup.js";
 import type { Case } from "./case.js";
 import type { Commons } from "./commons.js";
 import { evidenceOf, JUDGE, type Judgement, judgeOf } from "./judge.js";
-import { type Fault, faultsAgainst, faultsBy, type Scorer, type Seen, type Trouble } from "./scoring.js";
+import { type Fault, faultsAgainst, faultsBy, type Scorer, type TrialResult, type Trouble } from "./scoring.js";
 import { invalidCase, Stage, TrialClock } from "./stage.js";
 import { Witness } from "./witness.js";
 
@@ -38,11 +38,12 @@ export interface Trial {
   outcome: "pass" | "fail" | "unscored";
   faults: Fault[];
   trouble?: Trouble;
-  seen?: Seen;
+  seen?: TrialResult;
   /** All that it cost, its judge included. */
   usd: number;
   /** A fallback model answered in it. */
   fellBack: boolean;
+  judged: boolean;
 }
 
 type Scored = Pick<Trial, "faults" | "trouble" | "seen">;
@@ -202,5 +203,6 @@ export async function runTrial(
     });
   const { loop, judge } = playing;
   const outcome = scored.trouble ? "unscored" : scored.faults.length > 0 ? "fail" : "pass";
-  return { outcome, ...scored, usd: loop.usage.usd + judge.usage.usd, fellBack: loop.fellBack || judge.fellBack };
+  const [usd, fellBack] = [loop.usage.usd + judge.usage.usd, loop.fellBack || judge.fellBack];
+  return { outcome, ...scored, usd, fellBack, judged: judge.usage.turns > 0 };
 }

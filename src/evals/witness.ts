@@ -1,8 +1,7 @@
 import { addUsage, NO_USAGE } from "../journal/fold.js";
 import type { Json } from "../journal/json.js";
 import type { Activity } from "../runtime/environment.js";
-import type { Spent } from "../runtime/views.js";
-import { toSpent } from "../runtime/views.js";
+import { type Spent, toSpent } from "../runtime/views.js";
 
 /** Something that a person was asked. */
 export type Ask = { kind: string; reason: string; tool: string | null; summary: string; data: Json };

@@ -1,12 +1,12 @@
 import { messageOf } from "../journal/errors.js";
 import type { Runtime } from "../runtime/runtime.js";
-import { alerts, type Decided } from "../supervisor/history.js";
+import { alerts, type Decision } from "../supervisor/history.js";
 import type { SupervisorRules } from "../supervisor/rules.js";
 import { RULE_NAMES } from "../supervisor/shapes.js";
 import { type SupervisorOptions, supervise } from "../supervisor/supervise.js";
 import type { DoorTelemetry } from "../telemetry/telemetry.js";
 
-const MESSAGES: Record<Decided["action"], string> = {
+const MESSAGES: Record<Decision["action"], string> = {
   alert: "alert raised",
   switch: "supervisor switched",
   probe: "supervisor probes",

@@ -3,14 +3,14 @@ import { SUPERVISOR } from "../journal/summary.js";
 import { decide as answer } from "../runtime/answers.js";
 import type { Environment } from "../runtime/environment.js";
 import type { Language } from "../runtime/wording.js";
-import type { Decision } from "./shapes.js";
+import type { StoredDecision } from "./shapes.js";
 import { reasonFor } from "./wording.js";
 
 const PAGE = 500;
 const MOST_RETRIED = 20_000;
 
 /** Only these are answered. An effect in doubt is not: the person who was asked may be putting it right by hand. */
-async function strandedBy({ store }: Environment, { loops, since }: Decision): Promise<string[]> {
+async function strandedBy({ store }: Environment, { loops, since }: StoredDecision): Promise<string[]> {
   const ids: string[] = [];
   for (const task of loops)
     for (let after: string | undefined, more = true; more && ids.length < MOST_RETRIED; ) {
@@ -22,8 +22,8 @@ async function strandedBy({ store }: Environment, { loops, since }: Decision): P
 }
 
 /** Adds to decisions what only the store knows: who has overridden a switch, and which requests a retry answers. */
-export async function completed(env: Environment, decisions: readonly Decision[]): Promise<Decision[]> {
-  const [switches, whole, taken] = [await env.switches.list(), [] as Decision[], new Set<string>()];
+export async function completed(env: Environment, decisions: readonly StoredDecision[]): Promise<StoredDecision[]> {
+  const [switches, whole, taken] = [await env.switches.list(), [] as StoredDecision[], new Set<string>()];
   for (const decision of decisions) {
     const { action, move } = decision;
     if (action === "retry") {
@@ -42,7 +42,7 @@ function unlessClosed(error: unknown): void {
 }
 
 /** Carries a decision out. Doing so again under the same id changes nothing. */
-export async function carryOut(env: Environment, decision: Decision, id: string, lang: Language): Promise<void> {
+export async function carryOut(env: Environment, decision: StoredDecision, id: string, lang: Language): Promise<void> {
   const { move, requests = [] } = decision;
   // After a long stop, a switch may have lapsed before it was set. The next look sets it anew if it is still wanted.
   if (move && (move.until ?? Number.POSITIVE_INFINITY) > env.clock.now() + 1000) {

@@ -1,8 +1,8 @@
 import { followLoads, limitMoves } from "./concurrency.js";
 import { causeOf, followSigns, type Look } from "./incidents.js";
-import { followOutages, probesOf } from "./outages.js";
+import { followOutages, outageMoves } from "./outages.js";
 import { type Rules, reachOf } from "./rules.js";
-import { type Cause, type Decision, HOUR_MS, keyOf, type Move, type State, type View } from "./shapes.js";
+import { type Cause, type StoredDecision, HOUR_MS, keyOf, type Move, type State, type View } from "./shapes.js";
 
 /** Its switches lapse unless they are renewed, so that none stays set for good once nothing supervises. */
 const LEASE_MS = 30 * 60_000;
@@ -15,12 +15,7 @@ function wantedMoves(look: Look): State["moves"] {
   const wanted: State["moves"] = {};
   const troubles = Object.values(state.troubles);
   const all: [Move, Cause][] = [
-    ...troubles.flatMap(({ outage, ...trouble }) =>
-      (outage?.moves ?? []).map((move): [Move, Cause] => [
-        { ...move, probe: outage && probesOf(rules, outage) },
-        trouble,
-      ]),
-    ),
+    ...troubles.flatMap((trouble) => outageMoves(look, trouble).map((move): [Move, Cause] => [move, trouble])),
     ...troubles.flatMap((trouble) => (trouble.moves ?? []).map((move): [Move, Cause] => [move, trouble])),
     ...limitMoves(look),
   ];
@@ -32,7 +27,7 @@ function wantedMoves(look: Look): State["moves"] {
   return wanted;
 }
 
-function changeTo(move: Move, set: Move | undefined, now: number): Decision["action"] | undefined {
+function changeTo(move: Move, set: Move | undefined, now: number): StoredDecision["action"] | undefined {
   if (set?.to !== move.to) return "switch";
   if (set.probe?.everyMs !== move.probe?.everyMs || set.probe?.count !== move.probe?.count) return "probe";
   const isDue = move.until === undefined ? (set.until ?? 0) - now < LEASE_MS / 3 : move.until !== set.until;
@@ -40,8 +35,8 @@ function changeTo(move: Move, set: Move | undefined, now: number): Decision["act
 }
 
 /** The decisions that take the switches from where it left them to where it would have them. */
-function moveSwitches(look: Look): Decision[] {
-  const [{ view, state }, wanted, decisions] = [look, wantedMoves(look), [] as Decision[]];
+function moveSwitches(look: Look): StoredDecision[] {
+  const [{ view, state }, wanted, decisions] = [look, wantedMoves(look), [] as StoredDecision[]];
   const at = view.now;
   for (const [key, { move, cause }] of Object.entries(state.moves)) {
     if (wanted[key]) continue;
@@ -57,7 +52,7 @@ function moveSwitches(look: Look): Decision[] {
     if (!action) continue;
     const brief = { ...cause, evidence: { ...cause.evidence, failures: [] } };
     state.moves[key] = { move: { ...move, until: move.until ?? at + LEASE_MS }, cause: brief };
-    const decision: Decision = { action, at, ...(action === "switch" ? cause : brief), move: state.moves[key].move };
+    const decision: StoredDecision = { action, at, ...(action === "switch" ? cause : brief), move: state.moves[key].move };
     const isFirst = action === "switch" && cause.incident !== null && !state.acted.includes(cause.incident);
     if (isFirst) state.acted.push(cause.incident as number);
     decisions.push(isFirst ? { ...decision, notable: true } : decision);
@@ -71,7 +66,7 @@ function forget({ view: { now }, rules, state: { past, floors } }: Look): void {
 }
 
 /** What to do, from what is seen and what was done before. It reads no clock and changes nothing that it is given. */
-export function decide(view: View, before: State, rules: Rules): { state: State; decisions: Decision[] } {
+export function decide(view: View, before: State, rules: Rules): { state: State; decisions: StoredDecision[] } {
   const look: Look = { view, rules, state: structuredClone(before), decisions: [] };
   forget(look);
   followOutages(look);
@@ -81,6 +76,6 @@ export function decide(view: View, before: State, rules: Rules): { state: State;
   }
   const [alerts, rest] = [true, false].map((first) =>
     look.decisions.filter(({ action }) => (action === "alert") === first),
-  ) as [Decision[], Decision[]];
+  ) as [StoredDecision[], StoredDecision[]];
   return { state: look.state, decisions: [...alerts, ...moveSwitches(look), ...rest] };
 }

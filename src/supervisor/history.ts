@@ -4,12 +4,22 @@ import { checkKeys, checkOneOf, count } from "../runtime/definition.js";
 import { ENVIRONMENT } from "../runtime/environment.js";
 import type { Runtime } from "../runtime/runtime.js";
 import type { Language } from "../runtime/wording.js";
-import type { Decision } from "./shapes.js";
+import type { ACTIONS, Cause, Move, StoredDecision } from "./shapes.js";
 import { WATCH, type Watched } from "./watch.js";
 import { summaryOf } from "./wording.js";
 
-/** A decision as people read it. */
-export interface Decided extends Omit<Decision, "requests" | "since" | "notable"> {
+/** Something that the supervisor decided, and why. */
+export interface Decision extends Cause {
+  /**
+   * `alert` opens an incident, and `over` closes it. `probe` changes only the pace of a switch's probes. `retry` resumes
+   * the runs that escalated for want of a model.
+   */
+  action: (typeof ACTIONS)[number];
+  at: number;
+  /** With `switch` and `probe`. */
+  move?: Move;
+  /** The person whose own setting of that switch holds. */
+  overriddenBy?: string;
   summary: string;
 }
 
@@ -24,7 +34,7 @@ export interface DecisionQuery {
 
 const PAGE = 200;
 
-export function worded(decision: Decision, lang: Language): Decided {
+export function worded(decision: StoredDecision, lang: Language): Decision {
   const { requests, since: _, notable: __, ...rest } = decision;
   const evidence = requests
     ? { ...rest.evidence, figures: { ...rest.evidence.figures, runs: requests.length } }
@@ -33,7 +43,7 @@ export function worded(decision: Decision, lang: Language): Decided {
 }
 
 /** What an event of the supervisor's run says was decided. Renewals are left out. */
-export function decisionsIn(event: JournalEvent): Decision[] {
+export function decisionsIn(event: JournalEvent): StoredDecision[] {
   if (event.type !== "step.ended" || !event.path.startsWith(WATCH) || event.status !== "done") return [];
   return (event.payload as unknown as Watched).decisions.filter(({ action }) => action !== "renew");
 }
@@ -42,9 +52,9 @@ export function decisionsIn(event: JournalEvent): Decision[] {
 export async function decisions(
   runtime: Runtime,
   query: DecisionQuery = {},
-): Promise<{ decisions: Decided[]; next: number | null }> {
+): Promise<{ decisions: Decision[]; next: number | null }> {
   checkKeys(query, ["after", "limit", "lang"], "A query for decisions");
-  const [{ lang = "en" }, limit, found] = [query, count(query.limit ?? 50, "limit"), [] as Decided[]];
+  const [{ lang = "en" }, limit, found] = [query, count(query.limit ?? 50, "limit"), [] as Decision[]];
   checkOneOf(lang, ["zh", "en"], "lang");
   const last = await lastEventOf(runtime);
   let upTo = query.after === undefined ? last : Math.min(last, count(query.after, "after") - 1);
@@ -64,16 +74,17 @@ export async function lastEventOf(runtime: Runtime): Promise<number> {
 }
 
 /** The alerts of the incidents that are not over, newest first. */
-export async function alerts(runtime: Runtime, options: { lang?: Language } = {}): Promise<Decided[]> {
+export async function alerts(runtime: Runtime, options: { lang?: Language } = {}): Promise<Decision[]> {
   checkKeys(options, ["lang"], "alerts");
   checkOneOf(options.lang ?? "en", ["zh", "en"], "lang");
-  const open = ((await runtime.get(SUPERVISOR))?.result ?? []) as unknown as Decision[];
+  const open = ((await runtime.get(SUPERVISOR))?.result ?? []) as unknown as StoredDecision[];
   return open.toReversed().map((alert) => worded(alert, options.lang ?? "en"));
 }
 
 /** Whether some process seems to be at it. One that was killed is believed for 15 seconds. */
 export async function isSupervised(runtime: Runtime): Promise<boolean> {
   const run = await runtime.get(SUPERVISOR);
-  const isAtWork = run?.status === "running" || (run?.status === "queued" && Date.now() - run.updatedAt < 5000);
+  const now = runtime[ENVIRONMENT].clock.now();
+  const isAtWork = run?.status === "running" || (run?.status === "queued" && now - run.updatedAt < 5000);
   return isAtWork && (await runtime.workers()).some(({ state }) => state === "working");
 }

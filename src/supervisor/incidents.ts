@@ -1,5 +1,5 @@
 import type { Rules } from "./rules.js";
-import { backedOff, type Cause, type Decision, type State, type Trouble, type View } from "./shapes.js";
+import { backedOff, type Cause, type StoredDecision, type State, type Trouble, type View } from "./shapes.js";
 import { type Sign, signsIn } from "./signs.js";
 
 /** One look. Its state is a copy, which the rules change in place. */
@@ -7,7 +7,7 @@ export interface Look {
   view: View;
   rules: Rules;
   state: State;
-  decisions: Decision[];
+  decisions: StoredDecision[];
 }
 
 /** Tools of one system fail within this time of each other. */

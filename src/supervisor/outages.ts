@@ -79,9 +79,17 @@ function widen(look: Look, trouble: Trouble, { moves }: Outage, streak: Streak):
   moves.push(...movesFor(look, streak).filter(isNew));
 }
 
-export function probesOf({ recovery }: Look["rules"], { quick, restMs }: Outage): NonNullable<Move["probe"]> {
+function probesOf({ recovery }: Look["rules"], { quick, restMs }: Outage): NonNullable<Move["probe"]> {
   if (!quick) return { everyMs: restMs, count: 1 };
   return { everyMs: Math.min(QUICK_MS, recovery.probe), count: recovery.successes };
+}
+
+/** A model that shows signs of life is called only by runs that pass the pause, so that must be probed as quickly. */
+export function outageMoves({ rules, state }: Look, { incident, outage }: Trouble): Move[] {
+  if (!outage) return [];
+  const reviving = Object.values(state.troubles).find((each) => each.incident === incident && each.outage?.quick);
+  const paceOf = ({ kind }: Move): Outage => (kind === "intake" && reviving?.outage) || outage;
+  return outage.moves.map((move) => ({ ...move, probe: probesOf(rules, paceOf(move)) }));
 }
 
 /** A probe that fails doubles the rest, and one that succeeds is quickly followed by more. */

@@ -6,7 +6,7 @@ export const RULE_NAMES = [
   "failures",
   "drift",
   "escalations",
-  "objective",
+  "objectives",
   "audit",
   "spend",
   "cheaper",
@@ -15,7 +15,7 @@ export const RULE_NAMES = [
   "rate_limited",
   "backlog",
 ] as const;
-type RuleName = (typeof RULE_NAMES)[number];
+export type RuleName = (typeof RULE_NAMES)[number];
 
 /** What a rule is about. An objective is named within its loop, and `all` has no name. */
 export interface Topic {
@@ -51,11 +51,8 @@ export interface Cause {
   evidence: Evidence;
 }
 
-/**
- * `alert` opens an incident, and `over` closes it. `probe` changes only the pace of a switch's probes, and `renew` only its
- * expiry. `retry` resumes the runs that escalated for want of a model.
- */
-export interface Decision extends Cause {
+/** A decision as the journal has it. A `renew` only puts a switch's expiry off, and is shown nowhere. */
+export interface StoredDecision extends Cause {
   action: (typeof ACTIONS)[number];
   at: number;
   move?: Move;
@@ -150,7 +147,7 @@ export interface State {
   incidents: number;
   troubles: Record<string, Trouble>;
   /** The alert of each open incident. */
-  alerts: Record<number, Decision>;
+  alerts: Record<number, StoredDecision>;
   /** Those in which a switch was set. */
   acted: number[];
   /** Troubles that ended within the hour. */

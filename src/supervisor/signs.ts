@@ -88,7 +88,7 @@ const objectives: Reading = (view, { objectives: rule }) =>
     objectives
       .filter(({ status }) => status === "missed")
       .map(({ name, target, runs, met }) => ({
-        ...about("objective", loop, true, { target, runs, met }),
+        ...about("objectives", loop, true, { target, runs, met }),
         key: `objective ${loop}\n${name}`,
         topic: { kind: "objective", name },
       })),

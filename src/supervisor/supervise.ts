@@ -7,7 +7,7 @@ import type { Runtime } from "../runtime/runtime.js";
 import { createRun } from "../runtime/starting.js";
 import type { Language } from "../runtime/wording.js";
 import type { Goals } from "../sources/goals.js";
-import { type Decided, decisionsIn, worded } from "./history.js";
+import { type Decision, decisionsIn, worded } from "./history.js";
 import { Lookout } from "./lookout.js";
 import { rulesOf, type SupervisorRules } from "./rules.js";
 import { Watch } from "./watch.js";
@@ -17,7 +17,7 @@ export interface SupervisorOptions {
   /** By loop: the objectives that it is held to, with the rewards that they name. */
   goals?: Readonly<Record<string, Goals>>;
   /** Hears of each decision that this process makes, once it is stored. */
-  onDecision?(decision: Decided): void;
+  onDecision?(decision: Decision): void;
   /** Hears of what kept it from looking or acting. It goes on. Default: a warning. */
   onError?(error: unknown): void;
   /** Of the summaries given to `onDecision`, and of the reasons that it leaves on switches. Default: `"en"`. */
@@ -31,8 +31,8 @@ export interface Supervisor {
   close(): Promise<void>;
 }
 
-/** By then a run that is free has been taken up. */
-const TAKEN_UP_MS = 3000;
+/** After so many rests a run that is free has been taken up. They are counted, since a stalled process makes no progress. */
+const [RESTS, REST_MS] = [30, 100];
 const WARN_EVERY_MS = 60_000;
 
 function warn(cause: unknown): void {
@@ -82,10 +82,10 @@ export async function supervise(runtime: Runtime, options: SupervisorOptions = {
   worker.start();
   return {
     async look() {
-      const [looked, began] = [watch.look().then(() => true), performance.now()];
-      while (!worker.stopped && (watch.isLooking || performance.now() - began < TAKEN_UP_MS)) {
+      const looked = watch.look().then(() => true);
+      for (let rests = 0; !worker.stopped && rests < RESTS; rests = watch.isLooking ? 0 : rests + 1) {
         const over = new AbortController();
-        const waited = delay(100, false, { signal: over.signal }).catch(() => false);
+        const waited = delay(REST_MS, false, { signal: over.signal }).catch(() => false);
         if (await Promise.race([looked, waited]).finally(() => over.abort())) return true;
       }
       return false;

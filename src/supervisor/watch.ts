@@ -8,7 +8,7 @@ import { carryOut, completed } from "./actions.js";
 import { decide } from "./decide.js";
 import type { Lookout } from "./lookout.js";
 import type { Rules } from "./rules.js";
-import { type Decision, newState, type State } from "./shapes.js";
+import { type StoredDecision, newState, type State } from "./shapes.js";
 
 /** The input of each lap but the first. */
 interface Lap {
@@ -18,7 +18,7 @@ interface Lap {
 
 /** The result of a step `watch`. */
 export interface Watched {
-  decisions: Decision[];
+  decisions: StoredDecision[];
   state: State;
 }
 
@@ -82,7 +82,9 @@ export class Watch {
     });
   }
 
+  /** On a simulated clock it does nothing, so that what is decided there never depends on real time. */
   stir(): void {
+    if (this.#env.clock.skipTo) return;
     this.#soon ??= setTimeout(() => {
       [this.#soon, this.#isStirred] = [undefined, true];
       this.#wake?.();
@@ -141,10 +143,10 @@ export class Watch {
   }
 
   /** A step that throws would end the run, so this waits for a store that is out of reach, and reports anything else. */
-  async #act(decisions: readonly Decision[], turn: string, signal: AbortSignal): Promise<void> {
+  async #act(decisions: readonly StoredDecision[], turn: string, signal: AbortSignal): Promise<void> {
     for (let index = 0; index < decisions.length && !signal.aborted; ) {
       try {
-        await carryOut(this.#env, decisions[index] as Decision, `${SUPERVISOR}/${turn}/${index}`, this.#lang);
+        await carryOut(this.#env, decisions[index] as StoredDecision, `${SUPERVISOR}/${turn}/${index}`, this.#lang);
         index++;
       } catch (error) {
         if (signal.aborted) return;

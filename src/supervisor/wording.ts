@@ -1,5 +1,5 @@
 import type { Language } from "../runtime/wording.js";
-import type { Decision, Move } from "./shapes.js";
+import type { StoredDecision, Move } from "./shapes.js";
 
 type Both = Record<Language, string>;
 
@@ -13,14 +13,14 @@ function span(ms = 0): Both {
   return minutes < 120 ? { en: `${minutes} min`, zh: `${minutes} 分钟` } : { en: `${hours} h`, zh: `${hours} 小时` };
 }
 
-function topicOf({ topic: { kind, name }, loops, rule }: Decision): Both {
+function topicOf({ topic: { kind, name }, loops, rule }: StoredDecision): Both {
   if (kind === "all") return rule === "memory" ? { en: "Memory", zh: "内存" } : { en: "Spending", zh: "花费" };
   if (kind === "objective") return { en: `The objective ${name} of ${loops[0]}`, zh: `${loops[0]} 的目标 ${name}` };
   return { en: `The ${kind} ${name}`, zh: `${{ loop: "流程", tool: "工具", model: "模型" }[kind]} ${name}` };
 }
 
 /** What its evidence shows. */
-function finding(decision: Decision): Both {
+function finding(decision: StoredDecision): Both {
   const [{ en, zh }, { rule, topic }, its] = [topicOf(decision), decision, decision.evidence.figures];
   const { calls = 1, failures = 0, runs = 1 } = its;
   if (its.successes === 1) return { en: `${en} answered.`, zh: `${zh} 已有响应。` };
@@ -33,7 +33,7 @@ function finding(decision: Decision): Both {
     };
   if (Object.keys(its).length === 0 && rule !== "cap") return { en: "", zh: "" };
   const window = span(its.windowMs);
-  const findings: Record<Decision["rule"], Both> = {
+  const findings: Record<StoredDecision["rule"], Both> = {
     outage: {
       en: `${en} is down: ${failures} failures in a row, in ${runs} ${runs === 1 ? "run" : "runs"}.`,
       zh: `${zh} 不可用：${runs} 次运行中连续失败 ${failures} 次。`,
@@ -50,7 +50,7 @@ function finding(decision: Decision): Both {
       en: `${en} escalated ${its.escalations} times in ${runs} runs, against ${percent(its.before)} before.`,
       zh: `${zh} 的 ${runs} 次运行中有 ${its.escalations} 次转人工，此前为 ${percent(its.before)}。`,
     },
-    objective: {
+    objectives: {
       en: `${en} is missed: ${its.met} of ${runs} runs met it, and ${percent(its.target)} should.`,
       zh: `${zh} 未达成：${runs} 次运行中 ${its.met} 次达标，应为 ${percent(its.target)}。`,
     },
@@ -94,7 +94,7 @@ function switching({ kind, target, to }: Move): Both {
   const toFallback = { en: `Switched ${target} to its fallback.`, zh: `已将 ${target} 切换到备用。` };
   return {
     model: toFallback,
-    mode: { en: `Switched ${target} to rules only.`, zh: `已将 ${target} 切换为仅用规则。` },
+    mode: { en: `Switched ${target} to rules only.`, zh: `已将 ${target} 切换为仅按规则。` },
     tool: toFallback,
     intake: { en: `Paused ${target}.`, zh: `已暂停 ${target}。` },
     concurrency: { en: `Set the concurrency of ${target} to ${to}.`, zh: `已将 ${target} 的并发数设为 ${to}。` },
@@ -102,7 +102,7 @@ function switching({ kind, target, to }: Move): Both {
   }[kind];
 }
 
-function sentencesOf(decision: Decision): Both[] {
+function sentencesOf(decision: StoredDecision): Both[] {
   const [{ action, move, requests = [], evidence }, { en, zh }] = [decision, topicOf(decision)];
   if (action === "over") {
     const lasted = span(evidence.figures.lastedMs);
@@ -127,9 +127,9 @@ function sentencesOf(decision: Decision): Both[] {
 }
 
 /** The reason that goes with a switch. */
-export const reasonFor = (decision: Decision, lang: Language): string => finding(decision)[lang];
+export const reasonFor = (decision: StoredDecision, lang: Language): string => finding(decision)[lang];
 
-export function summaryOf(decision: Decision, lang: Language): string {
+export function summaryOf(decision: StoredDecision, lang: Language): string {
   const { overriddenBy: by } = decision;
   const remark = by === undefined ? [] : [{ en: `The setting of ${by} holds instead.`, zh: `以 ${by} 的设置为准。` }];
   return [...sentencesOf(decision), ...remark]

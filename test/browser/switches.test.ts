@@ -60,13 +60,16 @@ test("on a phone and in Chinese, a viewer reads the switches and can change none
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
 });
 
-test("the list of runs says that a loop is paused, by whom and why, until it is resumed", async () => {
-  const { url, runtime } = await switched();
+test("the list of runs and a run's page say that a loop is paused, by whom and why, until it is resumed", async () => {
+  const { url, runtime, start } = await switched();
   await runtime.switches.set({ kind: "intake", target: "payer", to: "paused", by: "ada", why: "<b>audit</b>" });
   const page = await visit(url, { token: TOKENS.viewer, hash: "#/runs" });
   await shown(page, "payer is paused.");
   await shown(page, "ada · <b>audit</b>");
   expect(await barriers(page)).toEqual([]);
+  await page.goto(url + (await start("payer", "A1", "queued")).page);
+  await page.getByRole("link", { name: "Timeline" }).waitFor();
+  await shown(page, "payer is paused.");
   await runtime.switches.release({ kind: "intake", target: "payer" });
   await page.getByText("payer is paused.").waitFor({ state: "detached" });
 });

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { tryCheaper } from "../../examples/evals/claims.js";
 import { mismatches } from "../../src/evals/match.js";
-import { evaluate } from "../../src/evals.js";
+import { compare, evaluate } from "../../src/evals.js";
 import { agent, model, task, tool } from "../../src/index.js";
 import { scriptedModel } from "../../src/testing.js";
 import { scratch } from "../support/rig.js";
@@ -177,6 +177,11 @@ describe("a judge", () => {
       });
     },
   );
+
+  test("may change its mind by chance, so one trial does not show that a loop without a model broke", async () => {
+    const [before, after] = await Promise.all([true, false].map((pass) => judged({ json: { why: "So.", pass } })));
+    expect(compare(before, after)).toMatchObject({ regression: false, worse: [{ broken: false }] });
+  });
 
   test("must be there before anything runs", async () => {
     await expect(evaluate(echo, [{ id: "a", input: 1, judge: "Good." }])).rejects.toThrow('"a" needs a judge');

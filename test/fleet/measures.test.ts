@@ -1,4 +1,4 @@
-import { Meter } from "loopwright/supervisor";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../src/runtime/clock.js";

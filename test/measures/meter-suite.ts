@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { agent, open, ToolFailure, task } from "loopwright";
 import { graph } from "loopwright/graph";
-import { Meter, suggestBudgets } from "loopwright/supervisor";
+import { suggestBudgets } from "loopwright/supervisor";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import { testClock } from "loopwright/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ENVIRONMENT } from "../../src/runtime/environment.js";

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { recipe } from "loopwright";
-import { Meter, suggestBudgets } from "loopwright/supervisor";
+import { measures, suggestBudgets } from "loopwright/supervisor";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import { expect, test } from "vitest";
 import { Histogram } from "../../src/supervisor/measures/histogram.js";
 import { rig, scratch } from "../support/rig.js";
@@ -72,4 +73,20 @@ test.each([
   [{ rewards: { a: "steps" } }, "must be a function"],
 ])("a recipe's goals are checked: %j", (goals, message) => {
   expect(() => recipe({ task: stepping, goals } as never)).toThrow(message);
+});
+
+test("a program reads the measures of a window, with its own goals", async () => {
+  const { deploy, clock } = rig();
+  const runtime = await deploy([stepping]);
+  await runtime.run(stepping, 9);
+  clock.advance("10m");
+  await runtime.run(stepping, 3);
+  const goals = { stepping: { objectives: { quick: { target: 1, steps: 5 } } } };
+  expect(await measures(runtime, { window: "5m", loop: "stepping", goals })).toMatchObject({
+    since: clock.now() - 300_000,
+    until: clock.now(),
+    measures: [{ kind: "loop", calls: 1, objectives: [{ status: "met" }] }],
+    load: [{ loop: "stepping", backlog: 0 }],
+  });
+  await expect(measures(runtime, { keep: "5m" })).rejects.toThrow(/keep/);
 });

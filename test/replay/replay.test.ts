@@ -6,7 +6,7 @@ import { mcp } from "loopwright/mcp";
 import { assertReplays, scriptedModel } from "loopwright/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { personalIn, StandIns } from "../../src/evals/replay/stand-ins.js";
+import { personalIn, Pseudonyms } from "../../src/evals/replay/pseudonyms.js";
 import { PERSONAL_KINDS } from "../../src/harness/personal.js";
 import { likenessOf } from "../../src/runtime/likeness.js";
 import { oddServer } from "../support/mcp.js";
@@ -224,7 +224,7 @@ describe("export", () => {
     await assertReplays(signing, file);
   });
 
-  test("a stand-in has the form of what it stands for", () => {
+  test("a pseudonym has the form of what it stands for", () => {
     const digits = (count) => fc.stringMatching(new RegExp(`^\\d{${count}}$`));
     const datum = fc.oneof(
       digits(9).map((rest) => `13${rest}`),
@@ -235,7 +235,7 @@ describe("export", () => {
     );
     const property = fc.property(fc.array(datum, { minLength: 1, maxLength: 5 }), (data) => {
       const text = `${data.join(" 和 ")} ${"a13812345678f".padEnd(64, "0")} 1767225600005`;
-      const masked = new StandIns(PERSONAL_KINDS, []).mask(text);
+      const masked = new Pseudonyms(PERSONAL_KINDS, []).mask(text);
       expect([masked.length, masked.slice(-78), likenessOf(masked).rough]).toEqual([
         text.length,
         text.slice(-78),

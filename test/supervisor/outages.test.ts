@@ -76,7 +76,9 @@ test("when the fallback fails too it pauses, in the same incident, and resumes o
   await it.pass(30, ask, { each: 4 });
   expect(await it.story()).toEqual(["alert outage", `model ${PRIMARY} fallback`, "intake ask paused"]);
   primary.down = false;
-  await it.pass(120, ask, { each: 1, seconds: 3 });
+  await it.pass(20, ask, { each: 1 });
+  expect((await it.story()).slice(3).sort()).toEqual(["intake ask normal", `model ${PRIMARY} normal`]);
+  await it.pass(100, ask, { each: 1, seconds: 3 });
   expect((await it.story()).filter((line) => /^(alert|over)/.test(line))).toEqual(["alert outage", "over outage"]);
   expect([await it.runtime.switches.list(), await it.statuses()]).toEqual([[], { done: 240 }]);
 });

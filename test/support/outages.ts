@@ -41,9 +41,9 @@ export function caller(overrides = {}) {
   return { health, send, post: task({ name: "post", run: (input, ctx) => ctx.call("send", send, input) }) };
 }
 
-/** A supervised store on a test clock. */
+/** A supervised store on a test clock, where retries have no jitter. */
 export async function supervised(tasks, options = {}, opening = {}) {
-  const { clock, deploy, store } = rig({ patience: "0s", ...opening });
+  const { clock, deploy, store } = rig({ patience: "0s", random: () => 0.5, ...opening });
   const errors = [];
   let started = 0;
   const it = {

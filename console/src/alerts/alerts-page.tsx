@@ -1,15 +1,12 @@
 import { ShieldCheck } from "lucide-react";
-import type { z } from "zod";
-import type * as shapes from "../../../src/server/api/alerts.js";
 import { linkTo } from "../address.js";
 import { path } from "../api/client.js";
 import { usePages, useRead } from "../api/queries.js";
+import type { Alerts, Decision, Decisions as Page } from "../api/shapes.js";
 import { Fold } from "../parts/data.js";
 import { Ago, Badge, type Tone } from "../parts/labels.js";
 import { Empty, Loaded, More, Notice } from "../parts/states.js";
 import { useWords } from "../words/language.js";
-
-type Decision = z.output<typeof shapes.Decision>;
 
 const TONES: Record<Decision["action"], Tone> = {
   alert: "bad",
@@ -20,7 +17,7 @@ const TONES: Record<Decision["action"], Tone> = {
   over: "good",
 };
 
-export const useAlerts = () => useRead<z.output<typeof shapes.Alerts>>(path(["alerts"]), 5000);
+export const useAlerts = () => useRead<Alerts>(path(["alerts"]), 5000);
 
 function Failures({ failures }: Decision["evidence"]) {
   const { alerts, show } = useWords();
@@ -100,7 +97,7 @@ function Decided({ decision }: { decision: Decision }) {
 
 function Decisions() {
   const { alerts } = useWords();
-  const query = usePages<z.output<typeof shapes.Decisions>>(["decisions"]);
+  const query = usePages<Page>(["decisions"]);
   const decisions = query.data?.pages.flatMap((page) => page.decisions) ?? [];
   return (
     <>

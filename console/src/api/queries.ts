@@ -1,7 +1,7 @@
 import { QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
 import { ApiError, get, path } from "./client.js";
-import type { Loops, Requests } from "./shapes.js";
+import type { Loops, Requests, Switch } from "./shapes.js";
 
 const POLL_MS = 3000;
 
@@ -36,6 +36,7 @@ export function usePages<T extends { next: string | number | null }>(
 }
 
 export const useLoops = () => useRead<Loops>(path(["loops"]));
+export const useSwitches = () => useRead<{ switches: Switch[] }>(path(["switches"]));
 export const useWaiting = () => useRead<Requests>(path(["requests"], { limit: 1 }));
 
 /** Something that changes the service's state. A second press while the first is under way does nothing. */

@@ -112,7 +112,7 @@ export function Decision(props: Props) {
     <form className="card decision" onSubmit={submit} noValidate>
       <h2>{words.inbox.decision}</h2>
       <fieldset className="body stack" disabled={!may || !isOpen}>
-        {!may && <Notice>{words.needsRole.approver}</Notice>}
+        {!may && <Notice>{words.inbox.viewOnly}</Notice>}
         {!isOpen && <Notice tone="warn">{words.inbox.notSent}</Notice>}
         {explained && isOpen && <Notice tone="warn">{explained}</Notice>}
         <Choices choices={choices} chosen={choice} choose={(name) => change({ choice: name })} />

@@ -68,37 +68,18 @@ function measuresIn({ show, overview: { series } }: Wording): Measure[] {
   ];
 }
 
-function Chart(props: { measure: Measure; points: Point[]; total: Figures; tick(at: number): string }) {
-  const {
-    measure: { name, as, format, top, series },
-    points,
-    total,
-    tick,
-  } = props;
+interface Props {
+  measure: Measure;
+  points: Point[];
+  tick(at: number): string;
+}
+
+function Plot({ measure: { name, as, format, top, series }, points, tick, title }: Props & { title: string }) {
   const words = useWords();
-  const [title = "", unit] = words.overview.charts[name];
-  const figure = series[0]?.of(total);
   const data = points.map((point) => ({ from: point.from, ...series.map(({ of }) => of(point) ?? null) }));
   const isFlat = points.every((point) => series.every(({ of }) => !of(point)));
   const axis = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } };
   return (
-    <figure className="chart">
-      <figcaption>
-        <h3>{title}</h3>
-        <span className="legend">
-          {series.map(
-            ({ label }, index) =>
-              label && (
-                <span key={label} className={`series-${index}`}>
-                  {label}
-                </span>
-              ),
-          )}
-        </span>
-        <p>
-          <b>{typeof figure === "number" ? format(figure) : "—"}</b> <small>{unit}</small>
-        </p>
-      </figcaption>
       <ComposedChart
         responsive
         width="100%"
@@ -135,6 +116,33 @@ function Chart(props: { measure: Measure; points: Point[]; total: Figures; tick(
           );
         })}
       </ComposedChart>
+  );
+}
+
+function Chart({ total, ...props }: Props & { total: Figures }) {
+  const { name, format, series } = props.measure;
+  const [title = "", unit] = useWords().overview.charts[name];
+  const figure = series[0]?.of(total);
+  const hasPoints = props.points.some((point) => series.some(({ of }) => typeof of(point) === "number"));
+  return (
+    <figure className="chart">
+      <figcaption>
+        <h3>{title}</h3>
+        <span className="legend">
+          {series.map(
+            ({ label }, index) =>
+              label && (
+                <span key={label} className={`series-${index}`}>
+                  {label}
+                </span>
+              ),
+          )}
+        </span>
+        <p>
+          <b>{typeof figure === "number" ? format(figure) : "—"}</b> <small>{unit}</small>
+        </p>
+      </figcaption>
+      {hasPoints && <Plot {...props} title={title} />}
     </figure>
   );
 }

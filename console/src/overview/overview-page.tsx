@@ -1,14 +1,13 @@
 import { ChartColumn } from "lucide-react";
 import { linkTo, linkWith, useAddress } from "../address.js";
 import { path } from "../api/client.js";
-import { useLoops, useRead } from "../api/queries.js";
+import { useLoops, useRead, useSwitches } from "../api/queries.js";
 import { type Overview, own, type Run, type SourceState } from "../api/shapes.js";
 import { Ago, Badge, TONES } from "../parts/labels.js";
 import { Empty, Loaded, Notice } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Charts, type Task } from "./charts.js";
-import { useDeadLetterCount } from "./dead-letters.js";
-
+import { useDeadLetterCount } from "../dead-letters/dead-letters-page.js";
 import { Measures } from "./measures.js";
 import { Switches } from "./switches.js";
 import { Workers } from "./workers.js";
@@ -54,6 +53,7 @@ function LoopOverview({ task, overview }: { task: Task; overview: Overview }) {
   const words = useWords();
   const { task: loop, statuses, requests, backlog, total } = task;
   const sources = useLoops().data?.loops.find(({ name }) => name === loop)?.sources ?? [];
+  const isPaused = useSwitches().data?.switches.some(({ target, to }) => target === loop && to === "paused");
   return (
     <section className="card loop" aria-label={loop}>
       <header className="row">
@@ -66,7 +66,8 @@ function LoopOverview({ task, overview }: { task: Task; overview: Overview }) {
           ) : null,
         )}
         <span className="meta">
-          {backlog.runs > 0 && backlog.since !== null && (
+          {isPaused && <Badge tone="warn">{words.switches.positions.paused}</Badge>}
+          {!isPaused && backlog.runs > 0 && backlog.since !== null && (
             <span>{words.overview.backlog(backlog.runs, words.show.ago(backlog.since, Date.now()))}</span>
           )}
           {requests > 0 && <a href={linkTo("inbox", undefined, { loop })}>{words.overview.requests(requests)}</a>}

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { path, post } from "../api/client.js";
-import { usePages, useRead } from "../api/queries.js";
+import { usePages, useSwitches } from "../api/queries.js";
 import { useMay } from "../api/session.js";
 import type { Switch, SwitchHistory, SwitchRecord } from "../api/shapes.js";
 import { Confirm } from "../parts/confirm.js";
@@ -26,7 +26,7 @@ function Cells({ record, beneath }: { record: Omit<SwitchRecord, "id">; beneath?
       <td data-label={columns.kind} className="short">
         {switches.kinds[kind]}
       </td>
-      <td data-label={columns.target}>
+      <td data-label={columns.target} className="short">
         <b>{target}</b>
       </td>
       <td data-label={columns.to}>
@@ -36,7 +36,7 @@ function Cells({ record, beneath }: { record: Omit<SwitchRecord, "id">; beneath?
           {beneath && <p className="hint">{switches.overridden(positionIn(words, beneath.to))}</p>}
         </div>
       </td>
-      <td data-label={columns.by}>
+      <td data-label={columns.by} className="short">
         <div>
           {as === "supervisor" ? switches.supervisor : by}{" "}
           <small>
@@ -134,7 +134,7 @@ function History() {
 
 export function Switches() {
   const [{ switches: words }, isAdmin] = [useWords(), useMay("admin")];
-  const query = useRead<{ switches: Switch[] }>(path(["switches"]));
+  const query = useSwitches();
   const [asked, setAsked] = useState<Asked>();
   const close = () => setAsked(undefined);
   return (

@@ -3,11 +3,12 @@ import { lazy, Suspense, useState } from "react";
 import { linkTo, useAddress } from "../address.js";
 import { path } from "../api/client.js";
 import { useRead } from "../api/queries.js";
-import { own, type RunDetail } from "../api/shapes.js";
+import { hasEnded, own, type RunDetail } from "../api/shapes.js";
 import { DataCard } from "../parts/data.js";
 import { Outputs } from "../parts/downloads.js";
 import { partsOf, reasonIn, Status, whyOf } from "../parts/labels.js";
 import { Panels } from "../parts/panels.js";
+import { Pauses } from "../parts/pauses.js";
 import { Loaded, Loading, Notice, Problem } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Changes } from "./changes.js";
@@ -53,6 +54,7 @@ function Notices({ run }: { run: RunDetail }) {
   const detail = run.error ? `${run.error.code}: ${run.error.message}` : run.requests.length === 0 && run.detail;
   return (
     <>
+      {!hasEnded(run.status) && <Pauses loop={run.task} />}
       {run.requests.slice(0, 5).map(({ id, reason, summary }) => (
         <Notice key={id} tone="warn">
           <div className="asked">

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { newKey, path, post } from "../api/client.js";
 import { useMay } from "../api/session.js";
-import type { RunDetail } from "../api/shapes.js";
+import { hasEnded, type RunDetail } from "../api/shapes.js";
 import { useJsonInput } from "../form/json-input.js";
 import { Confirm } from "../parts/confirm.js";
 import { useWords, type Wording } from "../words/language.js";
@@ -9,7 +9,7 @@ import { useWords, type Wording } from "../words/language.js";
 type Action = keyof Wording["run"]["steer"];
 
 function actionsFor({ status, requests, undone, pruned }: RunDetail): Action[] {
-  const isOver = ["done", "rejected", "cancelled", "failed"].includes(status);
+  const isOver = hasEnded(status);
   const possible: Record<Action, boolean> = {
     retry: status === "failed" ? !undone && !pruned : requests.some(({ retry }) => retry),
     // A signal may reopen a run that is done.

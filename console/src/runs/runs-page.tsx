@@ -8,7 +8,7 @@ import { Empty, Loaded } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Filters, filterIn, isFiltered, midnightOf } from "./filters.js";
 import { LoopDesk, LoopResults } from "./loop-desk.js";
-import { Pauses } from "./pauses.js";
+import { Pauses } from "../parts/pauses.js";
 import { RunsTable } from "./runs-table.js";
 
 function Paging({ after, next }: { after: string; next: string | null }) {

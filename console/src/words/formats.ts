@@ -48,7 +48,6 @@ export function formatsFor(locale: string, justNow: string) {
     },
     ago(at: number, now: number): string {
       const [unit, ms] = LONG_SPANS.find(([, each]) => Math.abs(at - now) >= each) ?? ["second", 0];
-
       return ms === 0 ? justNow : relative.format(Math.trunc((at - now) / ms), unit);
     },
   };

@@ -91,7 +91,7 @@ export const switchesZh: typeof switchesEn = {
   overridden: (position) => `监督程序的设置：${position}`,
   until: (time) => `至 ${time}`,
   set: "设置开关",
-  overrides: "在到期或交还之前，你的设置优先于监督程序。",
+  overrides: "在到期或交还之前，您的设置优先于监督程序。",
   change: "修改",
   override: "人工覆盖",
   release: "交还",

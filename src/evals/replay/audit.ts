@@ -99,7 +99,7 @@ export class LapAudit implements Audit {
   }
 
   #compare(step: string, kind: Found["kind"], recorded: Json | undefined, today: Json | undefined, field = ""): void {
-    const parting = partingOf(recorded, today, this.#recording.standIns.length > 0, field);
+    const parting = partingOf(recorded, today, this.#recording.pseudonyms.length > 0, field);
     if (parting) this.#note({ step, kind, ...parting }, [recorded, today]);
   }
 
@@ -301,7 +301,7 @@ export class LapAudit implements Audit {
     const { events } = this.#lap;
     const last = events.findLast(({ type }) => type === "run.reported" || type === "run.retried");
     if (last?.type !== "run.reported" || this.#slice.state.fork) return;
-    const masked = this.#recording.standIns.length > 0;
+    const masked = this.#recording.pseudonyms.length > 0;
     if (this.#reports.every((report) => partingOf(last.payload, report, masked)))
       this.#compare(last.path, "result", last.payload, this.#reports.at(-1), "report");
   }

@@ -10,7 +10,7 @@ import { ENVIRONMENT, type Environment } from "../../runtime/environment.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { settingsLog, WITHHELD_URL } from "../../sources/settings-log.js";
 import { type Recording, writeRunFile } from "./file.js";
-import { StandIns } from "./stand-ins.js";
+import { Pseudonyms } from "./pseudonyms.js";
 
 export interface ExportOptions {
   /** Leaves phones, ids, cards and e-mail addresses as they are. Secrets are never exported. Default: false. */
@@ -146,15 +146,15 @@ function withoutDigests(event: JournalEvent, keeps: { exact: boolean; rough: boo
   return { ...event, hash: undefined, likeness, payload };
 }
 
-function masked(recording: Recording, { keepPersonal, hide = [] }: ExportOptions): [Recording, StandIns] {
-  const standIns = new StandIns(keepPersonal ? [] : PERSONAL_KINDS, hide);
+function masked(recording: Recording, { keepPersonal, hide = [] }: ExportOptions): [Recording, Pseudonyms] {
+  const pseudonyms = new Pseudonyms(keepPersonal ? [] : PERSONAL_KINDS, hide);
   mapped(recording, (value, field = "") => {
-    standIns.study(PEOPLES.includes(field) ? { [field]: value } : value);
+    pseudonyms.study(PEOPLES.includes(field) ? { [field]: value } : value);
     return null;
   });
-  const { unseen } = standIns;
+  const { unseen } = pseudonyms;
   if (unseen.length > 0) throw misuse(`Run ${recording.run} has no text in a field named ${unseen.join(" or ")}.`);
-  return [mapped(recording, (value) => standIns.mask(value)), standIns];
+  return [mapped(recording, (value) => pseudonyms.mask(value)), pseudonyms];
 }
 
 /** Gives a run as the text of one masked file, for `replay`. It changes nothing in the store. */
@@ -166,12 +166,12 @@ export async function exportRun(runtime: Runtime, id: string, options: ExportOpt
   const task = loopOf((events[0] as JournalEvent & { task: string }).task);
   const [settings, blobs] = [await settingsOf(runtime, task, events), await blobsOf(env.store, events)];
   const [environment, permissions] = [settings[0]?.settings.environment ?? env.environment, env.permissions];
-  const stored: Recording = { run: id, task, environment, permissions, settings, standIns: [], events, blobs };
+  const stored: Recording = { run: id, task, environment, permissions, settings, pseudonyms: [], events, blobs };
   const safe = await withoutSecrets(env, stored);
-  const [recording, standIns] = masked(safe, options);
+  const [recording, pseudonyms] = masked(safe, options);
   const payloadsOf = (each: Recording): string => canonical(each.events.map(({ payload }) => payload ?? null));
-  const rough = !standIns.hasNames && payloadsOf(safe) === payloadsOf(stored);
-  const exact = rough && standIns.all.length === 0 && !hasReferences([events, blobs] as Json);
+  const rough = !pseudonyms.hasNames && payloadsOf(safe) === payloadsOf(stored);
+  const exact = rough && pseudonyms.all.length === 0 && !hasReferences([events, blobs] as Json);
   const published = recording.events.map((event) => withoutDigests(event, { exact, rough }));
-  return writeRunFile({ ...recording, standIns: standIns.all, events: published });
+  return writeRunFile({ ...recording, pseudonyms: pseudonyms.all, events: published });
 }

@@ -21,7 +21,7 @@ export interface Recording extends Pick<Environment, "environment" | "permission
   /** How the loop was set up, from each of these events on. */
   settings: { from: number; settings: KeptSettings }[];
   /** What stands in the file for personal data. */
-  standIns: string[];
+  pseudonyms: string[];
   events: JournalEvent[];
   /** The blobs that are JSON, by their hashes in the store. */
   blobs: Record<string, Json>;
@@ -49,7 +49,7 @@ const RECORDING = z.looseObject({
   run: z.string(),
   task: z.string(),
   settings: z.array(z.object({ from: z.int(), settings: SETTINGS })),
-  standIns: z.array(z.string().min(1)),
+  pseudonyms: z.array(z.string().min(1)),
   events: z.tuple([EVENT.extend({ type: z.literal("run.created") })], EVENT),
   blobs: z.record(z.string(), z.unknown()),
 });

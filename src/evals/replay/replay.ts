@@ -5,19 +5,20 @@ import { type Json, sha256 } from "../../journal/json.js";
 import { allSecrets, type SecretOptions, Vault } from "../../journal/secrets.js";
 import type { Store } from "../../journal/store.js";
 import { systemClock } from "../../runtime/clock.js";
-import type { AnyTask, Task } from "../../runtime/context.js";
-import { isTask } from "../../runtime/ctx.js";
+import type { AnyTask } from "../../runtime/context.js";
 import { checkKeys, misuse } from "../../runtime/definition.js";
 import type { Environment } from "../../runtime/environment.js";
+import type { Permissions } from "../../runtime/permissions.js";
 import type { Language } from "../../runtime/wording.js";
-import { type AnyRecipe, isRecipe, recipe, type Settings } from "../../sources/recipe.js";
+import type { AnyRecipe, Settings } from "../../sources/recipe.js";
+import { type TaskOrRecipe, toRecipe } from "../task-or-recipe.js";
 import type { KeptSettings } from "../../sources/settings-log.js";
 import { setUp } from "../../sources/setup.js";
 import { type Choice, type Findings, LapAudit } from "./audit.js";
 import { type Difference, describe } from "./difference.js";
 import { type Recording, type RunFile, readRunFile } from "./file.js";
 import { type Lap, lapsOf } from "./laps.js";
-import { anyOf, mapTexts, personalIn } from "./stand-ins.js";
+import { anyOf, mapTexts, personalIn } from "./pseudonyms.js";
 
 export interface ReplayOptions {
   /** Steps whose bodies are run again, by name or path; `*` stands for anything. */
@@ -27,7 +28,7 @@ export interface ReplayOptions {
   /** For a recipe: settings in place of those that the run had. */
   settings?: Partial<Settings>;
   /** Default: those that were in force at the export. */
-  permissions?: Environment["permissions"];
+  permissions?: Permissions;
   /** What to keep out of the message. */
   secrets?: SecretOptions;
   /** Of the message. Default: `"en"`. */
@@ -44,9 +45,6 @@ export interface Replayed {
   /** The outcome in words. */
   message: string;
 }
-
-/** A task, or a recipe of any kind. */
-export type Replayable = AnyTask | { readonly kind: "recipe"; readonly name: string };
 
 const MAX_GUESSES = 50;
 const NOTES = {
@@ -145,18 +143,18 @@ const formOf = (text: string): string => text.replace(/^[^@]*(?=@)|\d/g, (part) 
 
 /**
  * A number in the code itself, such as a shop's hotline, was masked like any other. Where today's value holds personal
- * data that the file does not, these are the stand-ins that it may be behind, the likeliest first.
+ * data that the file does not, these are the pseudonyms that it may be behind, the likeliest first.
  */
-function guessesAt({ values: [recorded, today] }: Findings, { standIns }: Recording): Map<string, string>[] {
+function guessesAt({ values: [recorded, today] }: Findings, { pseudonyms }: Recording): Map<string, string>[] {
   const [before, after] = [personalIn(recorded), personalIn(today)];
-  const isOwn = (real: string): boolean => !standIns.includes(real) && !before.includes(real);
-  const fits = (standIn: string, real: string): boolean =>
-    standIns.includes(standIn) && formOf(standIn) === formOf(real);
+  const isOwn = (real: string): boolean => !pseudonyms.includes(real) && !before.includes(real);
+  const fits = (pseudonym: string, real: string): boolean =>
+    pseudonyms.includes(pseudonym) && formOf(pseudonym) === formOf(real);
   const aligned = after.flatMap((real, place): [string, string][] =>
     isOwn(real) && fits(before[place] ?? "", real) ? [[before[place] as string, real]] : [],
   );
   const others = [...new Set(after.filter(isOwn))].flatMap((real) =>
-    standIns.filter((standIn) => fits(standIn, real)).map((standIn) => new Map([[standIn, real]])),
+    pseudonyms.filter((pseudonym) => fits(pseudonym, real)).map((pseudonym) => new Map([[pseudonym, real]])),
   );
   return [...(aligned.length > 0 ? [new Map(aligned)] : []), ...others];
 }
@@ -167,7 +165,7 @@ function unmasked(recording: Recording, guess: Map<string, string>): Recording {
     text.replace(pattern, (found) => guess.get(found) ?? found),
   );
   // They stay listed, so that the file still counts as masked and no guess is taken back.
-  return { ...(whole as unknown as Recording), standIns: [...recording.standIns, ...guess.values()] };
+  return { ...(whole as unknown as Recording), pseudonyms: [...recording.pseudonyms, ...guess.values()] };
 }
 
 /** One replay of a whole run. */
@@ -232,7 +230,7 @@ class Replay {
 
 function messageFor(recording: Recording, { difference, steps, taken }: Findings, options: ReplayOptions): string {
   const { lang = "en", settings } = options;
-  const { run, standIns, events } = recording;
+  const { run, pseudonyms, events } = recording;
   const notes = NOTES[lang];
   if (!difference) {
     const names = [...new Set(taken.map((path) => path.split("/").at(-1)))];
@@ -243,20 +241,15 @@ function messageFor(recording: Recording, { difference, steps, taken }: Findings
     .flatMap((each) => Object.keys(each.settings.options))
     .filter((name) => grantsTrust(name) && settings?.options?.[name] === undefined)
     .map((name) => notes.trust(`--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`));
-  const mayBeMasking = standIns.length > 0 && ["call", "request", "result"].includes(difference.kind);
+  const mayBeMasking = pseudonyms.length > 0 && ["call", "request", "result"].includes(difference.kind);
   const told = describe(run, difference, lapsOf(events).length, lang);
   return [told, ...new Set(withheld), ...(mayBeMasking ? [notes.masked] : [])].join("\n");
 }
 
 /** Runs today's code against an exported run, with no model, no effects and no store, up to the first difference. */
-export async function replay(loop: Replayable, file: RunFile, options: ReplayOptions = {}): Promise<Replayed> {
+export async function replay(loop: TaskOrRecipe, file: RunFile, options: ReplayOptions = {}): Promise<Replayed> {
   checkKeys(options, ["rerun", "keep", "settings", "permissions", "secrets", "lang"], "replay");
-  if (!isRecipe(loop) && !isTask(loop)) throw misuse("replay needs a task or a recipe, and then the exported run.");
-  return replayRecording(
-    isRecipe(loop) ? loop : recipe<unknown, string, unknown>({ task: loop as Task }),
-    await readRunFile(file),
-    options,
-  );
+  return replayRecording(toRecipe(loop, "replay"), await readRunFile(file), options);
 }
 
 export async function replayRecording(

@@ -2,7 +2,7 @@ import { SUPERVISOR } from "../../journal/summary.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { DOOR_VALUES } from "../../runtime/storage.js";
 import { decisionsIn, lastEventOf } from "../../supervisor/history.js";
-import { type Decision, HOUR_MS } from "../../supervisor/shapes.js";
+import { type StoredDecision, HOUR_MS } from "../../supervisor/shapes.js";
 import { summaryOf } from "../../supervisor/wording.js";
 import type { DoorTelemetry } from "../../telemetry/telemetry.js";
 import type { Variables } from "./formats.js";
@@ -24,8 +24,8 @@ const WORDS = {
 };
 
 /** One look's news is one message, which is named after the first of it. */
-function variablesOf(hook: Hook, news: readonly Decision[]): Variables {
-  const [first, words, inert] = [news[0] as Decision, WORDS[hook.lang], inertFor(hook)];
+function variablesOf(hook: Hook, news: readonly StoredDecision[]): Variables {
+  const [first, words, inert] = [news[0] as StoredDecision, WORDS[hook.lang], inertFor(hook)];
   const { action, incident, topic, loops, rule, evidence } = first;
   const lines = news.slice(0, QUOTED).map((each) => inert(summaryOf(each, hook.lang), MAX_QUOTED / QUOTED));
   return {
@@ -50,7 +50,7 @@ export async function alertOnce(runtime: Runtime, hook: Hook, telemetry: DoorTel
   const place = value ?? { seq: Math.max(0, last - PAGE), since: now - HOUR_MS, notBefore: 0, failures: 0 };
   if (last <= place.seq || now < place.notBefore) return;
   const keep = (next: Place, at: number): Promise<boolean> => values.commit([{ key, value: next, version: at }]);
-  const isNews = ({ notable, at, loops, topic }: Decision): boolean =>
+  const isNews = ({ notable, at, loops, topic }: StoredDecision): boolean =>
     notable === true &&
     at >= place.since &&
     (!hook.loops || topic.kind === "all" || loops.some((loop) => hook.loops?.includes(loop)));

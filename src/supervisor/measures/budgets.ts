@@ -1,6 +1,7 @@
 import { LEAST_OUTPUT } from "../../harness/model-call.js";
 import { checkKeys, type Duration, positiveMs } from "../../runtime/definition.js";
-import { ENVIRONMENT, type Journal } from "../../runtime/environment.js";
+import { ENVIRONMENT } from "../../runtime/environment.js";
+import type { Runtime } from "../../runtime/runtime.js";
 import { historiesOf } from "./follower.js";
 import { isMeasured } from "./meter.js";
 import { UNITS, type Unit, type Use, usesIn } from "./uses.js";
@@ -73,7 +74,7 @@ function gather(groups: Map<string, Group>, loop: string, uses: readonly Use[]):
  * the runs that were left out because their history is gone.
  */
 export async function suggestBudgets(
-  runtime: { readonly [ENVIRONMENT]: Journal },
+  runtime: Runtime,
   options: { loop?: string; window?: Duration } = {},
 ): Promise<{ suggestions: Suggestion[]; pruned: Record<string, number> }> {
   checkKeys(options, ["loop", "window"], "suggestBudgets");

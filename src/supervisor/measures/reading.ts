@@ -212,7 +212,7 @@ export class Reading {
 
   #call(
     open: Open,
-    { path, seq, at, error, fallback }: Pick<Call, "path" | "seq" | "at" | "error" | "fallback">,
+    { path, at, error, fallback }: Pick<Call, "path" | "at" | "error" | "fallback">,
     how: "ok" | "failed" | "refused",
     to: Listener | undefined,
   ): void {
@@ -222,33 +222,14 @@ export class Reading {
     if (!to) return;
     const { kind, name, attempt, effect } = open;
     const { run, loop } = this;
-    const rateLimited = !ok && isRateLimit(error);
     const sums = to.sums(kind, name, loop, at);
     sums.calls++;
     if (ok) sums.done++;
     else sums.failures++;
-    if (rateLimited) sums.rateLimited++;
+    if (!ok && isRateLimit(error)) sums.rateLimited++;
     else if (final) sums.refused++;
     if (attempt) sums.latency.note(at - attempt.at);
-    const startedAt = attempt?.at ?? at;
-    const place = attempt?.place;
-    to.called({
-      kind,
-      name,
-      loop,
-      run,
-      path,
-      seq,
-      at,
-      startedAt,
-      ok,
-      error,
-      final,
-      place,
-      fallback,
-      effect,
-      rateLimited,
-    });
+    to.called({ kind, name, loop, run, path, at, startedAt: attempt?.at ?? at, ok, error, final, fallback, effect });
   }
 
   /** A reservation is counted with its correction, so that no window has the one without the other. */

@@ -85,20 +85,16 @@ export interface Call {
   loop: string;
   run: string;
   path: string;
-  seq: number;
   at: number;
   /** Of the attempt; for a lookup, the same as `at`. */
   startedAt: number;
   ok: boolean;
   error?: ErrorInfo;
   final?: boolean;
-  /** Which of a model's fallbacks it was. */
-  place?: number;
   /** Of a model that failed: there is another behind it. */
   fallback?: true;
   /** The tool has an outside effect. */
   effect?: boolean;
-  rateLimited: boolean;
 }
 
 /** A failing observation. */

@@ -60,7 +60,7 @@ const shifted = (text: string, by: number): string =>
 function replaceIn(text: string, replace: (kind: PersonalKind, real: string) => string): string {
   if (!/@|\d{3}|\+\d/.test(text)) return text;
   const found: string[] = [];
-  // Each piece is set aside until all kinds were looked for, so that no stand-in is taken for data of a later kind.
+  // Each piece is set aside until all kinds were looked for, so that no pseudonym is taken for data of a later kind.
   const setAside = (kind: PersonalKind, real: string): string =>
     TIME.test(real) ? real : `\uFDD0${shifted(String(found.push(replace(kind, real))), MARKS)}\uFDD0`;
   const inPiece = (piece: string): string =>
@@ -110,12 +110,12 @@ export function anyOf(texts: Iterable<string>): RegExp {
 
 /**
  * Swaps personal data for random data of the same form, so that schemas and checks take it as they took the real thing.
- * One value has one stand-in throughout a file, and nothing in the file leads back to it.
+ * One value has one pseudonym throughout a file, and nothing in the file leads back to it.
  */
-export class StandIns {
+export class Pseudonyms {
   readonly #kinds: readonly PersonalKind[];
   readonly #fields: ReadonlySet<string>;
-  /** By the part that is swapped, so that a number has the same stand-in however it is written. */
+  /** By the part that is swapped, so that a number has the same pseudonym however it is written. */
   readonly #parts = new Map<string, string>();
   readonly #taken = new Set<string>();
   readonly #named = new Map<string, string>();
@@ -158,7 +158,7 @@ export class StandIns {
   #findNames(value: Json, within: readonly string[]): void {
     if (typeof value === "string" && within.length > 0) {
       for (const field of within) this.#seen.add(field);
-      // A line of an address may hold a phone number, which has a stand-in of its own.
+      // A line of an address may hold a phone number, which has a pseudonym of its own.
       const rest = replaceIn(value, (kind, real) => (this.#kinds.includes(kind) ? "\0" : real));
       for (const piece of rest.split("\0")) this.#name(piece.match(/[\p{L}\d].*[\p{L}\d]/su)?.[0]);
     } else if (Array.isArray(value)) for (const item of value) this.#findNames(item, within);
@@ -189,7 +189,7 @@ export class StandIns {
 
   #otherPart(real: string, make: () => string): string {
     let other = this.#parts.get(real);
-    // Very short values can run out of stand-ins, and may then share one.
+    // Very short values can run out of pseudonyms, and may then share one.
     for (let tries = 0; other === undefined; tries++) {
       const made = make();
       if (tries > 100 || (made !== real && !this.#taken.has(made))) other = made;
