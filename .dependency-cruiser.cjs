@@ -3,6 +3,7 @@ const layers = [
   "cli",
   "server",
   "recipes",
+  "kit",
   "config",
   "testing",
   "evals",

@@ -13,7 +13,6 @@ export type {
   TrackedChange,
 } from "./documents/document.js";
 export type { RedlineOptions } from "./documents/docx/pen.js";
-export { DOCUMENT_LIMITS } from "./documents/limits.js";
 export { readDocument } from "./documents/read.js";
 export { textOf } from "./documents/text-of.js";
 export { writeClean, writeRedline } from "./documents/write.js";

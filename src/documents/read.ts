@@ -43,7 +43,8 @@ async function openText(name: string, bytes: Uint8Array): Promise<Opened> {
   const warnings = [...layout.warnings];
   if (source.includes("\uFFFD"))
     warnings.push("Some characters were lost before the file was saved, and show as \uFFFD.");
-  if (claimed || /\.doc$/i.test(name)) warnings.push("Despite its name, the file is plain text, and was read as such.");
+  if ((claimed || /\.doc$/i.test(name)) && layout.places.length > 0)
+    warnings.push("Despite its name, the file is plain text, and was read as such.");
   return { format: markdown ? "md" : "txt", blocks: layout.places.map(({ block }) => block), warnings, layout };
 }
 

@@ -6,7 +6,7 @@ import { fileProblem } from "../sources/intake.js";
 import { type Corpus, corpusOf, type FileNote } from "./corpus.js";
 import { type Passage, passagesOf } from "./passages.js";
 
-export const SEARCH_LIMITS = Object.freeze({
+const SEARCH_LIMITS = Object.freeze({
   /** Files and folders, read or not. */
   entries: 50_000,
   /** Of all passages together. */
@@ -86,7 +86,8 @@ class FolderReader {
 
 /**
  * Reads the documents in a folder and the folders under it, or one document. A file that cannot be read is listed in
- * `skipped`. Throws `UNREADABLE_INPUT` if the path itself cannot be read, or holds more than `SEARCH_LIMITS`.
+ * `skipped`. Throws `UNREADABLE_INPUT` if the path itself cannot be read, or holds more than 50,000 files or 30 million
+ * characters.
  */
 export async function readFolder(path: string, { except = [] }: FolderOptions = {}): Promise<Corpus> {
   try {

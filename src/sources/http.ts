@@ -32,9 +32,3 @@ export async function readUpTo(
   }
   return { bytes: Buffer.concat(chunks), isWhole: size <= maxBytes };
 }
-
-/** A reply's text, or undefined if it has more than `maxBytes`. */
-export async function readBody(response: Response, maxBytes: number): Promise<string | undefined> {
-  const { bytes, isWhole } = await readUpTo(response, maxBytes);
-  return isWhole ? new TextDecoder().decode(bytes) : undefined;
-}

@@ -71,8 +71,34 @@ test("--check-only edits nothing and ends done, and the same file can then be ed
       ],
     },
   });
+  // The editor would settle the vague word, so only the price is a question.
+  expect(checked.result.questions.map(({ id }) => id)).toEqual(["price"]);
   expect(Object.keys(checked.result.files)).toEqual(["original", "report"]);
   expect((await run("run", "contracts", "a.txt", "--json")).lines).toMatchObject([{ status: "escalated" }]);
+});
+
+test("a large batch in Chinese says where its sheets are, and what it did not read", async () => {
+  const { start, write, cwd } = desk();
+  mkdirSync(join(cwd, "in"));
+  for (let number = 1; number <= 13; number++)
+    write(`in/${number}.md`, `${draft("zh", { price: null })}\n\n<!-- 注 -->`);
+  write("in/empty.pdf", "");
+  const { code, stdout, stderr } = await start(["run", "contracts", "in", "--lang", "zh"]).ended;
+  expect([code, stdout]).toEqual([2, expect.stringContaining(".questions.csv")]);
+  expect(stderr).toContain("文件是空的。请确认");
+  expect(readFileSync(join(cwd, "loopwright-out/contracts/escalated/1/1.report.md"), "utf8")).toContain(
+    "未读取 HTML 注释。它们保留在清洁稿中。",
+  );
+});
+
+test("a corrected amount in words keeps the case of the old", async () => {
+  const { run, write, cwd } = desk();
+  write("a.txt", draft("en", { price: "The total price is $24,000 (twenty-eight thousand dollars)." }));
+  const [{ result }] = (await run("run", "contracts", "a.txt", "--json")).lines;
+  const [{ request }] = (await run("requests", "--json")).lines;
+  await run("answer", request, "--set", `${result.questions[0].id}=24000`);
+  const [done] = (await run("run", "contracts", "--json")).lines;
+  expect(await textIn(join(cwd, done.result.files.clean))).toContain("$24,000 (twenty-four thousand dollars)");
 });
 
 test("a dry run writes nothing, and a folder that was taken away is written again", async () => {

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { strToU8, unzipSync, zipSync } from "fflate";
-import { DOCUMENT_LIMITS, readDocument } from "loopwright/documents";
+import { readDocument } from "loopwright/documents";
 import { expect, test } from "vitest";
+import { DOCUMENT_LIMITS } from "../../src/documents/limits.js";
 import { inRepo } from "../support/command.js";
 import { workbookOf } from "../support/workbook.js";
 import { at, PICTURE, pdfFile } from "./pdf.js";

@@ -86,7 +86,7 @@ test.each([
   [[SAMPLES, "--question", " "], "--question is empty"],
   [[SAMPLES, ...QUESTION, "--search", "localhost:8080"], "http://"],
   [[SAMPLES, ...QUESTION, "--source-timeout", "20"], "such as"],
-  [[SAMPLES, ...QUESTION, "--knowledge", "two.json"], "The enabled ones are: a, b"],
+  [[SAMPLES, ...QUESTION, "--knowledge-graph", "two.json"], "The enabled ones are: a, b"],
 ])("refuses %j, and names the cause", async (words, cause) => {
   const { cwd, run, write } = desk();
   mkdirSync(join(cwd, "empty"));
@@ -97,7 +97,7 @@ test.each([
 
 test("a search key that cannot go in a header is refused at the start, and is not shown", async () => {
   const args = ["run", "research", SAMPLES, ...QUESTION, "--search", await serve(() => {})];
-  const { code, stderr } = await desk().start(args, { LOOPWRIGHT_SEARCH_KEY: "made-up“key”" }).ended;
+  const { code, stderr } = await desk().start(args, { LOOPWRIGHT_SEARCH_TOKEN: "made-up“key”" }).ended;
   expect([code, stderr.includes("made-up")]).toEqual([2, false]);
-  expect(stderr).toContain("LOOPWRIGHT_SEARCH_KEY has characters that cannot go in a header");
+  expect(stderr).toContain("LOOPWRIGHT_SEARCH_TOKEN has characters that cannot go in a header");
 });

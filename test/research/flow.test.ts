@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { model } from "loopwright";
 import { researchTask } from "loopwright/recipes/research";
 import { keepCorpus, readFolder } from "loopwright/search";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { inRepo } from "../support/command.js";
 import { sendJson, serve } from "../support/http.js";
 import { byNode } from "../support/mcp.js";
@@ -21,7 +21,7 @@ async function research({ roles = undefined, question = "What is the winter rang
     corpus: await keepCorpus(runtime.files, corpus),
     kind: roles ? "report" : "digest",
     web: options.search && "web",
-    knowledge: options.knowledge && "graph",
+    knowledge: options.knowledgeGraph && "graph",
   };
   const go = async () => {
     const outcome = await runtime.run(flow, input, { id: "run" });
@@ -167,8 +167,6 @@ describe("a search endpoint", () => {
   const result = { title: "Cold", url: "https://news.example/a", content: "Winter range drops by a third." };
 
   test("gets the question as text and its key, and its results are joined with the documents", async () => {
-    vi.stubEnv("LOOPWRIGHT_SEARCH_KEY", "made-up-key");
-    onTestFinished(() => vi.unstubAllEnvs());
     const heard = [];
     const copy = {
       url: "https://copy.example/",
@@ -179,7 +177,11 @@ describe("a search endpoint", () => {
       sendJson(response, 200, { query: "x", results: [result, copy, null], unresponsive_engines: [["a", "timeout"]] });
     });
     const question = "winter range &format=x #续航";
-    const { output, text } = await research({ search: `${url}/search?language=en`, question });
+    const { output, text } = await research({
+      search: `${url}/search?language=en`,
+      searchToken: "made-up-key",
+      question,
+    });
     expect(heard).toEqual([[{ language: "en", q: question, format: "json" }, "Bearer made-up-key"]]);
     expect(output.missing).toEqual([]);
     expect(text).toContain("Search endpoint · Cold · <https://news.example/a>");
@@ -190,7 +192,7 @@ describe("a search endpoint", () => {
   test.each([
     ["fails", (response) => sendJson(response, 503, {}), "status 503"],
     ["is slow", () => {}, "300"],
-    ["hangs up", (response) => response.destroy(), "fetch failed"],
+    ["hangs up", (response) => response.destroy(), "no whole reply"],
     ["redirects", (response) => sendJson(response, 302, {}, { location: "/elsewhere" }), "redirects"],
     ["gives a page", (response) => response.end("<html>"), "not JSON"],
     ["gives other JSON", (response) => sendJson(response, 200, { hits: [] }), '"results"'],
@@ -254,7 +256,7 @@ describe("a knowledge graph", () => {
 
   test.each(["new", "old"])("gives the entities that fit, with their relations (%s replies)", async (quirk) => {
     const { output } = await research({
-      knowledge: { servers: server(quirk) },
+      knowledgeGraph: { servers: server(quirk) },
       question: "What do heat pumps do? 北郊场站有多少充电桩？",
     });
     expect(fromGraph(output)).toMatchObject([
@@ -268,7 +270,7 @@ describe("a knowledge graph", () => {
   });
 
   test("may have another tool, which answers in prose", async () => {
-    const { output } = await research({ knowledge: { servers: server(), tool: "ask" } });
+    const { output } = await research({ knowledgeGraph: { servers: server(), tool: "ask" } });
     expect(fromGraph(output)).toMatchObject([{ text: "Prose about What is the winter range?" }]);
   });
 
@@ -281,8 +283,8 @@ describe("a knowledge graph", () => {
     ],
     ["is slow", { servers: server("slow") }, "1s", ""],
     ["lacks the tool", { servers: server(), tool: "find" }, "60s", 'has no "find"'],
-  ])("is reported as missing when it %s", async (_, knowledge, sourceTimeout, detail) => {
-    const { output, request } = await research({ knowledge, sourceTimeout });
+  ])("is reported as missing when it %s", async (_, knowledgeGraph, sourceTimeout, detail) => {
+    const { output, request } = await research({ knowledgeGraph, sourceTimeout });
     expect(output).toMatchObject({
       missing: [{ source: "knowledge", detail: expect.stringContaining(detail) }],
       sections: [{ status: "found" }],

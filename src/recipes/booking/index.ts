@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Language, recipe } from "../../index.js";
+import { type Language, type Recipe, recipe } from "../../index.js";
 import { checkSupplier } from "./connect.js";
 import { readTrips } from "./read.js";
 import { report } from "./report.js";
@@ -15,7 +15,7 @@ export { type StandIn, type StandInOptions, serveStandIn } from "./stand-in/serv
 export { type BookingOptions, bookingTask } from "./task.js";
 export type { TripInput } from "./trip.js";
 
-export default recipe<TripInput, "supplier", BookingOptions & { language: Language }>({
+const booking = recipe<TripInput, "supplier", BookingOptions & { lang: Language }>({
   name: "booking",
   description: {
     en: "Finds each trip a flight, holds it, pays once that is approved, and undoes it all if no ticket comes.",
@@ -34,7 +34,7 @@ export default recipe<TripInput, "supplier", BookingOptions & { language: Langua
     standInFile: join(folder, "stand-in.sqlite"),
     model,
     rounds: maxRounds,
-    language: lang,
+    lang,
   }),
   task: bookingTask,
   extensions: [".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson"],
@@ -48,3 +48,5 @@ export default recipe<TripInput, "supplier", BookingOptions & { language: Langua
   views: VIEWS,
   secrets: { env: [TOKEN_VARIABLE] },
 });
+
+export default booking as Recipe<TripInput, string, unknown>;

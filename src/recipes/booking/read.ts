@@ -36,7 +36,7 @@ const BINDING =
   /^max|limit|budget|^(return|cabin|prefer|depart|arriv|payment)|stops|预算|上限|返程|回程|舱|最[早晚多高]/;
 const TOTAL = /^((grand )?totals?|合计|总计)[:：]?$/i;
 
-const refusal = (message: string): LoopwrightError => new LoopwrightError("UNREADABLE", message);
+const refusal = (message: string): LoopwrightError => new LoopwrightError("UNREADABLE_INPUT", message);
 
 /** JSON nests a lone passenger or the limits, which a table gives as `passenger.name`. */
 function columnOf(header: string): Column | undefined {

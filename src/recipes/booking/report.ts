@@ -105,9 +105,9 @@ const COLUMNS: Record<string, (booking: Booking) => string | null | undefined> =
 };
 
 /** Writes `report.csv`, and gives the money and the warnings for the closing table. */
-export async function report(pass: Pass, options: BookingOptions & { language: Language }): Promise<Report> {
+export async function report(pass: Pass, options: BookingOptions & { lang: Language }): Promise<Report> {
   const { runtime, task, folder, dryRun } = pass;
-  const { language: lang, supplier, model } = options;
+  const { lang, supplier, model } = options;
   const words = WORDS[lang];
   const bookings = (await runtime.runs({ task })).map(
     (run): Booking => ({

@@ -19,15 +19,15 @@ export interface BookingResult {
   offer: Offer | null;
   /** The offer's price in words: `CNY 1,200.50`. */
   price: string | null;
-  chosen_by: Choice["by"] | null;
+  chosen_by: "rules" | "model" | null;
   why: string | null;
   passengers: string[];
   /** The latest. */
-  hold: Receipt<"holds"> | null;
+  hold: { id: string; expires_at: string } | null;
   /** What the supplier took. An undo does not change it: see the run's `undone`. */
-  payment: Receipt<"payments"> | null;
-  ticket: Receipt<"tickets"> | null;
-  email: Mailed["fate"] | "failed" | null;
+  payment: { id: string; amount_minor: number; currency: string } | null;
+  ticket: { id: string; reference: string; numbers?: string[] } | null;
+  email: "sent" | "queued" | "failed" | "unknown" | null;
   email_error: string | null;
 }
 

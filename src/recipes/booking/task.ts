@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { approval, graph, type State } from "../../graph.js";
-import type { Runtime } from "../../index.js";
-import { type Language, type LanguageModel, type Model, type Task, task } from "../../index.js";
+import { type Language, type LanguageModel, type Model, type Runtime, type Task, task } from "../../index.js";
 import { type Choosing, chooser } from "./choose.js";
 import { type Comparison, compare, termsOf } from "./compare.js";
 import { connector, STAND_IN } from "./connect.js";
@@ -21,14 +20,14 @@ export interface BookingOptions {
   token?: string;
   /** Where the stand-in keeps its books. Default: `loopwright-out/booking/stand-in.sqlite`. */
   standInFile?: string;
-  /** Has the stand-in keep its books in this runtime's store, as several machines need. It is read at the first call. */
+  /** @internal Has the stand-in keep its books in this runtime's store, as several machines need. It is read at the first call. */
   standInStore?: Runtime;
   /** Chooses among the offers that fit. Default: the best by the trip's preference is taken. */
   model?: Model | LanguageModel;
   /** How often a model may name an offer that does not exist. Default: 3. */
   rounds?: number;
   /** Of the e-mail. Default: `"en"`. */
-  language?: Language;
+  lang?: Language;
 }
 
 /** How often a booking goes back by itself, for each cause. */
@@ -63,12 +62,12 @@ function searching({ search }: Effects): Task<Order<Trip> & About, Found & { pas
 }
 
 function worksOf(options: BookingOptions) {
-  const { supplier, token, standInFile = "loopwright-out/booking/stand-in.sqlite", language = "en" } = options;
+  const { supplier, token, standInFile = "loopwright-out/booking/stand-in.sqlite", lang = "en" } = options;
   const given = supplier === undefined ? undefined : new Supplier(supplier, token);
   const effects = effectsOf(connector(given, standInFile, options));
   return {
     ...effects,
-    begin: beginning(given?.url ?? STAND_IN, language),
+    begin: beginning(given?.url ?? STAND_IN, lang),
     search: searching(effects),
     compare: (all: { trip: Trip; offers: Offer[]; gone: string[] }): Comparison =>
       compare(all.trip, all.offers, all.gone),

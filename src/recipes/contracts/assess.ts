@@ -1,4 +1,4 @@
-import type { Matter, Question, Waiver } from "./case.js";
+import type { ContractQuestion, Matter, Waiver } from "./case.js";
 import { wordingQuery } from "./editing/wording.js";
 import type { Working } from "./editing/working.js";
 import { faultsIn, type Opinion } from "./opinions.js";
@@ -48,7 +48,7 @@ export function editable({ open }: Assessment, { isForm }: Matter, hasModel: boo
   );
 }
 
-export interface Asked extends Question {
+export interface Asked extends ContractQuestion {
   query: Query;
   fault: Identified;
 }

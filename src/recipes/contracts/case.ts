@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Block } from "../../documents.js";
 import type { Language } from "../../index.js";
-import type { Text } from "./playbook.js";
-import type { Finding } from "./rules/check.js";
+import type { ContractFinding } from "./rules/check.js";
 
 export const ContractInput = z.strictObject({
   /** The file's name, and its SHA-256 among the store's files. */
@@ -24,31 +23,31 @@ export const ContractInput = z.strictObject({
 });
 export type ContractInput = z.output<typeof ContractInput>;
 
-export interface Question {
+export interface ContractQuestion {
   /** The field that answers it. */
   id: string;
   question: string;
   /** The question in both languages. */
-  wording: Text;
+  wording: Record<Language, string>;
   /** Whether the run can finish without it. */
   optional: boolean;
 }
 
 /** A finding, with its message in both languages. */
-export type Worded = Finding & { wording: Text };
+export type WordedFinding = ContractFinding & { wording: Record<Language, string> };
 
 export type FileRole = "original" | "clean" | "report" | "redline_internal" | "redline_send" | "questions";
 
 export interface ContractResult {
   /** Those still open. */
-  findings: Worded[];
-  questions: Question[];
+  findings: WordedFinding[];
+  questions: ContractQuestion[];
   /** Paths, as `--out` was given. */
   files: Partial<Record<FileRole, string>>;
   /** The playbook's kind of contract. */
   kind: string;
   counts: { errors: number; warnings: number; changes: number; questions: number };
-  waived: (Worded & Waiver)[];
+  waived: (WordedFinding & Waiver)[];
   /** Rules that nothing judged. */
   not_judged: string[];
 }

@@ -1,6 +1,6 @@
 import type { DocumentFile } from "../../documents.js";
 import { type Context, type Files, type Language, LoopwrightError, type Tool } from "../../index.js";
-import { assess, queriesOf } from "./assess.js";
+import { assess, editable, queriesOf } from "./assess.js";
 import type { ContractInput, ContractResult, Matter } from "./case.js";
 import { type Answer, fillIn } from "./editing/answers.js";
 import { type Revision, UNREVISED } from "./editing/revision.js";
@@ -38,11 +38,13 @@ async function stored(files: Files, { name, hash }: Pick<ContractInput, "name" |
   );
 }
 
+/** `editor` is one that has not had its turn. What it would settle is not yet a question for a person. */
 function resultOf(
   working: Working,
   matter: Matter,
   { opinions, reply }: Pick<Round, "opinions" | "reply">,
   untracked: Material["untracked"],
+  editor?: { hasModel: boolean },
 ): Pick<Material, "assessment" | "result"> {
   const assessment = assess(working, matter, opinions);
   const findings = [
@@ -50,8 +52,10 @@ function resultOf(
     ...untracked.map(({ block: _, ...finding }) => finding),
   ];
   const errors = findings.filter(({ severity }) => severity === "error").length;
-  const asked =
-    errors === 0 ? [] : queriesOf(working, assessment, matter).filter(({ optional }) => matter.isForm || !optional);
+  const toEdit = editor ? editable(assessment, matter, editor.hasModel) : [];
+  const asked = (errors === 0 ? [] : queriesOf(working, assessment, matter)).filter(
+    ({ optional, fault }) => (matter.isForm || !optional) && !toEdit.includes(fault),
+  );
   const { replacements, insertions } = working.revision;
   const off = Object.entries(working.draft.playbook.severity).flatMap(([rule, severity]) =>
     severity === "off" ? [rule] : [],
@@ -140,6 +144,7 @@ export class Docket {
         matter,
         { opinions: [] },
         untracked,
+        { hasModel: office.model !== undefined },
       );
       const story = {
         name,
@@ -187,7 +192,8 @@ export class Docket {
     const [date, author] = [ctx.now(), input.author ?? "Loopwright"];
     const { result, shelf, papers, sent } = await ctx.step(`papers ${step}`, async ({ files }) => {
       const working = new Working(matter.original, revision, (await this.#office.standard.read(files)).playbook);
-      const { assessment, result } = resultOf(working, matter, reviewed, this.#untracked);
+      const editor = input.checkOnly ? { hasModel: this.story.model !== undefined } : undefined;
+      const { assessment, result } = resultOf(working, matter, reviewed, this.#untracked, editor);
       const shelf: Shelf = input.checkOnly
         ? "checked"
         : isStuck || result.counts.errors > 0

@@ -22,9 +22,9 @@ import { type ContractOptions, taskWith } from "./task.js";
 import { TRANSLATIONS } from "./translations.js";
 import { outputs, VIEWS } from "./views.js";
 
-export type { ContractInput, ContractResult, Question } from "./case.js";
+export type { ContractInput, ContractQuestion, ContractResult, FileRole, Waiver, WordedFinding } from "./case.js";
 export { loadPlaybook, type Playbook, playbookWith } from "./playbook.js";
-export { checkContract, type Finding } from "./rules/check.js";
+export { type ContractFinding, checkContract } from "./rules/check.js";
 export { type ContractOptions, contractTask } from "./task.js";
 
 const OPTIONS = {
@@ -118,11 +118,11 @@ async function prepare(pass: Pass, { common: { previous }, inbox }: Setup): Prom
   await inbox.recover(pass);
 }
 
-/** The contract recipe with a team's own parts, such as its skill or model. Flags win over what is given here. */
+/** The contract recipe with a team's own parts, such as its skill or model. Flags win over all of them but `rounds`. */
 export function contracts(
   own: Partial<Omit<ContractOptions, "folder" | "lang">> = {},
-): Recipe<ContractInput, Option, Setup> {
-  return recipe<ContractInput, Option, Setup>({
+): Recipe<ContractInput, string, unknown> {
+  const made = recipe<ContractInput, Option, Setup>({
     name: "contracts",
     description: {
       en: "Reviews draft contracts, and gives back redlined Word files and the questions that only a person can answer.",
@@ -156,6 +156,7 @@ export function contracts(
     views: VIEWS,
     outputs,
   });
+  return made as Recipe<ContractInput, string, unknown>;
 }
 
 export default contracts();

@@ -132,13 +132,15 @@ function yamlIn(file: string): unknown {
   return parsed.get(text, () => parse(text));
 }
 
-/** The default playbook, with a team's changes laid over it. */
-export function playbookWith(changes: unknown = {}, source = "The playbook"): Playbook {
+function laidOver(changes: unknown, source: string): Playbook {
   const result = PlaybookFile.safeParse(overlay(yamlIn(join(SKILL_FOLDER, FILE)), changes));
   if (result.success) return withinLimits(result.data);
   const causes = result.error.issues.map(({ path, message }) => `${path.join(".") || "The file"}: ${message}`);
   throw new LoopwrightError("INVALID_OPTION", `${source} is not valid. ${causes.join("; ")}`);
 }
+
+/** The default playbook, with a team's changes laid over it. */
+export const playbookWith = (changes: unknown = {}): Playbook => laidOver(changes, "The playbook");
 
 /** Reads the playbook of a skill. One that has none gets the default. */
 export function loadPlaybook(folder: string = SKILL_FOLDER): Playbook {
@@ -152,13 +154,13 @@ export function loadPlaybook(folder: string = SKILL_FOLDER): Playbook {
   }
   if (changes === "empty")
     throw new LoopwrightError("INVALID_OPTION", `${file} holds no settings. Delete it to use the defaults.`);
-  return playbookWith(changes, file);
+  return laidOver(changes, file);
 }
 
 export type Text = Record<Language, string>;
 export type SentenceName = (typeof SENTENCES)[number];
 
-export function fillIn(text: string, { terms }: Playbook, slots: Record<string, string>): string {
+export function fillSlots(text: string, { terms }: Playbook, slots: Record<string, string>): string {
   const values: Record<string, string | number> = { ...terms, balance_percent: 100 - terms.advance_percent, ...slots };
   const filled = text.replace(/\{(\w+)\}/g, (slot, name: string) => String(values[name] ?? slot));
   return filled.replace(/\b1 (year|day|business day)s\b/g, "1 $1");

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { type DocumentFile, readDocument, type TrackedChange } from "../../documents.js";
 import type { Language } from "../../index.js";
-import type { Waiver, Worded } from "./case.js";
+import type { Waiver, WordedFinding } from "./case.js";
 import type { Answer } from "./editing/answers.js";
 import { differences } from "./editing/revision.js";
 import type { Filing } from "./output/filing.js";
@@ -56,7 +56,7 @@ export async function untrackedChanges(
   sent: Sent,
   file: DocumentFile,
   language: Language,
-): Promise<(Worded & { block?: number })[]> {
+): Promise<(WordedFinding & { block?: number })[]> {
   const agreed = ({ author, date }: TrackedChange): boolean =>
     author === sent.author || sent.tracked.some((each) => each.author === author && each.date === date);
   const { blocks } = await readDocument(file, { agreed });

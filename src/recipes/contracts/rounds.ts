@@ -21,14 +21,14 @@ import type { Revision } from "./editing/revision.js";
 import { type Amendment, Working } from "./editing/working.js";
 import { type Opinion, pin, type Remark, standing, withEarlier } from "./opinions.js";
 import { quoteOf } from "./reading/draft.js";
-import { type Finding, type Identified, toFinding } from "./rules/check.js";
+import { type ContractFinding, type Identified, toFinding } from "./rules/check.js";
 import { say } from "./rules/finding.js";
 import { Standard } from "./standard.js";
 
 /** What one round left. */
 export interface Round {
   /** The findings that were open after its edits. */
-  findings: Finding[];
+  findings: ContractFinding[];
   refused: Refusal[];
   /** What the reviewer found, and its errors from earlier rounds that still stand. */
   opinions: Opinion[];

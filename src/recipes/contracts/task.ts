@@ -1,6 +1,5 @@
 import { type Context, type Language, type LanguageModel, type Model, type Task, task, tool } from "../../index.js";
-import type { Tray } from "../../kit.js";
-import { ABSENT_MODEL, nameOfModel } from "../../kit.js";
+import { ABSENT_MODEL, nameOfModel, type Tray } from "../../kit.js";
 import { skills } from "../../skills.js";
 import { agentsOf } from "./agents.js";
 import { ContractInput, type ContractResult } from "./case.js";

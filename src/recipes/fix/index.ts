@@ -9,7 +9,7 @@ export type { FixResult } from "./task.js";
 /** `named`: the command was given a repository. */
 type Setup = Settings<Option> & { named: boolean };
 
-const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
+const fix = recipe<Job, Option, Setup>({
   name: "fix",
   description: {
     en: "Changes a git repository, the input, until its tests pass, and gives a branch and a patch.",
@@ -33,4 +33,5 @@ const fix: Recipe<Job, Option, Setup> = recipe<Job, Option, Setup>({
   outputs,
 });
 
-export default fix;
+/** Its items are made from a repository by `take`, and never by hand. */
+export default fix as Recipe<unknown, string, unknown>;

@@ -18,9 +18,9 @@ export async function notify(lap: CaseLap, step: string, about: string, message:
   const { ctx, memory, row, shop } = lap;
   if (memory.notified?.includes(about)) return;
   const unless = owed ? undefined : ROW;
-  if (lap.terms.via === "file")
+  if (lap.basis.via === "file")
     await queueLine(ctx, step, "notices", about, { ...lap.ids, customer: row.customer, message });
-  for (let take = 1; lap.terms.via === "gateway"; take++) {
+  for (let take = 1; lap.basis.via === "gateway"; take++) {
     const notice = { refund_id: row.refund_id, customer: row.customer, message, about };
     const sent = await lap.unlessChanged(await ctx.try(`${step} ${take}`, shop.effects.notify, notice, { unless }));
     if (sent.status !== "failed") break;
@@ -43,11 +43,11 @@ export async function notify(lap: CaseLap, step: string, about: string, message:
 
 /** Pays, tells the customer and finishes the case. It comes back only if the gateway refused. */
 export async function refund(lap: CaseLap, step: string, due: Due, proposed: string): Promise<Trouble> {
-  const { ctx, memory, row, shop, terms } = lap;
+  const { ctx, memory, row, shop, basis } = lap;
   const serial = memory.stopped ?? 0;
-  const payment = { ...lap.ids, amount_minor: due.amount, currency: terms.currency, reason: row.reason };
+  const payment = { ...lap.ids, amount_minor: due.amount, currency: basis.currency, reason: row.reason };
   lap.report("refund", { amount: due.amount, notice: proposed });
-  const call = { ...payment, limit_minor: due.amount + due.fee, via: terms.via, serial };
+  const call = { ...payment, limit_minor: due.amount + due.fee, via: basis.via, serial };
   const paid = await lap.unlessChanged(await ctx.try(`${step} pay`, shop.effects.pay, call, { unless: ROW }));
   if (paid.status === "rejected") {
     // A payment that was in doubt may have gone, so it keeps its share of the order.
@@ -67,23 +67,23 @@ export async function refund(lap: CaseLap, step: string, due: Due, proposed: str
     await noteShare(ctx, `${step} share`, row, { minor: Math.min(call.limit_minor, amount + due.fee), state: "firm" });
   }
   // A payment that another run made, such as the original of a fork, has its line already.
-  if (terms.via === "file" && !paid.observation?.reused) {
+  if (basis.via === "file" && !paid.observation?.reused) {
     const line = { ...payment, customer: row.customer, amount: plainMoney(amount), amount_minor: amount };
     await queueLine(ctx, `${step} payout`, "payouts", String(serial), line);
   }
-  memory.payout = { minor: amount, via: terms.via, state: terms.via === "file" ? "issued" : "paid" };
+  memory.payout = { minor: amount, via: basis.via, state: basis.via === "file" ? "issued" : "paid" };
   // The money has moved, and the report must say so even if the notice is held up.
   const result: RefundResult =
-    terms.via === "file" ? lap.result("refund", { amount, notice }) : lap.report("refund", { amount, notice });
+    basis.via === "file" ? lap.result("refund", { amount, notice }) : lap.report("refund", { amount, notice });
   await notify(lap, `${step} notice`, `refund ${serial}`, notice, true);
   return lap.finish(result);
 }
 
 /** Asks for the parcel to be stopped, once. A gateway's success goes straight on to the refund. */
 export async function intercept(lap: CaseLap, notice: string): Promise<Trouble | undefined> {
-  const { ctx, memory, row, shop, terms } = lap;
+  const { ctx, memory, row, shop, basis } = lap;
   const parcel = { ...lap.ids, logistics_no: row.logistics_no };
-  if (terms.via === "file") {
+  if (basis.via === "file") {
     if (!memory.intercept) await queueLine(ctx, "intercept", "intercepts", "", parcel);
     memory.intercept = "asked";
     await notify(lap, "notice", "intercept", notice);
@@ -100,10 +100,10 @@ export async function intercept(lap: CaseLap, notice: string): Promise<Trouble |
 
 /** Waits for a later export. The limit runs on the real clock, from when the case first waited for this. */
 export async function awaitNews(lap: CaseLap, due: Due): Promise<Trouble> {
-  const { ctx, memory, terms } = lap;
+  const { ctx, memory, basis } = lap;
   const now = ctx.now().getTime();
   if (memory.waiting?.for !== due.decision) memory.waiting = { for: due.decision, since: now };
-  const leftMs = Math.max(0, memory.waiting.since + terms.waitDays * DAY_MS - now);
+  const leftMs = Math.max(0, memory.waiting.since + basis.waitDays * DAY_MS - now);
   const row = await ctx.waitFor("next export", { signal: ROW, timeout: `${leftMs}ms` });
-  return row === undefined ? { code: "waited_too_long", value: String(terms.waitDays) } : lap.afresh(row);
+  return row === undefined ? { code: "waited_too_long", value: String(basis.waitDays) } : lap.afresh(row);
 }

@@ -12,20 +12,20 @@ const Stopped = z.object({
 });
 
 async function stopPayment(lap: CaseLap, payout: Payout, paid: () => RefundResult): Promise<never> {
-  const { ctx, memory, row, terms } = lap;
+  const { ctx, memory, row, basis } = lap;
   if (payout.state === "issued") {
     const line = {
       ...lap.ids,
       customer: row.customer,
       amount: plainMoney(payout.minor),
       amount_minor: payout.minor,
-      currency: terms.currency,
+      currency: basis.currency,
     };
     await queueLine(ctx, "stop payment", "stop-payments", String(memory.stopped ?? 0), line);
     payout.state = "stop_requested";
   }
   ctx.report(paid());
-  const amount = formatMoney(payout.minor, terms.currency);
+  const amount = formatMoney(payout.minor, basis.currency);
   const summary = {
     zh: `${row.refund_id}：${amount} 的付款单已开出，但买家撤销了申请。请止付，并答复是否止付成功。`,
     en: `${row.refund_id}: it was withdrawn after a payout of ${amount} was issued. Stop the payment, and say whether that worked.`,

@@ -23,7 +23,7 @@ const Doubt = z.object({
 });
 
 /** One refund request, as one export shows it. */
-export const Case = z.object({
+export const RefundCase = z.object({
   refund_id: z.string().min(1),
   order_id: z.string().min(1),
   product: z.string(),
@@ -48,16 +48,17 @@ export const Case = z.object({
     .array(z.object({ refund_id: z.string(), status: z.enum(["open", "refunded", "withdrawn"]), minor }))
     .default([]),
 });
-export type Case = z.output<typeof Case>;
+export type RefundCase = z.output<typeof RefundCase>;
+export type RefundInput = z.input<typeof RefundCase>;
 export type Doubt = z.output<typeof Doubt>;
 
 /** "All": the amount requested where the export has that column, else the amount paid. */
-export function refundable(row: Pick<Case, "paid_minor" | "requested_minor">): number | null {
+export function refundable(row: Pick<RefundCase, "paid_minor" | "requested_minor">): number | null {
   return row.requested_minor === undefined ? row.paid_minor : row.requested_minor;
 }
 
 /** The row to go on with. One that could not be read leaves the last in place, with a doubt that stops the rules. */
-export function nextRow(last: Case, changed: Case): Case {
+export function nextRow(last: RefundCase, changed: RefundCase): RefundCase {
   const unread = changed.doubts.filter(({ about }) => about === "unreadable");
   return unread.length > 0 ? { ...last, doubts: [...unread, ...last.doubts] } : changed;
 }
@@ -120,5 +121,4 @@ export interface Memory {
 }
 
 /** A run starts from a row, and carries its memory from lap to lap. */
-export const Lap = Case.extend({ memory: z.custom<Memory>().optional() });
-export type RefundInput = z.input<typeof Lap>;
+export const Lap = RefundCase.extend({ memory: z.custom<Memory>().optional() });

@@ -47,13 +47,13 @@ const WITHOUT_PAID: Schema<unknown, HandDecision> = z
   .refine((answer) => answer.decision !== "refund" || answer.paid !== undefined, "a refund needs paid");
 
 async function refundByHand(lap: CaseLap, step: string, amount: number, paid: number): Promise<Trouble> {
-  const { ctx, row, shop, terms } = lap;
+  const { ctx, row, shop, basis } = lap;
   const refused = await claimShare(ctx, `${step} share`, row, {
     minor: amount,
     state: "firm",
     paid,
     stated: true,
-    currency: terms.currency,
+    currency: basis.currency,
   });
   if (refused) return refused;
   const { due, notice } = await ctx.step(`${step} wording`, () => {

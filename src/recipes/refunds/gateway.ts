@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Lookup, LoopwrightError, ToolFailure } from "../../index.js";
-import { bearerHeader, neverConnected, readUpTo } from "../../kit.js";
+import type { Lookup } from "../../index.js";
+import { Endpoint, type EndpointReply } from "../../kit.js";
 
 export interface GatewayBodies {
   refunds: { refund_id: string; order_id: string; amount_minor: number; currency: string; reason: string };
@@ -28,72 +28,22 @@ const Reply = z.object({
     .transform((id) => String(id ?? "")),
   status: z.enum(["succeeded", "pending", "failed"]),
 });
-const MAX_REPLY_BYTES = 65_536;
 
-function replyIn(text: string): GatewayReply | undefined {
-  try {
-    return Reply.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
-function failureOf(response: Response, text: string, what: string): ToolFailure {
-  const { status, headers } = response;
-  // A 409 may mean that the key is being worked on, and a redirect that the request was carried out.
-  const refused = status >= 400 && status < 500 && status !== 408 && status !== 409;
-  const problem = response.ok ? "with no readable status" : text.slice(0, 200);
-  const options = {
-    code: "GATEWAY",
-    uncertain: !refused,
-    retry: status === 429 || status === 425,
-    retryAfter: headers.get("retry-after"),
-  };
-  return new ToolFailure(`${what} answered ${status} ${problem}`.trim(), options);
-}
-
-function baseOf(url: string): URL {
-  const base = URL.canParse(url) ? new URL(url) : undefined;
-  if (base && /^https?:$/.test(base.protocol) && !base.username && !base.password && !base.search) return base;
-  const message =
-    "The gateway must be an http or https URL with no password or query. Its token goes in LOOPWRIGHT_GATEWAY_TOKEN.";
-  throw new LoopwrightError("INVALID_OPTION", message);
+function replyIn(reply: EndpointReply, what: string): GatewayReply {
+  const read = reply.ok ? Reply.safeParse(reply.json).data : undefined;
+  if (read) return read;
+  const problem = reply.ok ? "with no readable status" : reply.text.slice(0, 200);
+  throw reply.failure(`${what} answered ${reply.status} ${problem}`.trim());
 }
 
 /** A gateway that is reached over HTTP. */
-export function httpGateway(url: string, options: { token?: string } = {}): Gateway {
-  const base = baseOf(url).href.replace(/\/+$/, "");
-  const headers = { accept: "application/json", ...bearerHeader(options.token, "The gateway's token") };
-
-  async function exchange(path: string, init: RequestInit): Promise<[Response, string]> {
-    try {
-      const response = await fetch(`${base}/${path}`, { ...init, redirect: "manual" });
-      return [response, (await readUpTo(response, MAX_REPLY_BYTES)).bytes.toString()];
-    } catch (error) {
-      if (!neverConnected(error)) throw error;
-      const { code } = (error as Error).cause as { code: string };
-      throw new ToolFailure(`${base} cannot be reached (${code})`, { code: "GATEWAY", retry: true });
-    }
-  }
-
+export function httpGateway(url: string, { token }: { token?: string } = {}): Gateway {
+  const endpoint = new Endpoint(url, { name: "--gateway", code: "GATEWAY", token });
   return {
-    async send(kind, body, { key, signal }) {
-      const sending = { ...headers, "content-type": "application/json", "idempotency-key": key };
-      const [response, text] = await exchange(kind, {
-        method: "POST",
-        headers: sending,
-        body: JSON.stringify(body),
-        signal,
-      });
-      const reply = response.ok ? replyIn(text) : undefined;
-      if (reply) return reply;
-      throw failureOf(response, text, `POST /${kind}`);
-    },
+    send: async (kind, body, call) => replyIn(await endpoint.post(kind, body, call), `POST /${kind}`),
     async find(kind, { key, signal }) {
-      const [response, text] = await exchange(`${kind}/${key}`, { headers, signal });
-      const reply = response.ok ? replyIn(text) : undefined;
-      if (reply || response.status === 404) return reply;
-      throw failureOf(response, text, `GET /${kind}`);
+      const reply = await endpoint.get(`${kind}/${key}`, { signal });
+      return reply.status === 404 ? undefined : replyIn(reply, `GET /${kind}`);
     },
   };
 }

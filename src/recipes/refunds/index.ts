@@ -1,7 +1,7 @@
-import { type Language, LoopwrightError, type Recipe, recipe, type Settings } from "../../index.js";
+import { type Language, LoopwrightError, type Pass, type Recipe, recipe, type Settings } from "../../index.js";
 import { nameOfModel } from "../../kit.js";
 import { loadSkill } from "../../skills.js";
-import type { Case, RefundInput } from "./case.js";
+import type { RefundCase, RefundInput } from "./case.js";
 import { claimFolder } from "./folder.js";
 import { httpGateway } from "./gateway.js";
 import { ROW } from "./lap.js";
@@ -13,14 +13,15 @@ import { report } from "./report.js";
 import { type RefundOptions, refundTask } from "./task.js";
 import { checkTerms, keepTerms } from "./terms.js";
 import { TRANSLATIONS } from "./translations.js";
+import { stopsAmong } from "./unreadable.js";
 import { VIEWS } from "./views.js";
 
-export type { Case, RefundInput, RefundResult } from "./case.js";
+export type { Calculation, Decision, RefundCase, RefundInput, RefundResult } from "./case.js";
 export { type Gateway, type GatewayBodies, type GatewayKind, type GatewayReply, httpGateway } from "./gateway.js";
 export { loadPolicy, type Policy, policyWith } from "./policy.js";
 export { readExport } from "./read.js";
 export { type RefundOptions, refundTask } from "./task.js";
-export { checkTerms } from "./terms.js";
+export { checkTerms, type Terms } from "./terms.js";
 
 const OPTIONS = {
   policy: { value: "FILE", description: "changes to the default policy, in YAML" },
@@ -31,7 +32,14 @@ const OPTIONS = {
   approveAbove: { value: "AMOUNT", description: "a larger refund waits for approval (default: 20000)" },
 };
 type Option = keyof typeof OPTIONS;
-type Setup = RefundOptions & { policy: Policy; lang: Language };
+
+/** What the recipe's `setup` makes of its flags and options. */
+export interface RefundSetup extends RefundOptions {
+  policy: Policy;
+  lang: Language;
+  /** @internal The pass that is taking files in. */
+  pass?: Pass;
+}
 
 function withThreshold(policy: Policy, written: string | undefined): Policy {
   if (written === undefined) return policy;
@@ -40,7 +48,7 @@ function withThreshold(policy: Policy, written: string | undefined): Policy {
   throw new LoopwrightError("INVALID_OPTION", `--approve-above must be an amount such as 20000, not "${written}".`);
 }
 
-async function setUp(own: RefundOptions, settings: Settings<Option>): Promise<Setup> {
+async function setUp(own: RefundOptions, settings: Settings<Option>): Promise<RefundSetup> {
   const { policy, skill, gateway, today, approveAbove } = settings.options;
   // Trust that was given in code to one skill does not pass to another from a flag.
   const trustSkill = settings.options.trustSkill === "true" || (skill === undefined && own.trustSkill);
@@ -60,9 +68,9 @@ async function setUp(own: RefundOptions, settings: Settings<Option>): Promise<Se
   };
 }
 
-/** The refund recipe with a shop's own parts, such as its gateway in code. Flags win over what is given here. */
-export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Setup> {
-  return recipe<RefundInput, Option, Setup>({
+/** The refund recipe with a shop's own parts, such as its gateway in code. Flags win over all of them but `rounds`. */
+export function refunds(own: RefundOptions = {}): Recipe<RefundInput, string, RefundSetup> {
+  return recipe<RefundInput, string, RefundSetup>({
     name: "refunds",
     description: {
       en: "Decides the refund requests in a shop's export, and pays, intercepts and notifies once.",
@@ -73,9 +81,12 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
     setup: (settings) => setUp(own, settings),
     task: refundTask,
     extensions: [".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson"],
-    read: ({ bytes }, { policy }) => readExport(bytes, policy),
+    async read({ bytes, hash }, { policy, pass }) {
+      const reading = await readExport(bytes, policy);
+      return pass ? { ...reading, changes: await stopsAmong(pass, hash, reading.changes) } : reading;
+    },
     id: (row) => row.refund_id,
-    changes: { signal: ROW, version: (row) => ({ ...(row as Case), others: undefined }) },
+    changes: { signal: ROW, version: (row) => ({ ...(row as RefundCase), others: undefined }) },
     async attach({ runtime, worker }, setup) {
       if (!worker) return;
       await checkTerms(runtime, setup);
@@ -83,6 +94,7 @@ export function refunds(own: RefundOptions = {}): Recipe<RefundInput, Option, Se
       await keepTerms(runtime, setup);
     },
     async prepare(pass, setup) {
+      setup.pass = pass;
       await claimFolder(pass);
       await keepTerms(pass.runtime, setup);
       await releaseCancelled(pass);

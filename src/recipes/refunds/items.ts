@@ -1,4 +1,4 @@
-import { type Case, refundable } from "./case.js";
+import { type RefundCase, refundable } from "./case.js";
 
 /** The items of one refund must agree on these. */
 const SHARED = [
@@ -22,14 +22,14 @@ function total(amounts: readonly (number | null | undefined)[]): number | null {
 }
 
 /** Joins the rows of one refund. Where they could be read in two ways that pay differently, it leaves a doubt. */
-export function joinItems(rows: readonly Case[]): Case {
-  const [first] = rows as [Case];
+export function joinItems(rows: readonly RefundCase[]): RefundCase {
+  const [first] = rows as [RefundCase];
   if (rows.length === 1) return first;
   const joined = (field: "product" | "reason" | "logistics_no"): string =>
     distinct(rows.map((row) => row[field]).filter(Boolean))
       .sort()
       .join(field === "logistics_no" ? "," : "、");
-  const whole: Case = {
+  const whole: RefundCase = {
     ...first,
     product: joined("product"),
     reason: joined("reason"),
@@ -63,9 +63,12 @@ export function joinItems(rows: readonly Case[]): Case {
 const MAX_OTHERS = 50;
 
 /** Tells each case of the other requests for money on its order, so that the order in which they run does not matter. */
-export function noteOthers(cases: readonly Case[], unread: readonly Pick<Case, "refund_id" | "order_id">[]): void {
-  const byOrder = new Map<string, Case["others"]>();
-  const add = (order: string, other: Case["others"][number]): void => {
+export function noteOthers(
+  cases: readonly RefundCase[],
+  unread: readonly Pick<RefundCase, "refund_id" | "order_id">[],
+): void {
+  const byOrder = new Map<string, RefundCase["others"]>();
+  const add = (order: string, other: RefundCase["others"][number]): void => {
     if (!byOrder.get(order)?.push(other)) byOrder.set(order, [other]);
   };
   for (const { refund_id, order_id, refund_status, requested_minor, type } of cases) {

@@ -1,5 +1,5 @@
 import type { Context, Outcome } from "../../index.js";
-import { type Calculation, Case, type Decision, type Memory, nextRow, type RefundResult } from "./case.js";
+import { type Calculation, type Decision, type Memory, nextRow, RefundCase, type RefundResult } from "./case.js";
 import type { Day } from "./dates.js";
 import type { Effects } from "./effects.js";
 import type { Gateway } from "./gateway.js";
@@ -21,7 +21,7 @@ export interface Shop {
 }
 
 /** What the first step of a lap recorded: the ruling, and every setting that the rest of the lap depends on. */
-export interface Terms {
+export interface Basis {
   ruling: Ruling;
   via: "file" | "gateway";
   maker: "rules" | "model";
@@ -34,23 +34,23 @@ export interface Terms {
 export class CaseLap {
   readonly ctx: Context;
   readonly shop: Shop;
-  readonly row: Case;
+  readonly row: RefundCase;
   readonly memory: Memory;
-  readonly terms: Terms;
+  readonly basis: Basis;
   decidedBy: RefundResult["details"]["decided_by"] = "rules";
   /** What is being carried out. */
   due: Due | undefined;
 
-  constructor(ctx: Context, shop: Shop, row: Case, memory: Memory, terms: Terms) {
+  constructor(ctx: Context, shop: Shop, row: RefundCase, memory: Memory, basis: Basis) {
     this.ctx = ctx;
     this.shop = shop;
     this.row = row;
     this.memory = memory;
-    this.terms = terms;
+    this.basis = basis;
   }
 
   /** The ids that every line and message carries. */
-  get ids(): Pick<Case, "refund_id" | "order_id"> {
+  get ids(): Pick<RefundCase, "refund_id" | "order_id"> {
     return { refund_id: this.row.refund_id, order_id: this.row.order_id };
   }
 
@@ -82,7 +82,7 @@ export class CaseLap {
       decision,
       amount_minor: more.amount ?? 0,
       paid_minor: payout?.state === "paid" ? payout.minor : 0,
-      currency: this.terms.currency,
+      currency: this.basis.currency,
       notice: more.notice ?? null,
       details: {
         order_id,
@@ -109,7 +109,7 @@ export class CaseLap {
     // A clerk who retries has seen the message about the unreadable row.
     const same = { ...this.row, doubts: this.row.doubts.filter(({ about }) => about !== "unreadable") };
     return this.ctx.continueWith({
-      ...(changed === undefined ? same : nextRow(this.row, Case.parse(changed))),
+      ...(changed === undefined ? same : nextRow(this.row, RefundCase.parse(changed))),
       memory: this.memory,
     });
   }

@@ -1,5 +1,5 @@
 import type { Context, Pass } from "../../index.js";
-import type { Case, RefundResult } from "./case.js";
+import type { RefundCase, RefundResult } from "./case.js";
 import { formatMoney } from "./money.js";
 import type { Trouble } from "./troubles.js";
 
@@ -19,10 +19,10 @@ interface Ledger {
   refused?: Trouble;
 }
 
-const keyOf = (row: Pick<Case, "order_id">): string => `refunds/order/${row.order_id}`;
+const keyOf = (row: Pick<RefundCase, "order_id">): string => `refunds/order/${row.order_id}`;
 
 /** The other refunds on the order: what runs have noted, brought up to date by the rows beside this one. */
-function othersOf(ledger: Ledger | undefined, row: Case): Share[] {
+function othersOf(ledger: Ledger | undefined, row: RefundCase): Share[] {
   const shares = new Map((ledger?.shares ?? []).map((share) => [share.refund, share]));
   for (const { refund_id: refund, status, minor } of row.others) {
     const noted = shares.get(refund);
@@ -37,7 +37,7 @@ function othersOf(ledger: Ledger | undefined, row: Case): Share[] {
 
 const sum = (shares: readonly Share[]): number => shares.reduce((total, { minor }) => total + minor, 0);
 
-function withShare(ledger: Ledger | undefined, row: Case, share: Omit<Share, "refund"> | undefined): Share[] {
+function withShare(ledger: Ledger | undefined, row: RefundCase, share: Omit<Share, "refund"> | undefined): Share[] {
   const rest = (ledger?.shares ?? []).filter(({ refund }) => refund !== row.refund_id);
   return share ? [...rest, { refund: row.refund_id, ...share }] : rest;
 }
@@ -46,7 +46,7 @@ function withShare(ledger: Ledger | undefined, row: Case, share: Omit<Share, "re
 export async function noteShare(
   ctx: Context,
   step: string,
-  row: Case,
+  row: RefundCase,
   share: Omit<Share, "refund"> | undefined,
 ): Promise<void> {
   await ctx.shared.update<Ledger>(step, keyOf(row), (ledger) => ({ shares: withShare(ledger, row, share) }));
@@ -63,7 +63,12 @@ export interface Wanted {
 }
 
 /** Takes a share of the order in one atomic step, or gives the reason why it cannot be had. */
-export async function claimShare(ctx: Context, step: string, row: Case, wanted: Wanted): Promise<Trouble | undefined> {
+export async function claimShare(
+  ctx: Context,
+  step: string,
+  row: RefundCase,
+  wanted: Wanted,
+): Promise<Trouble | undefined> {
   const { minor, state, paid, stated, currency } = wanted;
   const after = await ctx.shared.update<Ledger>(step, keyOf(row), (ledger) => {
     const others = othersOf(ledger, row);

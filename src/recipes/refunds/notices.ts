@@ -1,9 +1,9 @@
-import type { Case } from "./case.js";
+import type { RefundCase } from "./case.js";
 import { formatMoney, parseMoney, toMinor } from "./money.js";
 import { invalidPolicy, type Policy, TEMPLATES } from "./policy.js";
 import type { Due } from "./rules.js";
 
-type About = Pick<Case, "order_id" | "product" | "customer">;
+type About = Pick<RefundCase, "order_id" | "product" | "customer">;
 
 const PLACEHOLDER = /\{(\w+)\}/g;
 

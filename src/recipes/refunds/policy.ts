@@ -138,8 +138,8 @@ function readChanges(file: string): unknown {
 const defaults = (): unknown => readChanges(join(SKILL_FOLDER, POLICY_FILE));
 
 /** The default policy, with a shop's changes laid over it. */
-export function policyWith(changes: unknown = {}, source = "The policy"): Policy {
-  return laidOver(defaults(), changes, source, "add");
+export function policyWith(changes: unknown = {}): Policy {
+  return laidOver(defaults(), changes, "The policy", "add");
 }
 
 /** Reads a file of changes in YAML or JSON. Default `base`: the default policy. */

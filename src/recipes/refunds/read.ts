@@ -1,6 +1,6 @@
 import type { Problem, Reading } from "../../index.js";
 import { cleanCell, readTables, type TableRow } from "../../tables.js";
-import { Case } from "./case.js";
+import { RefundCase } from "./case.js";
 import { Columns, type Layout, REQUIRED, unreadable } from "./columns.js";
 import { dayOrderOf } from "./dates.js";
 import { joinItems, noteOthers } from "./items.js";
@@ -18,7 +18,7 @@ interface Sheet {
 interface Group {
   row: number;
   orderId: string;
-  items: Map<string, Case>;
+  items: Map<string, RefundCase>;
   /** Why one of them could not be read. */
   spoilt?: string;
 }
@@ -119,7 +119,7 @@ function readSheet(
 }
 
 /** Reads an export into one case for each refund id. A bad row holds back its own refund, and no other. */
-export async function readExport(bytes: Uint8Array, policy: Policy): Promise<Required<Reading<Case>>> {
+export async function readExport(bytes: Uint8Array, policy: Policy): Promise<Required<Reading<RefundCase>>> {
   const columns = new Columns(policy);
   const reader = new RowReader(policy);
   const groups = new Map<string, Group>();
@@ -139,7 +139,7 @@ export async function readExport(bytes: Uint8Array, policy: Policy): Promise<Req
   // The row may have said that the refund is over, so a case that is under way must not go on by its older row.
   const changes = [...groups].flatMap(([refund_id, { orderId, spoilt }]) => {
     const blank = { refund_id, order_id: orderId || "?", product: "", paid_minor: null, order_status: "unknown" };
-    return spoilt ? [Case.parse({ ...blank, doubts: [{ about: "unreadable", value: spoilt }] })] : [];
+    return spoilt ? [RefundCase.parse({ ...blank, doubts: [{ about: "unreadable", value: spoilt }] })] : [];
   });
   return { items, problems, changes };
 }

@@ -1,5 +1,5 @@
 import { cleanCell, type TableRow } from "../../tables.js";
-import type { Case, Doubt } from "./case.js";
+import type { Doubt, RefundCase } from "./case.js";
 import { folded, type Layout } from "./columns.js";
 import { type Day, type DayOrder, parseDay } from "./dates.js";
 import { parseMoney, symbolsOf } from "./money.js";
@@ -50,7 +50,7 @@ export class RowReader {
   }
 
   /** Another column may say that the refund is over. One that the policy knows is believed; any other is a doubt. */
-  #overElsewhere(row: TableRow, layout: Layout, doubts: Doubt[]): Case["refund_status"] | undefined {
+  #overElsewhere(row: TableRow, layout: Layout, doubts: Doubt[]): RefundCase["refund_status"] | undefined {
     const isOver = (meaning: unknown): meaning is "refunded" | "withdrawn" =>
       meaning === "refunded" || meaning === "withdrawn";
     if (isOver(this.#meaning("refund", cellOf(row, layout, "refund_status")))) return undefined;
@@ -65,7 +65,7 @@ export class RowReader {
     return undefined;
   }
 
-  read(row: TableRow, layout: Layout, order: DayOrder | undefined): Case {
+  read(row: TableRow, layout: Layout, order: DayOrder | undefined): RefundCase {
     const cell = (field: Field): string => cellOf(row, layout, field);
     const text = (field: Field): string =>
       cell(field).replace(/\r\n?/g, "\n").slice(0, MAX_TEXT).toWellFormed().normalize("NFC");

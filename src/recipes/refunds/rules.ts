@@ -1,4 +1,4 @@
-import { type Calculation, type Case, type Doubt, type Memory, refundable } from "./case.js";
+import { type Calculation, type Doubt, type Memory, type RefundCase, refundable } from "./case.js";
 import { type Day, daysBetween } from "./dates.js";
 import { formatMoney, toMinor } from "./money.js";
 import type { Policy, Template } from "./policy.js";
@@ -20,7 +20,7 @@ export interface Due {
 export type Ruling = { skip: "refunded" | "withdrawn" } | { trouble: Trouble } | { due: Due };
 
 export interface Facts {
-  row: Case;
+  row: RefundCase;
   /** With this version of the row noted. */
   memory: Memory;
   policy: Policy;
@@ -30,7 +30,7 @@ export interface Facts {
 const STAGES: readonly string[] = ["not_shipped", "shipped", "delivered"];
 
 /** Notes what later versions of the row will be compared with. */
-export function remember(memory: Memory, row: Case, firstSeen: Day): Memory {
+export function remember(memory: Memory, row: RefundCase, firstSeen: Day): Memory {
   const sound = (amount: number | null | undefined): number | undefined => (amount && amount > 0 ? amount : undefined);
   return {
     ...memory,
@@ -52,10 +52,10 @@ export function windowOf({
   return { day, inWindow: day <= policy.window_days };
 }
 
-export const isIntercepted = (row: Case, memory: Memory): boolean =>
+export const isIntercepted = (row: RefundCase, memory: Memory): boolean =>
   row.intercept_status === "intercepted" || memory.intercept === "succeeded";
 
-function doubtAbout(row: Case, ...topics: Doubt["about"][]): Trouble | undefined {
+function doubtAbout(row: RefundCase, ...topics: Doubt["about"][]): Trouble | undefined {
   const doubt = row.doubts.find(({ about }) => topics.includes(about));
   return doubt && { code: doubt.about, value: doubt.value };
 }

@@ -2,12 +2,12 @@ import { type Context, type LanguageModel, LoopwrightError, type Model, type Tas
 import { skills } from "../../skills.js";
 import { awaitNews, intercept, notify, refund } from "./actions.js";
 import { afterPayout } from "./aftermath.js";
-import { Case, Lap, type Memory, nextRow, type RefundInput, type RefundResult, refundable } from "./case.js";
+import { Lap, type Memory, nextRow, RefundCase, type RefundInput, type RefundResult, refundable } from "./case.js";
 import { askClerk } from "./clerk.js";
 import { dayAt, parseDay } from "./dates.js";
 import { effectsOf } from "./effects.js";
 import type { Gateway } from "./gateway.js";
-import { CaseLap, ROW, type Shop, type Terms } from "./lap.js";
+import { type Basis, CaseLap, ROW, type Shop } from "./lap.js";
 import { claimShare, noteShare } from "./ledger.js";
 import { checkTemplates } from "./notices.js";
 import { type Policy, SKILL_FOLDER, skillPolicy } from "./policy.js";
@@ -35,7 +35,7 @@ export interface RefundOptions {
   rounds?: number;
 }
 
-function assess(shop: Shop, ctx: Context, row: Case, before: Memory): Terms & { memory: Memory } {
+function assess(shop: Shop, ctx: Context, row: RefundCase, before: Memory): Basis & { memory: Memory } {
   const { policy } = shop;
   const memory = remember(before, row, shop.today ?? dayAt(ctx.run.createdAt, policy.time_zone));
   return {
@@ -65,7 +65,7 @@ async function skip(lap: CaseLap, why: "refunded" | "withdrawn"): Promise<never>
 
 /** Has the maker propose and the checkers verify, then acts. It comes back only with something for a clerk. */
 async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
-  const { ctx, memory, row, shop, terms } = lap;
+  const { ctx, memory, row, shop, basis } = lap;
   const state = due.decision === "refund" ? "firm" : due.decision === "refuse" ? undefined : "promised";
   const stated = row.requested_minor !== undefined;
   const wanted = {
@@ -73,16 +73,16 @@ async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
     state,
     paid: row.paid_minor as number,
     stated,
-    currency: terms.currency,
+    currency: basis.currency,
   } as const;
   const refused = await claimShare(ctx, "share", row, wanted);
   if (refused) return refused;
 
   // The rules propose the policy's own amount and wording, so no model's work goes out without its checker.
-  const maker = terms.maker === "model" && !ctx.rulesOnly("proposal") ? "model" : "rules";
+  const maker = basis.maker === "model" && !ctx.rulesOnly("proposal") ? "model" : "rules";
   const models = maker === "model" ? (shop.models ?? NO_MODELS) : undefined;
   const facts = { row, memory, policy: shop.policy };
-  const proposing = proposalLoop(facts, due, terms.rounds, models);
+  const proposing = proposalLoop(facts, due, basis.rounds, models);
   const outcome = await lap.unlessChanged(await ctx.try("proposal", proposing, goalOf(facts), { unless: ROW }));
   if (outcome.status !== "done") return { code: "no_proposal", value: outcome.detail };
   if ("impasse" in outcome.output) return { code: "no_proposal", value: outcome.output.impasse };
@@ -104,13 +104,13 @@ async function settle(lap: CaseLap, due: Due): Promise<Trouble> {
 /** One lap handles one version of the row. It never returns: it ends in `continueWith`, or as `rejected`. */
 async function handle(
   shop: Shop,
-  { memory: { resting, ...before } = {}, ...given }: Case & { memory?: Memory },
+  { memory: { resting, ...before } = {}, ...given }: RefundCase & { memory?: Memory },
   ctx: Context,
 ): Promise<never> {
-  const row = resting ? nextRow(given, await ctx.waitFor("changed row", { signal: ROW, schema: Case })) : given;
-  const { memory, ...terms } = await ctx.step("assess", () => assess(shop, ctx, row, before));
-  const lap = new CaseLap(ctx, shop, row, memory, terms);
-  const { ruling } = terms;
+  const row = resting ? nextRow(given, await ctx.waitFor("changed row", { signal: ROW, schema: RefundCase })) : given;
+  const { memory, ...basis } = await ctx.step("assess", () => assess(shop, ctx, row, before));
+  const lap = new CaseLap(ctx, shop, row, memory, basis);
+  const { ruling } = basis;
   if (memory.payout) return afterPayout(lap, memory.payout);
   // What a clerk has closed is never paid by rule.
   const sameTrouble = "trouble" in ruling && ruling.trouble.code === memory.refusedOver;

@@ -1,20 +1,25 @@
 import { hostname } from "node:os";
 import { LoopwrightError, type Runtime } from "../../index.js";
-import type { RefundOptions } from "./task.js";
+import type { Gateway } from "./gateway.js";
+import type { Policy } from "./policy.js";
 
-type Setup = Pick<RefundOptions, "policy" | "gateway">;
+/** What every process that executes a store's refunds must agree on. Of the gateway, only whether there is one counts. */
+export interface Terms {
+  policy: Policy;
+  gateway?: Gateway;
+}
 
 const KEY = "refunds/terms";
 
-const termsOf = ({ policy, gateway }: Setup): Record<string, unknown> => ({
+const recordOf = ({ policy, gateway }: Terms): Record<string, unknown> => ({
   ...policy,
   gateway: gateway !== undefined,
 });
 
-async function changesTo(runtime: Runtime, setup: Setup): Promise<{ version: number; changed: string[] }> {
+async function changesTo(runtime: Runtime, terms: Terms): Promise<{ version: number; changed: string[] }> {
   const { value: kept, version } = await runtime.shared.get<Record<string, unknown>>(KEY);
   const differs = ([name, value]: [string, unknown]): boolean => JSON.stringify(kept?.[name]) !== JSON.stringify(value);
-  const changed = Object.entries(termsOf(setup)).filter(differs);
+  const changed = Object.entries(recordOf(terms)).filter(differs);
   return { version, changed: changed.map(([name]) => name) };
 }
 
@@ -31,17 +36,17 @@ async function checkAlone(runtime: Runtime, changed: readonly string[]): Promise
 }
 
 /** Notes the policy that this store's refunds are decided by, and whether they go through a gateway. */
-export async function keepTerms(runtime: Runtime, setup: Setup): Promise<void> {
-  const { version, changed } = await changesTo(runtime, setup);
+export async function keepTerms(runtime: Runtime, terms: Terms): Promise<void> {
+  const { version, changed } = await changesTo(runtime, terms);
   if (changed.length === 0) return;
   if (runtime.fleet && version > 0) await checkAlone(runtime, changed);
   // Of two that start at once with other terms, the second is refused.
-  if (!(await runtime.shared.commit([{ key: KEY, version, value: termsOf(setup) }]))) await checkTerms(runtime, setup);
+  if (!(await runtime.shared.commit([{ key: KEY, version, value: recordOf(terms) }]))) await checkTerms(runtime, terms);
 }
 
 /** For a worker, or a loop that starts refunds and so executes all that are due. Throws if they last ran on other terms. */
-export async function checkTerms(runtime: Runtime, setup: Setup): Promise<void> {
-  const { version, changed } = await changesTo(runtime, setup);
+export async function checkTerms(runtime: Runtime, terms: Terms): Promise<void> {
+  const { version, changed } = await changesTo(runtime, terms);
   if (version === 0 || changed.length === 0) return;
   throw new LoopwrightError(
     "INVALID_OPTION",

@@ -1,5 +1,5 @@
 import type { Context } from "../../index.js";
-import type { Case } from "./case.js";
+import type { RefundCase } from "./case.js";
 import type { Trouble } from "./troubles.js";
 
 /** What a spreadsheet leaves of an id that it took for a number: no leading zeros, and 15 digits. */
@@ -10,7 +10,7 @@ function resaved(id: string): string {
 }
 
 /** Notices a refund that has come before under another id, because one of the two exports went through a spreadsheet. */
-export async function findTwin(ctx: Context, { refund_id, order_id }: Case): Promise<Trouble | undefined> {
+export async function findTwin(ctx: Context, { refund_id, order_id }: RefundCase): Promise<Trouble | undefined> {
   if (!/^\d+$/.test(refund_id)) return undefined;
   const damaged = resaved(refund_id);
   const key = `refunds/ids/${resaved(order_id)}/${damaged}`;

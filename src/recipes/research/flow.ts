@@ -19,7 +19,9 @@ export interface ResearchOptions {
   rounds?: number;
   /** The address of a search endpoint. */
   search?: string;
-  knowledge?: KnowledgeOptions;
+  /** Its bearer token. */
+  searchToken?: string;
+  knowledgeGraph?: KnowledgeOptions;
   /** For each attempt at a remote source. Default: `"20s"`. */
   sourceTimeout?: Duration;
 }
@@ -54,8 +56,8 @@ export function researchWith(options: ResearchOptions, outlet: Outlet): Task<Res
         task: searchDocuments,
         input: ({ input, get }) => ({ corpus: input.corpus, dossier: get("retrieve") }),
       },
-      web: searchingWeb(options.search, sourceTimeout),
-      knowledge: searchingKnowledge(options.knowledge, sourceTimeout),
+      web: searchingWeb(options.search, options.searchToken, sourceTimeout),
+      knowledge: searchingKnowledge(options.knowledgeGraph, sourceTimeout),
       gather: {
         task: gather,
         join: { atLeast: 1, wait: true },

@@ -12,25 +12,26 @@ import {
   recipe,
   type Settings,
 } from "../../index.js";
-import { Tray } from "../../kit.js";
+import { Tray, translateFileNote } from "../../kit.js";
 import { keepCorpus, readFolder } from "../../search.js";
 import { MAX_QUESTION, oneLine, type ResearchInput, type ResearchResult } from "./dossier.js";
 import { researchWith } from "./flow.js";
 import { idOf, type Outlet, saveReport } from "./publish.js";
 import { outputs, VIEWS } from "./views.js";
-import { checkEndpoint, SEARCH_KEY } from "./web.js";
+import { SEARCH_TOKEN } from "./web.js";
 import { WORDS } from "./words.js";
 
-export type { ResearchInput, ResearchResult } from "./dossier.js";
+export type { Evidence, MissingSource, ResearchInput, ResearchResult, SectionStatus } from "./dossier.js";
 export { type ResearchOptions, researchTask } from "./flow.js";
+export type { KnowledgeOptions } from "./knowledge.js";
 
 const OPTIONS = {
   question: { value: "TEXT", description: "what to find out" },
   search: {
     value: "URL",
-    description: `also ask this search endpoint, such as SearXNG's /search (key: ${SEARCH_KEY})`,
+    description: `also ask this search endpoint, such as SearXNG's /search (token: ${SEARCH_TOKEN})`,
   },
-  knowledge: { value: "FILE", description: "also ask the knowledge graph in this mcpServers file" },
+  knowledgeGraph: { value: "FILE", description: "also ask the knowledge graph in this mcpServers file" },
   knowledgeServer: { value: "NAME", description: "which server of that file (default: the only one)" },
   knowledgeTool: { value: "NAME", description: "its tool, which takes a query (default: search_nodes)" },
   sourceTimeout: { value: "DURATION", description: "for each attempt at a remote source (default: 20s)" },
@@ -46,13 +47,13 @@ const LISTED_FILES = 10;
 const invalid = (message: string): LoopwrightError => new LoopwrightError("INVALID_OPTION", message);
 
 function setUp(settings: Settings<Option>): Setup {
-  const { question, knowledge, knowledgeServer, knowledgeTool, sourceTimeout } = settings.options;
+  const { question, knowledgeGraph, knowledgeServer, knowledgeTool, sourceTimeout } = settings.options;
   for (const [name, value] of Object.entries(settings.options))
     if (value.trim() === "") throw invalid(`--${name.replace(/[A-Z]/g, "-$&").toLowerCase()} is empty.`);
   if (question && question.length > MAX_QUESTION)
     throw invalid(`--question has ${question.length} characters, and the limit is ${MAX_QUESTION}.`);
-  if (!knowledge && (knowledgeServer || knowledgeTool))
-    throw invalid("--knowledge-server and --knowledge-tool need --knowledge FILE.");
+  if (!knowledgeGraph && (knowledgeServer || knowledgeTool))
+    throw invalid("--knowledge-server and --knowledge-tool need --knowledge-graph FILE.");
   if (sourceTimeout && !/^(?=.*[1-9])\d+(?:\.\d+)?(?:ms|s|m)$/.test(sourceTimeout))
     throw invalid(`--source-timeout takes a duration such as 500ms, 20s or 2m, not "${sourceTimeout}".`);
   return { ...settings, outlet: { folder: settings.folder } };
@@ -63,11 +64,11 @@ const tag = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);
 
 async function take(path: string, setup: Setup, { files }: { files: Files }): Promise<Reading<ResearchInput>> {
-  const { question, search, knowledge, knowledgeServer, knowledgeTool, edition } = setup.options;
+  const { question, search, knowledgeGraph, knowledgeServer, knowledgeTool, edition } = setup.options;
   setup.named = true;
   if (!question) throw invalid('Say what to find out in it, with --question "…".');
   const corpus = await readFolder(path, { except: [setup.folder] });
-  if (corpus.passages.length === 0 && !search && !knowledge) {
+  if (corpus.passages.length === 0 && !search && !knowledgeGraph) {
     const reasons = corpus.skipped.slice(0, 3).map(({ file, reason }) => ` ${file}: ${reason}`);
     throw new LoopwrightError("UNREADABLE_INPUT", `It holds no document that can be read.${reasons.join("")}`);
   }
@@ -75,8 +76,8 @@ async function take(path: string, setup: Setup, { files }: { files: Files }): Pr
     question: oneLine(question).normalize("NFC"),
     corpus: await keepCorpus(files, corpus),
     kind: setup.model ? "report" : "digest",
-    web: search && tag(checkEndpoint(search).href),
-    knowledge: knowledge && tag(resolve(knowledge), knowledgeServer, knowledgeTool),
+    web: search && tag(search),
+    knowledge: knowledgeGraph && tag(resolve(knowledgeGraph), knowledgeServer, knowledgeTool),
     edition,
   };
   return { items: [{ item }] };
@@ -85,7 +86,7 @@ async function take(path: string, setup: Setup, { files }: { files: Files }): Pr
 async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named, outlet }: Setup): Promise<Report> {
   const words = WORDS[lang];
   if (!named && (await runtime.runs({ task: "research", limit: 1 })).length === 0) return { errors: [words.noFolder] };
-  const errors = await outlet.tray?.clear(({ name, hash }) =>
+  const errors = await (dryRun ? undefined : outlet.tray)?.clear(({ name, hash }) =>
     saveReport(join(folder, basename(name)), hash, runtime.files),
   );
   const notes: string[] = [];
@@ -101,7 +102,9 @@ async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named, ou
       run.updatedAt < performance.timeOrigin && words.earlier,
       sections.every(({ status }) => status === "not_found") && words.nothing,
       ...missing.map(({ source, detail }) => `${words.missing}${words.colon}${words.source[source]} · ${detail}`),
-      ...skipped.slice(0, LISTED_FILES).map(({ file, reason }) => `${words.skipped}${words.colon}${file} · ${reason}`),
+      ...skipped
+        .slice(0, LISTED_FILES)
+        .map(({ file, reason }) => `${words.skipped}${words.colon}${file} · ${translateFileNote(reason, lang)}`),
       skipped.length > LISTED_FILES && words.more(skipped.length - LISTED_FILES),
     ];
     notes.push(...lines.flatMap((line) => (line ? [oneLine(line)] : [])));
@@ -109,7 +112,7 @@ async function report({ runtime, runs, folder, dryRun }: Pass, { lang, named, ou
   return { notes, errors };
 }
 
-const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Option, Setup>({
+const research = recipe<ResearchInput, Option, Setup>({
   name: "research",
   description: {
     en: "Answers a question from a folder of documents, the input, with a report whose every citation is checked.",
@@ -125,8 +128,9 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
         checkerModel,
         rounds: maxRounds,
         search: options.search,
-        knowledge: options.knowledge
-          ? { servers: options.knowledge, server: options.knowledgeServer, tool: options.knowledgeTool }
+        searchToken: process.env[SEARCH_TOKEN],
+        knowledgeGraph: options.knowledgeGraph
+          ? { servers: options.knowledgeGraph, server: options.knowledgeServer, tool: options.knowledgeTool }
           : undefined,
         sourceTimeout: options.sourceTimeout as Duration | undefined,
       },
@@ -140,7 +144,7 @@ const research: Recipe<ResearchInput, Option, Setup> = recipe<ResearchInput, Opt
   report,
   views: VIEWS,
   outputs,
-  secrets: { env: [SEARCH_KEY] },
+  secrets: { env: [SEARCH_TOKEN] },
 });
 
-export default research;
+export default research as Recipe<ResearchInput, string, unknown>;

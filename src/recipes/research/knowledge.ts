@@ -78,7 +78,7 @@ export function searchingKnowledge(options: KnowledgeOptions | undefined, timeou
         return ctx.end({
           status: "failed",
           reason: "not_configured",
-          detail: "The run was resumed without --knowledge.",
+          detail: "The run was resumed without --knowledge-graph.",
         });
       const { replies, trouble } = await askRemote(
         ctx,

@@ -1,5 +1,6 @@
-import type { Corpus, FileNote } from "../../search.js";
-import { citationsIn } from "../../search.js";
+import type { Language } from "../../index.js";
+import { translateFileNote } from "../../kit.js";
+import { type Corpus, citationsIn, type FileNote } from "../../search.js";
 import {
   type Dossier,
   type Evidence,
@@ -60,11 +61,14 @@ function bodyOf(section: Section, dossier: Dossier, numberOf: (id: string) => nu
   ];
 }
 
-function scopeOf(input: ResearchInput, { missing }: Dossier, corpus: Corpus, words: Words): string {
+function scopeOf(input: ResearchInput, { missing }: Dossier, corpus: Corpus, lang: Language): string {
+  const words = WORDS[lang];
   const notes = (label: string, all: readonly FileNote[]): string[] => [
     ...all
       .slice(0, LISTED_FILES)
-      .map(({ file, reason }) => `${label}${words.colon}${literal(file)} · ${literal(reason)}`),
+      .map(
+        ({ file, reason }) => `${label}${words.colon}${literal(file)} · ${literal(translateFileNote(reason, lang))}`,
+      ),
     ...(all.length > LISTED_FILES ? [label + words.colon + words.more(all.length - LISTED_FILES)] : []),
   ];
   const stateOf = (source: string): string =>
@@ -83,7 +87,8 @@ function scopeOf(input: ResearchInput, { missing }: Dossier, corpus: Corpus, wor
 /** The report, and the same as data. Sources are numbered in the order in which they are first cited. */
 export function render(input: ResearchInput, dossier: Dossier, corpus: Corpus): Rendered {
   const { question, kind, missing, clarifications, round: rounds } = dossier;
-  const words = WORDS[languageOf(question)];
+  const lang = languageOf(question);
+  const words = WORDS[lang];
   const cited = new Map(dossier.sections.flatMap((each) => citedIn(each, dossier)).map((each) => [each.id, each]));
   const sources = [...cited.values()].map((passage, index) => ({ number: index + 1, ...passage }));
   const numberOf = (id: string): number => sources.findIndex((source) => source.id === id) + 1;
@@ -112,7 +117,7 @@ export function render(input: ResearchInput, dossier: Dossier, corpus: Corpus): 
       ...(kind === "report" ? [quotation(source.text)] : []),
     ]),
     `## ${words.scope}`,
-    scopeOf(input, dossier, corpus, words),
+    scopeOf(input, dossier, corpus, lang),
   ];
   const markdown = `${blocks.join("\n\n")}\n`;
   return { markdown, kind, question, sections, sources, missing, skipped: [...corpus.skipped], rounds };

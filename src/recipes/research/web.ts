@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { type Duration, LoopwrightError, type Task, ToolFailure, task, tool } from "../../index.js";
-import { bearerHeader, readBody } from "../../kit.js";
+import { type Duration, type Task, ToolFailure, task, tool } from "../../index.js";
+import { Endpoint, type EndpointReply } from "../../kit.js";
 import { clip, type Dossier, type Evidence, oneLine } from "./dossier.js";
 import { askRemote, interleave, type Retrieved } from "./retrieve.js";
 
-export const SEARCH_KEY = "LOOPWRIGHT_SEARCH_KEY";
-const MAX_BYTES = 2 ** 21;
+export const SEARCH_TOKEN = "LOOPWRIGHT_SEARCH_TOKEN";
 const MAX_TEXT = 1500;
 const PER_QUERY = 5;
 
@@ -17,15 +16,6 @@ const Reply = z.object({
   /** SearXNG answers 200 even when every engine behind it has failed. */
   unresponsive_engines: z.array(z.unknown()).catch([]),
 });
-
-export function checkEndpoint(address: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new LoopwrightError("INVALID_OPTION", "--search must be an address that begins with http:// or https://.");
-  if (url.username || url.password)
-    throw new LoopwrightError("INVALID_OPTION", `--search may hold no user or password. Put a key in ${SEARCH_KEY}.`);
-  return url;
-}
 
 /** Only a web address becomes a link, in a form that cannot end the link early. */
 function linkOf(address: string): string {
@@ -44,37 +34,24 @@ function evidenceOf(result: z.infer<typeof Result>): Evidence[] {
   return [{ id: `p${hash.slice(0, 12)}`, source: "web", file, heading, place: "", text }];
 }
 
-async function jsonOf(response: Response): Promise<unknown> {
-  const body = await readBody(response, MAX_BYTES);
-  if (body === undefined) throw new ToolFailure("Its reply is larger than 2 MB.");
-  try {
-    return JSON.parse(body);
-  } catch {
-    throw new ToolFailure("Its reply is not JSON.");
-  }
-}
-
-function refusal({ status }: Response): ToolFailure {
+function refusal(reply: EndpointReply): ToolFailure {
+  const { status } = reply;
   const hint =
     status < 400
       ? " Give the address that it redirects to."
       : status === 401 || status === 403
-        ? ` Check ${SEARCH_KEY}; for SearXNG, add json to search.formats.`
+        ? ` Check ${SEARCH_TOKEN}; for SearXNG, add json to search.formats.`
         : "";
-  return new ToolFailure(`It answered with status ${status}.${hint}`, { retry: status === 429 || status >= 500 });
+  // The report does not wait out a Retry-After for a source that it can do without.
+  return reply.failure(`It answered with status ${status}.${hint}`, { retryAfter: null });
 }
 
-async function fetchResults(endpoint: URL, query: string, request: RequestInit): Promise<Evidence[]> {
-  const url = new URL(endpoint);
-  url.searchParams.set("q", query);
-  url.searchParams.set("format", "json");
-  // A redirect would take the question to a host that nobody named.
-  const response = await fetch(url, { ...request, redirect: "manual" });
-  if (!response.ok) {
-    await response.body?.cancel();
-    throw refusal(response);
-  }
-  const { data } = Reply.safeParse(await jsonOf(response));
+async function fetchResults(endpoint: Endpoint, query: string, signal: AbortSignal): Promise<Evidence[]> {
+  const reply = await endpoint.get("", { signal, query: { q: query, format: "json" } });
+  if (!reply.ok) throw refusal(reply);
+  if (reply.json === undefined)
+    throw reply.failure(reply.isWhole ? "Its reply is not JSON." : "Its reply is larger than 2 MB.");
+  const { data } = Reply.safeParse(reply.json);
   if (!data) throw new ToolFailure('Its reply has no list of "results".');
   const found = data.results.flatMap(evidenceOf).slice(0, PER_QUERY);
   if (found.length > 0) return found;
@@ -85,9 +62,12 @@ async function fetchResults(endpoint: URL, query: string, request: RequestInit):
 }
 
 /** The endpoint's own ranking is trusted, since it may match by meaning. */
-export function searchingWeb(address: string | undefined, timeout: Duration): Task<Dossier, Retrieved> {
-  const endpoint = address === undefined ? undefined : checkEndpoint(address);
-  const headers = { accept: "application/json", ...(endpoint && bearerHeader(process.env[SEARCH_KEY], SEARCH_KEY)) };
+export function searchingWeb(
+  url: string | undefined,
+  token: string | undefined,
+  timeout: Duration,
+): Task<Dossier, Retrieved> {
+  const endpoint = url === undefined ? undefined : new Endpoint(url, { name: "--search", token, allowsQuery: true });
   const webSearch = tool({
     name: "web_search",
     input: z.object({ query: z.string() }),
@@ -96,7 +76,7 @@ export function searchingWeb(address: string | undefined, timeout: Duration): Ta
     retry: { attempts: 2 },
     run({ query }, { signal }) {
       if (!endpoint) throw new ToolFailure("The run was resumed without --search.");
-      return fetchResults(endpoint, query, { headers, signal });
+      return fetchResults(endpoint, query, signal);
     },
   });
   return task({

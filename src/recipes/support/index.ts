@@ -11,7 +11,7 @@ import {
   type Settings,
   type Task,
 } from "../../index.js";
-import { nameOfModel } from "../../kit.js";
+import { nameOfModel, translateFileNote } from "../../kit.js";
 import type { RefundOptions } from "../refunds/index.js";
 import { type GroupSettings, type Groups, loadGroups, toGroups } from "./groups.js";
 import { NOTES } from "./notes.js";
@@ -26,8 +26,8 @@ import { clipped, type SupportResult, type TicketInput } from "./ticket.js";
 import { TRANSLATIONS } from "./translations.js";
 import { VIEWS } from "./views.js";
 
-export type { GroupSettings } from "./groups.js";
-export type { SupportResult, TicketInput } from "./ticket.js";
+export type { Duty, GroupSettings } from "./groups.js";
+export type { CitedPassage, SupportResult, TicketInput, Why } from "./ticket.js";
 
 export interface SupportOptions {
   /** The folder of help pages. Default: one named `knowledge` beside the tickets. */
@@ -56,7 +56,6 @@ const OPTIONS = {
   replyUrl: { value: "URL", description: "send replies here, and not to files" },
   ...REFUND_FLAGS,
 };
-type Option = keyof typeof OPTIONS;
 
 interface Setup extends Desk {
   door: RefundDoor | undefined;
@@ -77,7 +76,7 @@ function webhooksOf(groups: Groups, common: string | undefined): Webhooks {
   return (group) => own.get(group) || rest;
 }
 
-async function setUp(own: SupportOptions, settings: Settings<Option>): Promise<Setup> {
+async function setUp(own: SupportOptions, settings: Settings): Promise<Setup> {
   const { options } = settings;
   const { knowledge = own.knowledge, orders = own.orders, webhook = own.webhook, replyUrl = own.replyUrl } = options;
   if (orders === undefined && Object.keys(options).some((name) => name in REFUND_FLAGS))
@@ -152,7 +151,11 @@ async function notesOn({ shelf, models, found, closed, lang }: Setup): Promise<s
   return [
     models ? words.model(nameOfModel(models.maker)) : words.rules,
     found && corpus ? words[found](shelf.folder as string, corpus.files.length) : words.noKnowledge,
-    skipped.length > 0 && words.skipped(skipped.length, first(skipped.map(({ file, reason }) => `${file}: ${reason}`))),
+    skipped.length > 0 &&
+      words.skipped(
+        skipped.length,
+        first(skipped.map(({ file, reason }) => `${file}: ${translateFileNote(reason, lang)}`)),
+      ),
     closed > 0 && words.closed(closed),
     !exported && words.noOrders,
     problems.length > 0 &&
@@ -176,8 +179,8 @@ async function close(pass: Pass, setup: Setup): Promise<Report> {
 }
 
 /** The support recipe with a shop's own parts. Flags win over what is given here. */
-export function support(own: SupportOptions = {}): Recipe<TicketInput, Option, Setup> {
-  return recipe<TicketInput, Option, Setup>({
+export function support(own: SupportOptions = {}): Recipe<TicketInput, string, unknown> {
+  const made = recipe<TicketInput, string, Setup>({
     name: "support",
     description: {
       en: "Answers tickets from help pages, hands refunds to the refund loop, and passes the rest to people.",
@@ -204,6 +207,7 @@ export function support(own: SupportOptions = {}): Recipe<TicketInput, Option, S
     views: VIEWS,
     secrets: { env: ["LOOPWRIGHT_WEBHOOK_TOKEN", "LOOPWRIGHT_REPLY_TOKEN"] },
   });
+  return made as Recipe<TicketInput, string, unknown>;
 }
 
 export default support();

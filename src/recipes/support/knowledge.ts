@@ -1,7 +1,7 @@
 import type { Language } from "../../index.js";
 import { citationsIn, type Hit, type Passage, search } from "../../search.js";
 import { languageOf } from "./signs.js";
-import type { Citation, Draft, Referral } from "./ticket.js";
+import type { CitedPassage, Draft, Referral } from "./ticket.js";
 import { REPLIES } from "./words.js";
 
 /** With no model to judge a passage, it must hold most of the question. */
@@ -64,7 +64,7 @@ const withoutFootnotes = (text: string): string =>
 /** Puts the list of sources under a text whose `[1]`, `[2]` mean these passages. */
 export function withSources(text: string, cited: readonly Passage[], language: Language, by: Draft["by"]): Draft {
   const citations = cited.map(
-    ({ file, heading, text }, index): Citation => ({ number: index + 1, file, heading, text }),
+    ({ file, heading, text }, index): CitedPassage => ({ number: index + 1, file, heading, text }),
   );
   const listed = citations.map(({ number, file, heading }) => `[${number}] ${heading ? `${heading} (${file})` : file}`);
   return { message: [text, "", REPLIES[language].sources, ...listed].join("\n"), by, citations };

@@ -1,4 +1,4 @@
-import type { Case } from "../refunds/index.js";
+import type { RefundCase } from "../refunds/index.js";
 import { clipped, folded, type Referral, type Ticket, wholeText } from "./ticket.js";
 
 const ID_LIKE = /[a-z0-9]+(?:[-_][a-z0-9]+)*/g;
@@ -17,14 +17,14 @@ export function idsIn(text: string): string[] {
   return [...new Set([...whole.matchAll(ID_LIKE)].filter((hit) => isId(hit[0], hit.index)).map(([token]) => token))];
 }
 
-export const isOver = ({ refund_status }: Case): boolean =>
+export const isOver = ({ refund_status }: RefundCase): boolean =>
   refund_status === "refunded" || refund_status === "withdrawn";
 
 /** The shop's export, by order id and by refund id. A ticket can point at a row, and can change nothing in it. */
 export class Orders {
-  readonly #rows = new Map<string, Case[]>();
+  readonly #rows = new Map<string, RefundCase[]>();
 
-  constructor(rows: readonly Case[]) {
+  constructor(rows: readonly RefundCase[]) {
     for (const row of rows) {
       for (const key of new Set([row.order_id, row.refund_id].map(keyOf)))
         if (!this.#rows.get(key)?.push(row)) this.#rows.set(key, [row]);
@@ -32,7 +32,7 @@ export class Orders {
   }
 
   /** The one open refund that a ticket is about, or why a person must look. */
-  match(ticket: Ticket): { row: Case } | Referral {
+  match(ticket: Ticket): { row: RefundCase } | Referral {
     const stated = keyOf(ticket.order_id);
     const named = [...new Set([stated, ...idsIn(wholeText(ticket))].filter(Boolean))];
     const known = named.filter((id) => this.#rows.has(id));

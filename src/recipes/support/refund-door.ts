@@ -2,17 +2,16 @@ import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Pass, Process, Report, Runtime, Settings } from "../../index.js";
 import { inBoth, inLanguage } from "../../kit.js";
-import { type Case, checkTerms, type Policy, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
+import { checkTerms, type Policy, type RefundCase, type RefundOptions, refunds, refundTask } from "../refunds/index.js";
 import { NOTES } from "./notes.js";
 import { isUnderWay, type RefundLoop } from "./refund.js";
 
-const FLAGS = refunds().options ?? ({} as never);
-export type RefundFlag = keyof typeof FLAGS;
+const FLAGS = refunds().options ?? {};
 
 /** The refund recipe's own flags, which mean the same here. */
 export const REFUND_FLAGS = Object.fromEntries(
   Object.entries(FLAGS).map(([name, flag]) => [name, { ...flag, description: `refunds: ${flag.description}` }]),
-) as typeof FLAGS;
+);
 
 /** The refund recipe, set up as `run refunds` would be, and with its own folder for payout files. */
 export interface RefundDoor {
@@ -20,12 +19,12 @@ export interface RefundDoor {
   policy: Policy;
   attach(process: Process): Promise<void>;
   /** `stops` are rows that refunds under way must hear of before they go on. */
-  prepare(pass: Pass, stops: readonly Case[]): Promise<void>;
+  prepare(pass: Pass, stops: readonly RefundCase[]): Promise<void>;
   report(pass: Pass): Promise<Report>;
 }
 
 /** Other changes are left to `run refunds`, since this export may be older than its last one. */
-async function passOn(runtime: Runtime, loop: RefundLoop, signal: string, rows: readonly Case[]): Promise<void> {
+async function passOn(runtime: Runtime, loop: RefundLoop, signal: string, rows: readonly RefundCase[]): Promise<void> {
   for (const row of rows) {
     const id = `${loop.name}/${row.refund_id}`;
     const run = await runtime.get(id);
@@ -37,7 +36,7 @@ async function passOn(runtime: Runtime, loop: RefundLoop, signal: string, rows: 
   }
 }
 
-export async function openRefunds(own: RefundOptions, settings: Settings<RefundFlag>): Promise<RefundDoor> {
+export async function openRefunds(own: RefundOptions, settings: Settings): Promise<RefundDoor> {
   const recipe = refunds(own);
   const flags = Object.entries(settings.options).filter(([name]) => name in FLAGS);
   const options = { ...settings.optionsOf?.(recipe), ...Object.fromEntries(flags) };

@@ -1,5 +1,5 @@
 import { type Context, type Language, type Run, type Task, task } from "../../index.js";
-import type { Case, RefundInput, RefundResult } from "../refunds/index.js";
+import type { RefundCase, RefundInput, RefundResult } from "../refunds/index.js";
 import type { Shelf } from "./shelf.js";
 import type { Draft, Referral, Ticket } from "./ticket.js";
 import { REPLIES } from "./words.js";
@@ -7,7 +7,7 @@ import { REPLIES } from "./words.js";
 export type RefundLoop = Task<RefundInput, RefundResult>;
 
 export interface Found {
-  row: Case;
+  row: RefundCase;
 }
 
 export interface Handed {

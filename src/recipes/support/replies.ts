@@ -31,12 +31,8 @@ export function replier(post: Post | undefined): Task<Outgoing, { via: "http" | 
     retry: { attempts: 5 },
     preview: () => ({}),
     async run(body: Body, call) {
-      // An earlier attempt may have arrived, so this must not end as a refusal, which would give the next a new key.
-      const uncertain = call.attempt > 1;
-      if (!post) throw new ToolFailure("This reply was meant for an endpoint. Run with --reply-url.", { uncertain });
-      await post(body, call).catch((error: ToolFailure) => {
-        throw uncertain && !error.retry ? new ToolFailure(error.message, { code: error.code, uncertain }) : error;
-      });
+      if (!post) throw new ToolFailure("This reply was meant for an endpoint. Run with --reply-url.");
+      await post(body, call);
       return {};
     },
   });

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { LoopwrightError, type Problem, type Process, type Runtime } from "../../index.js";
 import { type Corpus, keepCorpus, openCorpus, readFolder } from "../../search.js";
-import { type Case, type Policy, readExport } from "../refunds/index.js";
+import { type Policy, type RefundCase, readExport } from "../refunds/index.js";
 import { isOver, Orders } from "./orders.js";
 
 function refusal(what: string, path: string): (error: Error & { code?: string }) => never {
@@ -15,7 +15,7 @@ interface Exported {
   orders: Orders;
   problems: Problem[];
   /** The rows that say that a refund is over, or that cannot be read for certain. */
-  stops: Case[];
+  stops: RefundCase[];
 }
 
 async function readOrders(bytes: Uint8Array, policy: Policy): Promise<Exported> {
@@ -113,7 +113,7 @@ export class Shelf {
   }
 
   /** The export's `stops`, if it has changed since they were last given. */
-  async newStops(): Promise<Case[]> {
+  async newStops(): Promise<RefundCase[]> {
     const file = this.export && (await stat(this.export.file).catch(() => undefined));
     const stamp = `${file?.mtimeMs} ${file?.size}`;
     if (!file || stamp === this.#stamp) return [];

@@ -46,7 +46,7 @@ export interface Referral {
   detail?: string;
 }
 
-export interface Citation {
+export interface CitedPassage {
   /** As it stands in the reply: 1 for `[1]`. */
   number: number;
   /** The file, within the knowledge folder. */
@@ -58,7 +58,7 @@ export interface Citation {
 export interface Draft {
   message: string;
   by: "rules" | "model" | "person";
-  citations: Citation[];
+  citations: CitedPassage[];
 }
 
 /** What a run gives, or has reported so far. */
@@ -67,10 +67,10 @@ export interface SupportResult {
   language: Language | "other" | null;
   classified_by: "rules" | "model" | null;
   reply: string | null;
-  reply_by: Draft["by"] | null;
+  reply_by: "rules" | "model" | "person" | null;
   /** `http`: the endpoint accepted it. `file`: it is a line for staff to send. */
   reply_via: "http" | "file" | null;
-  citations: Citation[];
+  citations: CitedPassage[];
   refund_run: string | null;
   why: Why | null;
   group: string | null;

@@ -11,7 +11,7 @@ import { Desk } from "./desk.js";
 export interface StandInOptions {
   /** The SQLite file of its books, made at the first write. */
   file: string;
-  /** Keeps its books in this runtime's store, in place of the file. */
+  /** @internal Keeps its books in this runtime's store, in place of the file. */
   runtime?: Runtime;
   /** On 127.0.0.1. Default: any that is free. */
   port?: number;
@@ -25,7 +25,7 @@ export interface StandInOptions {
 
 export interface StandIn {
   url: string;
-  /** Lets the process exit while it listens. */
+  /** @internal Lets the process exit while it listens. */
   unref(): void;
   close(): Promise<void>;
 }

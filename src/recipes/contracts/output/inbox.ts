@@ -50,8 +50,9 @@ export class Inbox {
 
   /** Writes again any folder that has gone missing, and clears the inbox of what is safely filed. Gives what went wrong. */
   async settle({ runtime, folder, taken, watched, dryRun }: Pass): Promise<string[]> {
+    if (dryRun) return [];
     const errors = (await this.tray?.clear((filing) => file(folder, filing, runtime.files))) ?? [];
-    for (const intake of dryRun ? [] : taken) this.#waiting.set(intake.path, intake);
+    for (const intake of taken) this.#waiting.set(intake.path, intake);
     for (const intake of this.#waiting.values()) {
       const run = await runtime.get(intake.runs[0] ?? "");
       if (run?.status === "queued" || run?.status === "running") continue;

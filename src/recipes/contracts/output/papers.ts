@@ -3,7 +3,7 @@ import { type Change, type DocumentFile, writeClean, writeRedline } from "../../
 import type { Files } from "../../../index.js";
 import { CSV_MARK, toCsv } from "../../../tables.js";
 import type { Assessment } from "../assess.js";
-import type { ContractResult, FileRole, Matter, Worded } from "../case.js";
+import type { ContractResult, FileRole, Matter, WordedFinding } from "../case.js";
 import { changesOf } from "../editing/revision.js";
 import type { Working } from "../editing/working.js";
 import { clip } from "../reading/fold.js";
@@ -16,7 +16,7 @@ export interface Material {
   matter: Matter;
   working: Working;
   assessment: Assessment;
-  untracked: (Worded & { block?: number })[];
+  untracked: (WordedFinding & { block?: number })[];
   result: ContractResult;
   author: string;
   date: Date;
@@ -82,7 +82,7 @@ export async function papersOf(material: Material, files: Files): Promise<Pick<F
     const bare = changes.map((change) => ({ ...change, comment: undefined }) as Change);
     const clean = await writeClean(file, bare);
     papers.push(
-      ["clean", `.clean.${clean.extension.replace(/^\./, "")}`, clean.bytes],
+      ["clean", `.clean.${clean.extension}`, clean.bytes],
       [
         "redline_internal",
         ".redline-internal.docx",

@@ -1,11 +1,12 @@
 import type { Block } from "../../../documents.js";
 import type { Language } from "../../../index.js";
+import { translateFileNote } from "../../../kit.js";
 import type { ContractResult, Matter } from "../case.js";
 import type { Revision } from "../editing/revision.js";
 import type { Text } from "../playbook.js";
 import { clip, leadUpTo } from "../reading/fold.js";
 import { NO_REPLY, type Round } from "../rounds.js";
-import type { Finding } from "../rules/check.js";
+import type { ContractFinding } from "../rules/check.js";
 import { say } from "../rules/finding.js";
 import type { Shelf } from "./filing.js";
 
@@ -15,7 +16,7 @@ export interface Story {
   shelf: Shelf;
   /** The reader's warnings. */
   unread: string[];
-  received: Finding[];
+  received: ContractFinding[];
   rounds: Round[];
   /** Answers that could not be used. */
   unused: { id: string; text: string; why: Text }[];
@@ -55,7 +56,7 @@ function table(head: readonly Text[], rows: readonly (readonly string[])[], lang
   ].join("\n");
 }
 
-function findingsTable(findings: readonly Finding[], language: Language): string {
+function findingsTable(findings: readonly ContractFinding[], language: Language): string {
   if (findings.length === 0) return say("无。", "None.")[language];
   const head = [
     say("级别", "Severity"),
@@ -159,7 +160,10 @@ export function reportOf(story: Story, matter: Matter, revision: Revision, resul
         (rule) => `${rule}: ${UNJUDGED[rule]?.[language] ?? t("已在审查标准中关闭", "switched off in the playbook")}`,
       ),
     ),
-    ...section(t("文件中未读取的部分", "Parts of the file that were not read"), story.unread.map(literal)),
+    ...section(
+      t("文件中未读取的部分", "Parts of the file that were not read"),
+      story.unread.map((warning) => literal(translateFileNote(warning, language))),
+    ),
     ...(story.shelf === "checked"
       ? story.rounds.flatMap((round) => roundSection(round, 1, language).slice(2))
       : [

@@ -15,6 +15,11 @@ const TOTALS = {
   questions: say("待答问题", "Questions"),
 } as const;
 
+const SHEETS = say(
+  "escalated 下的每个文件夹里都有一份 .questions.csv，也可填写后交给 answer --file。",
+  "Each folder under escalated has a .questions.csv. To answer by sheet, fill it in and give it to answer --file.",
+);
+
 /** A check has no redline to open, so its errors are printed. So is anything that the other side slipped in. */
 function linesOf({ files, findings }: ContractResult, dryRun: boolean, language: Language): string[] {
   const shown = findings.filter(
@@ -63,7 +68,9 @@ export async function totalsOf(
     "未使用模型：仅按规则审查。报告列出了未作判断的部分。",
     "No model was used: rules only. Each report says what was not judged.",
   );
-  const listed = results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun, language)) : [];
+  const sheets = !dryRun && results.some(({ files }) => files.questions) ? [SHEETS] : [];
+  const listed =
+    results.length <= LISTED_DRAFTS ? results.flatMap((result) => linesOf(result, dryRun, language)) : sheets;
   return {
     totals,
     notes: [...(dryRun ? [] : [where]), ...listed, ...ended, ...(usedNone ? [rulesOnly] : [])],

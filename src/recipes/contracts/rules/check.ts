@@ -41,7 +41,7 @@ export const RULE_IDS: readonly string[] = [
 ];
 
 /** A finding as people and scripts get it. */
-export interface Finding {
+export interface ContractFinding {
   /** The same for the same fault in a later round or draft. A waiver names it. */
   id: string;
   rule: string;
@@ -92,7 +92,7 @@ export const faultsOf = once((draft: Draft): Identified[] => {
   return identify(draft, faults).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
 });
 
-export function toFinding({ id, rule, severity, quote, message }: Identified, language: Language): Finding {
+export function toFinding({ id, rule, severity, quote, message }: Identified, language: Language): ContractFinding {
   return {
     id,
     rule,
@@ -103,6 +103,10 @@ export function toFinding({ id, rule, severity, quote, message }: Identified, la
 }
 
 /** Checks a contract by the code rules alone. */
-export function checkContract(blocks: readonly Block[], playbook: Playbook, language: Language = "en"): Finding[] {
+export function checkContract(
+  blocks: readonly Block[],
+  playbook: Playbook,
+  language: Language = "en",
+): ContractFinding[] {
   return faultsOf(draftOf(blocks, playbook)).map((fault) => toFinding(fault, language));
 }

@@ -1,5 +1,5 @@
 import type { Language } from "../../../index.js";
-import { type ClauseName, fillIn, type SentenceName, type Text } from "../playbook.js";
+import { type ClauseName, fillSlots, type SentenceName, type Text } from "../playbook.js";
 import type { Draft, Sentence } from "../reading/draft.js";
 import { allOf, fold, isChinese } from "../reading/fold.js";
 import type { Span } from "../reading/lines.js";
@@ -98,7 +98,7 @@ function worded(draft: Draft, template: string, side: number, more: Record<strin
     : isContract
       ? template.replaceAll("this Agreement", "this Contract")
       : template;
-  return fillIn(own, draft.playbook, slots).replace(/(?<=^|\. )the /g, "The ");
+  return fillSlots(own, draft.playbook, slots).replace(/(?<=^|\. )the /g, "The ");
 }
 
 /** One of the playbook's sentences, with this draft's names. */

@@ -32,12 +32,16 @@ export const statedCell = (line: Line, value: number): Stated => {
   return { span: { line: line.index, start: index, end: index + figure.length }, written: "figures", value };
 };
 
-function rewritten({ written, unit = "" }: Stated, value: number): string {
-  if (written === "words")
-    return (
-      inEnglish(Math.floor(value / 100)).replace(/\b\w/g, (letter) => letter.toUpperCase()) +
-      (value % 100 ? ` and ${value % 100}/100` : "")
-    );
+/** In the case of the words that it replaces. */
+function inWordsLike(old: string, value: number): string {
+  const words = inEnglish(Math.floor(value / 100)) + (value % 100 ? ` and ${value % 100}/100` : "");
+  if (old === old.toLowerCase()) return words;
+  if (old === old.toUpperCase()) return words.toUpperCase();
+  return words.replace(/\b(?!and\b)\w/g, (letter) => letter.toUpperCase());
+}
+
+function rewritten(draft: Draft, { span, written, unit = "" }: Stated, value: number): string {
+  if (written === "words") return inWordsLike(quoteOf(draft, span), value);
   return written === "percent"
     ? `${value / 100}%`
     : written === "capitals"
@@ -46,7 +50,7 @@ function rewritten({ written, unit = "" }: Stated, value: number): string {
 }
 
 /** Writes a person's figures, one for each group of places, into those that say otherwise. */
-function settle(groups: readonly Stated[][], answer: string): Fix[] | Text {
+function settle(draft: Draft, groups: readonly Stated[][], answer: string): Fix[] | Text {
   const parts = fold(answer)
     .split(groups.length > 1 ? /[;；/、，]|, |(?<=%),/ : /$^/)
     .map((part) => part.trim());
@@ -69,7 +73,7 @@ function settle(groups: readonly Stated[][], answer: string): Fix[] | Text {
     fixes.push(
       ...places
         .filter((place) => place.value !== value)
-        .map((place) => ({ span: place.span, text: rewritten(place, value) })),
+        .map((place) => ({ span: place.span, text: rewritten(draft, place, value) })),
     );
   }
   return fixes;
@@ -87,7 +91,7 @@ export function mismatch(draft: Draft, span: Span, message: Text, groups: Stated
   const query = {
     id: { stem: "amount", span: groups[0]?.[0]?.span ?? span },
     text,
-    apply: (answer: string) => settle(groups, answer),
+    apply: (answer: string) => settle(draft, groups, answer),
   };
   return { rule: "completeness.amount-mismatch", severity: "error", span, message, fact: true, queries: [query] };
 }
