@@ -4,7 +4,7 @@ export default {
   ...base,
   test: {
     ...base.test,
-    include: base.test.exclude.map((folder) => `${folder}/*.test.ts`),
+    include: ["test/browser/*.test.ts", "test/fleet/*.test.ts"],
     exclude: [],
     fileParallelism: false,
   },

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -13,8 +14,10 @@ export default defineConfig({
   },
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
-    // These need a browser or a database server, and run under `npm run test:all`.
-    exclude: ["test/browser/**", "test/fleet/**"],
+    // These need a browser, a database server or the npm registry, and have configurations of their own.
+    exclude: ["test/browser/**", "test/fleet/**", "test/installed/**"],
+    // Most tests spend their time waiting for a child process or the disk.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     setupFiles: ["test/support/environment.ts"],
     testTimeout: 120_000,
     hookTimeout: 60_000,

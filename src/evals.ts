@@ -13,6 +13,6 @@ export type { RunFile } from "./evals/replay/file.js";
 export { type ForkOptions, fork } from "./evals/replay/fork.js";
 export { type Replayed, type ReplayOptions, replay } from "./evals/replay/replay.js";
 export type { Fault, Score, Scorer, TrialResult, Trouble } from "./evals/scoring.js";
-export type { TaskOrRecipe } from "./evals/task-or-recipe.js";
 export type { Ask, ToolUse } from "./evals/witness.js";
 export type { StandIn } from "./runtime/environment.js";
+export type { TaskOrRecipe } from "./sources/task-or-recipe.js";

@@ -1,7 +1,7 @@
 import type { RunFile } from "./evals/replay/file.js";
-import type { TaskOrRecipe } from "./evals/task-or-recipe.js";
 import type { Replayed, ReplayOptions } from "./evals/replay/replay.js";
 import { LoopwrightError } from "./journal/errors.js";
+import type { TaskOrRecipe } from "./sources/task-or-recipe.js";
 
 export { type TestClock, testClock } from "./testing/clock.js";
 export {

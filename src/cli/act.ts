@@ -14,6 +14,9 @@ type StoreAction = (
 /** For a flag that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** For one that takes names, which may also have commas between them. */
+export const collectNames = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];
+
 /** Has a command do this. Its code, like the settings, is loaded only when it is chosen, so that --help stays quick. */
 export function act(command: Command, action: Action): void {
   command.action(async () => {
@@ -29,6 +32,3 @@ export function actOnStore(command: Command, action: StoreAction): void {
     (await import("./store.js")).withStore(config, (runtime) => action(runtime, config, command.args, command.opts())),
   );
 }
-
-/** For one that takes names, which may also have commas between them. */
-export const collectNames = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(",")];

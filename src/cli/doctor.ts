@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { ABSENT_MODEL } from "../harness/absent-model.js";
 import { type Diagnosis, SUPPLIES, type Supply, suppliesDefinedBy } from "../harness/equipment.js";
 import { chainOf, type Model } from "../harness/model.js";
 import { isPostgres, shownStore } from "../journal/address.js";
@@ -182,7 +183,9 @@ export async function doctor(loops: readonly string[], flags: SkillFlags, config
   tell(checkSandbox(), ...(await checkBucket(config)), ...(await checkStore(config, tasks, !loops.every(isYaml))));
   const named = [config.model, config.checkerModel, ...tasks.flatMap((task) => (task.models ?? []) as Model[])];
   const models = new Map(
-    named.flatMap((model) => (model ? chainOf(model) : [])).map((model) => [`${model.endpoint} ${model.name}`, model]),
+    named
+      .flatMap((model) => (model && model.provider !== ABSENT_MODEL.provider ? chainOf(model) : []))
+      .map((model) => [`${model.endpoint} ${model.name}`, model]),
   );
   tell(...checkNames(config, tasks, [...models.values()]));
   if (models.size === 0)

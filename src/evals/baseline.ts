@@ -54,5 +54,7 @@ export function readBaseline(file: string): Baseline {
   if (typeof value.format === "number" && value.format > FORMAT)
     refuse(`It has format ${value.format}, and this version reads format ${FORMAT}. Upgrade Loopwright.`);
   const { data, error } = Saved.safeParse(value);
-  return data ?? refuse(`It is damaged at ${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}. ${MAKE_ONE}`);
+  return (
+    data ?? refuse(`It is damaged at ${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}. ${MAKE_ONE}`)
+  );
 }

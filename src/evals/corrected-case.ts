@@ -77,7 +77,7 @@ export class CorrectedCase {
         this.#told.push(this.#input);
         break;
       case "run.suspended":
-        this.#wakeAt = HELD.includes(event.wakeFor ?? event.reason) ? undefined : event.wakeAt;
+        this.#wakeAt = HELD.includes(event.wakeFor ?? event.reason ?? "") ? undefined : event.wakeAt;
         break;
       case "run.resumed":
         this.#wakeAt = undefined;

@@ -13,9 +13,9 @@ import {
 } from "../runtime/definition.js";
 import type { OpenOptions } from "../runtime/open.js";
 import type { Language } from "../runtime/wording.js";
-import { type TaskOrRecipe, toRecipe } from "./task-or-recipe.js";
 import { setUp } from "../sources/setup.js";
 import { unreadable } from "../sources/tables/table.js";
+import { type TaskOrRecipe, toRecipe } from "../sources/task-or-recipe.js";
 import type { Case } from "./case.js";
 import { withCommons } from "./commons.js";
 import { type Evaluation, summarise } from "./evaluation.js";
@@ -169,7 +169,7 @@ export async function evaluate(
   options: EvalOptions = {},
 ): Promise<Evaluation> {
   checkKeys(options, [...TRIAL_KEYS, ...LOOP_KEYS], "evaluate");
-  const tried = toRecipe(loop, "evaluate");
+  const tried = toRecipe(loop, "The first argument of evaluate");
   const { maxRounds = 3, lang = "en", options: own = {}, role, environment, permissions, secrets } = options;
   checkKeys(own, Object.keys(tried.options ?? {}), tried.name);
   const model = options.model && toModel(options.model);

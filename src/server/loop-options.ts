@@ -1,15 +1,13 @@
 import { join } from "node:path";
 import type { Model } from "../harness/model.js";
-import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import { checkKeys, count, misuse } from "../runtime/definition.js";
 import type { Language } from "../runtime/wording.js";
 import type { Prepared } from "../sources/intake.js";
-import { type AnyRecipe, isRecipe, type Recipe, recipe } from "../sources/recipe.js";
+import { type AnyRecipe, isRecipe, type Recipe } from "../sources/recipe.js";
 import { checkMachines, setUp, sourcesOf } from "../sources/setup.js";
 import type { Source } from "../sources/source.js";
-
-export type TaskOrRecipe = AnyTask | { readonly kind: "recipe"; readonly name: string };
+import { type TaskOrRecipe, toRecipe } from "../sources/task-or-recipe.js";
 
 /** A loop with what belongs to it alone. */
 export interface ServedLoopOptions {
@@ -50,8 +48,7 @@ export interface SetUpLoop extends Omit<ServedLoopOptions, "loop"> {
 function entryOf(given: TaskOrRecipe | ServedLoopOptions): ServedLoopOptions & { loop: AnyRecipe } {
   const entry = isTask(given) || isRecipe(given) ? { loop: given as TaskOrRecipe } : (given as ServedLoopOptions);
   checkKeys(entry, ["loop", "options", "sources"], "Each of loops");
-  const loop = isTask(entry.loop) ? recipe<unknown, string, unknown>({ task: entry.loop as Task }) : entry.loop;
-  if (!isRecipe(loop)) throw misuse("Each of loops must be a task or a recipe.");
+  const loop = toRecipe(entry.loop, "Each of loops");
   checkKeys(entry.options ?? {}, Object.keys(loop.options ?? {}), `The loop ${loop.name}`);
   return { ...entry, loop };
 }

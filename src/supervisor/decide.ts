@@ -2,7 +2,7 @@ import { followLoads, limitMoves } from "./concurrency.js";
 import { causeOf, followSigns, type Look } from "./incidents.js";
 import { followOutages, outageMoves } from "./outages.js";
 import { type Rules, reachOf } from "./rules.js";
-import { type Cause, type StoredDecision, HOUR_MS, keyOf, type Move, type State, type View } from "./shapes.js";
+import { type Cause, HOUR_MS, keyOf, type Move, type State, type StoredDecision, type View } from "./shapes.js";
 
 /** Its switches lapse unless they are renewed, so that none stays set for good once nothing supervises. */
 const LEASE_MS = 30 * 60_000;
@@ -52,7 +52,12 @@ function moveSwitches(look: Look): StoredDecision[] {
     if (!action) continue;
     const brief = { ...cause, evidence: { ...cause.evidence, failures: [] } };
     state.moves[key] = { move: { ...move, until: move.until ?? at + LEASE_MS }, cause: brief };
-    const decision: StoredDecision = { action, at, ...(action === "switch" ? cause : brief), move: state.moves[key].move };
+    const decision: StoredDecision = {
+      action,
+      at,
+      ...(action === "switch" ? cause : brief),
+      move: state.moves[key].move,
+    };
     const isFirst = action === "switch" && cause.incident !== null && !state.acted.includes(cause.incident);
     if (isFirst) state.acted.push(cause.incident as number);
     decisions.push(isFirst ? { ...decision, notable: true } : decision);

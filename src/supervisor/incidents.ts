@@ -1,5 +1,5 @@
 import type { Rules } from "./rules.js";
-import { backedOff, type Cause, type StoredDecision, type State, type Trouble, type View } from "./shapes.js";
+import { backedOff, type Cause, type State, type StoredDecision, type Trouble, type View } from "./shapes.js";
 import { type Sign, signsIn } from "./signs.js";
 
 /** One look. Its state is a copy, which the rules change in place. */

@@ -8,7 +8,7 @@ import { carryOut, completed } from "./actions.js";
 import { decide } from "./decide.js";
 import type { Lookout } from "./lookout.js";
 import type { Rules } from "./rules.js";
-import { type StoredDecision, newState, type State } from "./shapes.js";
+import { newState, type State, type StoredDecision } from "./shapes.js";
 
 /** The input of each lap but the first. */
 interface Lap {

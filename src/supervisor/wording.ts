@@ -1,5 +1,5 @@
 import type { Language } from "../runtime/wording.js";
-import type { StoredDecision, Move } from "./shapes.js";
+import type { Move, StoredDecision } from "./shapes.js";
 
 type Both = Record<Language, string>;
 

@@ -28,6 +28,11 @@ test("doctor replays unfinished runs against today's code, and runs and changes 
   expect((await run("show", "job/a", "--json")).stdout).toBe(before.stdout);
 });
 
+test("doctor passes the built-in loops that work by rules alone, and calls no model for them", async () => {
+  const checked = await desk().run("doctor", "refunds", "contracts", "support", "research", "booking", "--json");
+  expect([checked.code, faults(checked)]).toEqual([0, []]);
+});
+
 test("doctor finds a damaged store", async () => {
   const { run, cwd } = desk();
   await run("run", "refunds", sample("orders.csv"));

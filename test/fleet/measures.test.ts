@@ -1,8 +1,8 @@
-import { Meter } from "../../src/supervisor/measures/meter.js";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../src/runtime/clock.js";
 import { toMs } from "../../src/runtime/definition.js";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import { stepping } from "../measures/loops.js";
 import { meterSuite } from "../measures/meter-suite.js";
 import { opened } from "../support/fleet.js";

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { agent, open, ToolFailure, task } from "loopwright";
 import { graph } from "loopwright/graph";
 import { suggestBudgets } from "loopwright/supervisor";
-import { Meter } from "../../src/supervisor/measures/meter.js";
 import { testClock } from "loopwright/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ENVIRONMENT } from "../../src/runtime/environment.js";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import { payments } from "../support/rig.js";
 import { drafting, lookUp, repeating, stepping } from "./loops.js";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { recipe } from "loopwright";
 import { measures, suggestBudgets } from "loopwright/supervisor";
-import { Meter } from "../../src/supervisor/measures/meter.js";
 import { expect, test } from "vitest";
 import { Histogram } from "../../src/supervisor/measures/histogram.js";
+import { Meter } from "../../src/supervisor/measures/meter.js";
 import { rig, scratch } from "../support/rig.js";
 import { drafting, stepping } from "./loops.js";
 import { meterSuite } from "./meter-suite.js";

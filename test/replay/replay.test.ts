@@ -6,7 +6,7 @@ import { mcp } from "loopwright/mcp";
 import { assertReplays, scriptedModel } from "loopwright/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { personalIn, Pseudonyms } from "../../src/evals/replay/pseudonyms.js";
+import { Pseudonyms, personalIn } from "../../src/evals/replay/pseudonyms.js";
 import { PERSONAL_KINDS } from "../../src/harness/personal.js";
 import { likenessOf } from "../../src/runtime/likeness.js";
 import { oddServer } from "../support/mcp.js";

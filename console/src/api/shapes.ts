@@ -45,7 +45,8 @@ export type Worker = Of<"Worker">;
 export type Event = JournalEvent & Pick<Of<"Event">, "clipped">;
 export type Events = Omit<Of<"Events">, "events"> & { events: Event[] };
 
-export const hasEnded = (status: Run["status"]): boolean => ["done", "rejected", "cancelled", "failed"].includes(status);
+export const hasEnded = (status: Run["status"]): boolean =>
+  ["done", "rejected", "cancelled", "failed"].includes(status);
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);

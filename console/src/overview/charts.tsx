@@ -80,42 +80,42 @@ function Plot({ measure: { name, as, format, top, series }, points, tick, title 
   const isFlat = points.every((point) => series.every(({ of }) => !of(point)));
   const axis = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } };
   return (
-      <ComposedChart
-        responsive
-        width="100%"
-        height={124}
-        data={data}
-        aria-label={title}
-        barGap={1}
-        margin={{ top: 8, right: 8, bottom: 0, left: 0 }}
-      >
-        <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis dataKey="from" scale="band" tickFormatter={tick} minTickGap={36} height={22} {...axis} />
-        <YAxis
-          tickFormatter={format}
-          tickCount={3}
-          width={54}
-          domain={[0, top ?? (isFlat ? 2 : "auto")]}
-          allowDecimals={name !== "throughput"}
-          {...axis}
-        />
-        <Tooltip
-          {...TOOLTIP}
-          isAnimationActive={false}
-          cursor={{ stroke: "var(--edge)" }}
-          separator=" "
-          labelFormatter={(at) => words.show.moment(Number(at))}
-          formatter={(value) => format(Number(value))}
-        />
-        {series.map(({ label = title }, index) => {
-          const [shared, colour] = [{ dataKey: String(index), name: label, isAnimationActive: false }, COLOURS[index]];
-          return as === "bars" ? (
-            <Bar key={label} {...shared} fill={colour} radius={[2, 2, 0, 0]} />
-          ) : (
-            <Line key={label} {...shared} stroke={colour} strokeWidth={1.75} dot={{ r: 2, fill: colour }} />
-          );
-        })}
-      </ComposedChart>
+    <ComposedChart
+      responsive
+      width="100%"
+      height={124}
+      data={data}
+      aria-label={title}
+      barGap={1}
+      margin={{ top: 8, right: 8, bottom: 0, left: 0 }}
+    >
+      <CartesianGrid vertical={false} stroke="var(--line)" />
+      <XAxis dataKey="from" scale="band" tickFormatter={tick} minTickGap={36} height={22} {...axis} />
+      <YAxis
+        tickFormatter={format}
+        tickCount={3}
+        width={54}
+        domain={[0, top ?? (isFlat ? 2 : "auto")]}
+        allowDecimals={name !== "throughput"}
+        {...axis}
+      />
+      <Tooltip
+        {...TOOLTIP}
+        isAnimationActive={false}
+        cursor={{ stroke: "var(--edge)" }}
+        separator=" "
+        labelFormatter={(at) => words.show.moment(Number(at))}
+        formatter={(value) => format(Number(value))}
+      />
+      {series.map(({ label = title }, index) => {
+        const [shared, colour] = [{ dataKey: String(index), name: label, isAnimationActive: false }, COLOURS[index]];
+        return as === "bars" ? (
+          <Bar key={label} {...shared} fill={colour} radius={[2, 2, 0, 0]} />
+        ) : (
+          <Line key={label} {...shared} stroke={colour} strokeWidth={1.75} dot={{ r: 2, fill: colour }} />
+        );
+      })}
+    </ComposedChart>
   );
 }
 

@@ -1,7 +1,7 @@
 import { linkTo } from "../address.js";
 import { useSwitches } from "../api/queries.js";
-import { Notice } from "./states.js";
 import { useWords } from "../words/language.js";
+import { Notice } from "./states.js";
 
 /** Says why runs do not move: of one loop, or of any. */
 export function Pauses({ loop }: { loop: string }) {

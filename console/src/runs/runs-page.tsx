@@ -4,11 +4,11 @@ import { linkWith, useAddress } from "../address.js";
 import { path } from "../api/client.js";
 import { useLoops, useRead } from "../api/queries.js";
 import { own, type Runs } from "../api/shapes.js";
+import { Pauses } from "../parts/pauses.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { useWords } from "../words/language.js";
 import { Filters, filterIn, isFiltered, midnightOf } from "./filters.js";
 import { LoopDesk, LoopResults } from "./loop-desk.js";
-import { Pauses } from "../parts/pauses.js";
 import { RunsTable } from "./runs-table.js";
 
 function Paging({ after, next }: { after: string; next: string | null }) {

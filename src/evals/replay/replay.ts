@@ -7,13 +7,12 @@ import type { Store } from "../../journal/store.js";
 import { systemClock } from "../../runtime/clock.js";
 import type { AnyTask } from "../../runtime/context.js";
 import { checkKeys, misuse } from "../../runtime/definition.js";
-import type { Environment } from "../../runtime/environment.js";
-import type { Permissions } from "../../runtime/permissions.js";
+import type { Environment, Permissions } from "../../runtime/environment.js";
 import type { Language } from "../../runtime/wording.js";
 import type { AnyRecipe, Settings } from "../../sources/recipe.js";
-import { type TaskOrRecipe, toRecipe } from "../task-or-recipe.js";
 import type { KeptSettings } from "../../sources/settings-log.js";
 import { setUp } from "../../sources/setup.js";
+import { type TaskOrRecipe, toRecipe } from "../../sources/task-or-recipe.js";
 import { type Choice, type Findings, LapAudit } from "./audit.js";
 import { type Difference, describe } from "./difference.js";
 import { type Recording, type RunFile, readRunFile } from "./file.js";
@@ -249,7 +248,7 @@ function messageFor(recording: Recording, { difference, steps, taken }: Findings
 /** Runs today's code against an exported run, with no model, no effects and no store, up to the first difference. */
 export async function replay(loop: TaskOrRecipe, file: RunFile, options: ReplayOptions = {}): Promise<Replayed> {
   checkKeys(options, ["rerun", "keep", "settings", "permissions", "secrets", "lang"], "replay");
-  return replayRecording(toRecipe(loop, "replay"), await readRunFile(file), options);
+  return replayRecording(toRecipe(loop, "The first argument of replay"), await readRunFile(file), options);
 }
 
 export async function replayRecording(

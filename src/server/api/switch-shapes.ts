@@ -31,6 +31,7 @@ export const Switch = z
   })
   .meta({ id: "Switch" });
 
+/** @public The console names it. */
 export const SwitchRecord = setting
   .extend({ id: z.number(), kind, target, as: z.enum(["person", "supervisor"]), to: z.union([to, z.literal("auto")]) })
   .meta({ id: "SwitchRecord" });

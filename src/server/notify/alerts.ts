@@ -2,7 +2,7 @@ import { SUPERVISOR } from "../../journal/summary.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { DOOR_VALUES } from "../../runtime/storage.js";
 import { decisionsIn, lastEventOf } from "../../supervisor/history.js";
-import { type StoredDecision, HOUR_MS } from "../../supervisor/shapes.js";
+import { HOUR_MS, type StoredDecision } from "../../supervisor/shapes.js";
 import { summaryOf } from "../../supervisor/wording.js";
 import type { DoorTelemetry } from "../../telemetry/telemetry.js";
 import type { Variables } from "./formats.js";
