@@ -40,11 +40,13 @@ const tests = ["test", "examples"]
 function isTested(path) {
   const [, folder] = /^(examples\/[^/]+)\//.exec(path) ?? [];
   const name = path.replace(/^examples\//, "").replace(/\.ts$/, "");
-  const named = new RegExp(`["/]${name}\\.[jt]s"|${name.replaceAll(".", "\\.")}"${folder ? `|${folder}"` : ""}`);
+  const named = new RegExp(`["/]${name}\\.[jt]s"|${name.replaceAll(".", "\\.")}"${folder ? `|${folder}["/]` : ""}`);
   return tests.some(([test, text]) => named.test(text) || (folder && test.startsWith(`${folder}/`)));
 }
 const tested = [
   ...filesIn("examples", /\.(ts|m?js|yaml)$/).filter(isTested),
+  // Those that examples/reminders.ts loads.
+  ...filesIn("examples/skills", /\.(ts|md)$/),
   ...filesIn("skills", /\.(yaml|md)$/),
   ...filesIn("samples", /\.yaml$/),
 ].map((path) => squeezed(read(path)));
@@ -80,6 +82,8 @@ function unknownAmong(words) {
   const known = [
     "--help",
     ...[program, first, second].flatMap((command) => command?.options.map(({ long }) => long) ?? []),
+    // A fork takes the flags of the loop that its run is of.
+    ...(words[0] === "fork" ? [...recipeFlags.values()].flat() : []),
     ...words.flatMap((word) => recipeFlags.get(word.split("/")[0]) ?? []),
   ];
   return words.map((word) => word.split("=")[0]).filter((word) => /^--\w/.test(word) && !known.includes(word));
@@ -97,7 +101,9 @@ describe.each(PAGES)("%s", (page) => {
   });
 
   test("takes its snippets from files that tests use", () => {
-    const snippets = blocksIn(page, ["ts", "js", "yaml"]).map((code) => code.replace(/^# \S+\.yaml\n/, ""));
+    // The YAML page's own are loaded where they stand, by yaml/command.test.ts.
+    const languages = page === "docs/yaml.md" ? ["ts", "js"] : ["ts", "js", "yaml"];
+    const snippets = blocksIn(page, languages).map((code) => code.replace(/^# \S+\.yaml\n/, ""));
     expect(snippets.filter((code) => !tested.some((file) => file.includes(squeezed(code))))).toEqual([]);
   });
 

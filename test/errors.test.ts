@@ -37,7 +37,7 @@ test("docs/errors.md explains every code that the source raises, and no other", 
 });
 
 test("it explains every reason that the source gives or the console names, and no other", () => {
-  const given = [...found(/\breason(?::| =) "([a-z_]+)"/gi), ...Object.keys(zh.reason)];
+  const given = [...found(/\b(?:reason|REASON)(?::| =) "([a-z_]+)"/g), ...Object.keys(zh.reason)];
   const failures = [...codes, "REFUSED"].map((code) => code.toLowerCase());
   expect({
     unexplained: missingFrom([...reasons, ...failures], given),

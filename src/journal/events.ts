@@ -122,6 +122,7 @@ export interface StepEnded extends Ended {
   kind: StepKind;
   /** The tool, model or task. */
   source?: string;
+  /** Left out if it is that of the step's start. */
   hash?: string;
   ms?: number;
   /** The signal that ended the step, and is thereby used up. */

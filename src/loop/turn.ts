@@ -40,6 +40,6 @@ export function turnStep(scope: Scope, own: Model, conversation: Conversation, j
 export function pastTurn(scope: Scope, name: string, conversation: Conversation): StepSpec | undefined {
   const record = scope.slice.playback.revisit ? undefined : scope.recordOf(name);
   if (!record?.ended) return undefined;
-  conversation.pass(record.hash);
+  conversation.pass(record.ended.hash ?? record.hash);
   return { kind: "model", perform: never };
 }

@@ -189,8 +189,8 @@ export class Step implements Branch {
         type: "step.ended",
         kind,
         source,
-        // The event of its start has that, if there is one.
-        hash: this.record ? undefined : hash,
+        // The event of its start has that, unless there is none or the step has changed since, as a prompt may.
+        hash: hash === this.record?.hash ? undefined : hash,
         ms: this.now - began,
         version: output?.version,
         editedVersion,

@@ -128,5 +128,5 @@ test("a supplier's address with a password is refused before anything is stored"
   const { cwd, run } = desk();
   const { code, stderr } = await run("run", "booking", SAMPLES, "--supplier", "http://user:hidden@127.0.0.1:1");
   expect([code, stderr.includes("hidden"), existsSync(join(cwd, ".loopwright"))]).toEqual([2, false, false]);
-  expect(stderr).toContain("Its token goes in LOOPWRIGHT_SUPPLIER_TOKEN");
+  expect(stderr).toContain("--supplier must be an http or https URL with no user, password or query.");
 });

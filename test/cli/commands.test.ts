@@ -157,7 +157,7 @@ test.each([
   [["run", "refunds", "--approve-above", "lots"], /--approve-above must be/],
   [["run", "refunds", "--model", "gpt"], /provider:id/],
   [["run", "refunds", "--policy", "none.yaml"], /none\.yaml/],
-  [["run", "refunds", "--gateway", "http://me:pw@127.0.0.1"], /no password/],
+  [["run", "refunds", "--gateway", "http://me:pw@127.0.0.1"], /no user, password or query/],
   [["frobnicate"], /unknown command/],
 ])("%j is wrong usage", async (args, message) => {
   const { run, cwd } = desk();

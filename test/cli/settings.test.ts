@@ -1,6 +1,9 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { desk } from "../support/command.js";
+import { desk, inRepo } from "../support/command.js";
 import { oddServer } from "../support/mcp.js";
+import { serving } from "../support/service.js";
 import { typed } from "../yaml/support.js";
 
 const RECIPE = `import { recipe, task } from "loopwright";
@@ -21,6 +24,20 @@ test("the settings take variables, and only a command that uses one needs it set
   });
   expect((await start(args, { WORD: "hello" }).ended).lines).toMatchObject([{ result: typed("hello $[WORD]") }]);
   expect((await start(["runs", "--store", "data", "--json"]).ended).lines).toHaveLength(1);
+});
+
+test("the manual's settings are sound", async () => {
+  const at = desk();
+  at.write("loopwright.yaml", readFileSync(inRepo("examples/settings/loopwright.yaml")));
+  const own = ["digest", "orders"].map((name) => at.write(`${name}.mjs`, RECIPE.replaceAll("job", name)));
+  const checked = await at.run("doctor", "refunds", ...own, "--json");
+  const findings = checked.lines.filter(({ check, status }) => status !== "ok" && check !== "sandbox");
+  expect([checked.code, findings]).toEqual([0, []]);
+  mkdirSync(join(at.cwd, "inbox"));
+  // With no loop, it opens no source.
+  const { admin } = await serving(at, []);
+  const from = async (origin) => (await admin.get("/api/runs", { origin })).status;
+  expect([await from("https://shop.example"), await from("https://other.example")]).toEqual([200, 403]);
 });
 
 test("doctor names a misspelt section, the sources of no loop, and a source that is wrong", async () => {

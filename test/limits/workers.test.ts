@@ -32,6 +32,7 @@ test("a worker is listed with its slots in use, then as draining, and not once i
     {
       ...{ id: expect.any(String), host: hostname(), pid: process.pid, version, loops: ["payer", "idle"] },
       ...{ slots: 3, busy: 1, startedAt: clock.now(), seenAt: clock.now(), state: "working" },
+      ...{ cpu: expect.any(Number), memoryBytes: expect.any(Number), memoryShare: expect.any(Number) },
     },
   ]);
   const stopped = runtime.stop();

@@ -82,8 +82,16 @@ test("a run that resumes makes the prompts, with the hashes, of one that never s
       await runtime.approve(open[0].id);
       await runtime.result("run");
     }
-    const turns = (await runtime.events("run")).filter(({ type, kind }) => type === "step.ended" && kind === "model");
-    seen.push(turns.map(({ hash, likeness, briefing }, n) => [hash, likeness, briefing, model.requests[n].prompt]));
+    const events = (await runtime.events("run")).filter(({ kind }) => kind === "model");
+    const [starts, ends] = ["step.started", "step.ended"].map((wanted) => events.filter(({ type }) => type === wanted));
+    seen.push(
+      ends.map(({ hash, likeness, briefing }, n) => [
+        hash ?? starts[n].hash,
+        likeness,
+        briefing,
+        model.requests[n].prompt,
+      ]),
+    );
   }
   expect(new Set(seen[0].map(([hash]) => hash)).size).toBe(5);
   expect(seen[1]).toEqual(seen[0]);

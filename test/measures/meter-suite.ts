@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { agent, open, ToolFailure, task } from "loopwright";
 import { graph } from "loopwright/graph";
-import { suggestBudgets } from "loopwright/supervisor";
+import { suggestBudgets, supervise } from "loopwright/supervisor";
 import { testClock } from "loopwright/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ENVIRONMENT } from "../../src/runtime/environment.js";
@@ -122,8 +122,7 @@ export function meterSuite(name: string, newStore: () => string | Promise<string
           await ctx.step("after", () => 2);
         },
       });
-      const supervisor = task({ name: "supervisor", run: (_, ctx) => ctx.step("look", () => 1) });
-      const { runtime, read, rebuilt, clock, meter } = await setUp([waiting, stepping, supervisor]);
+      const { runtime, read, rebuilt, clock, meter } = await setUp([waiting, stepping]);
       await runtime.run(stepping, 1);
       await runtime.run(waiting, null, { id: "late" });
       clock.advance("3h");
@@ -131,7 +130,11 @@ export function meterSuite(name: string, newStore: () => string | Promise<string
       expect(await read()).toEqual([]);
       expect(histories).not.toHaveBeenCalled();
       await runtime.signal("late", "news");
-      await Promise.all([runtime.result("late"), runtime.run(supervisor, null)]);
+      await runtime.result("late");
+      // The supervisor's own run is left out.
+      const supervisor = await supervise(runtime);
+      await supervisor.look();
+      await supervisor.close();
       const measures = await read();
       expect(measures).toMatchObject([
         { started: 0, calls: 1, steps: { max: 2 }, latencyMs: { max: atLeast(10_800_000) } },

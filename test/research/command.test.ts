@@ -84,7 +84,7 @@ test.each([
   [["absent", ...QUESTION], "no such file or folder"],
   [[SAMPLES], "--question"],
   [[SAMPLES, "--question", " "], "--question is empty"],
-  [[SAMPLES, ...QUESTION, "--search", "localhost:8080"], "http://"],
+  [[SAMPLES, ...QUESTION, "--search", "localhost:8080"], "an http or https URL"],
   [[SAMPLES, ...QUESTION, "--source-timeout", "20"], "such as"],
   [[SAMPLES, ...QUESTION, "--knowledge-graph", "two.json"], "The enabled ones are: a, b"],
 ])("refuses %j, and names the cause", async (words, cause) => {
@@ -99,5 +99,5 @@ test("a search key that cannot go in a header is refused at the start, and is no
   const args = ["run", "research", SAMPLES, ...QUESTION, "--search", await serve(() => {})];
   const { code, stderr } = await desk().start(args, { LOOPWRIGHT_SEARCH_TOKEN: "made-up“key”" }).ended;
   expect([code, stderr.includes("made-up")]).toEqual([2, false]);
-  expect(stderr).toContain("LOOPWRIGHT_SEARCH_TOKEN has characters that cannot go in a header");
+  expect(stderr).toContain("The token for --search has characters that cannot go in a header");
 });

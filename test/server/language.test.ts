@@ -76,7 +76,7 @@ test("every sentence that has a translation is still in the source", async () =>
   const recipes = await Promise.all(
     files.filter((name) => name.endsWith("translations.js")).map((name) => import(inRepo(`dist/${name}`))),
   );
-  const english = [READERS_WORDS, REFUSAL_WORDS, ...recipes.map((each) => each.TRANSLATIONS)].flatMap(Object.keys);
+  const english = [READERS_WORDS, REFUSAL_WORDS, ...recipes.flatMap(Object.values)].flatMap(Object.keys);
   const pieces = english.flatMap((each) => each.split(/\{\w+\}|(?<=[.:]) /)).map((piece) => piece.trim());
   // These are put together from parts.
   const composed = [

@@ -17,7 +17,8 @@ async function office() {
   });
   const model = await modelServer(({ messages }) => {
     const { content } = messages.at(-1);
-    const { id, cents } = JSON.parse(/\{.*?\}/s.exec(content)[0]);
+    // What doctor sends has no order in it.
+    const { id, cents } = JSON.parse(/\{.*?\}/s.exec(content)?.[0] ?? "{}");
     return { text: JSON.stringify({ cents: content.includes("a fifth") ? cents / 10 : cents, note: `Sorry: ${id}.` }) };
   });
   const place = desk();

@@ -47,6 +47,7 @@ export interface Listener {
 interface Open {
   kind: Call["kind"];
   name: string;
+  hash: string | undefined;
   attempt?: EventOf<"attempt.started">;
   /** Its last attempt or lookup failed. */
   failing?: boolean;
@@ -140,10 +141,10 @@ export class Reading {
     return spans;
   }
 
-  #stepStarted({ kind, source = "", node, path, at }: EventOf<"step.started">, to: Listener | undefined): void {
+  #stepStarted({ kind, source = "", hash, node, path, at }: EventOf<"step.started">, to: Listener | undefined): void {
     if (kind === "tool" || kind === "model") {
       this.#open ??= new Map();
-      this.#open.set(path, { kind, name: source });
+      this.#open.set(path, { kind, name: source, hash });
     }
     if (node === undefined && !NESTED.has(kind)) return;
     this.#nodes ??= new Map();
@@ -157,7 +158,7 @@ export class Reading {
     if (kind === "tool")
       to?.toolEnded({ run: this.run, loop: this.loop, step: path, seq, at, tool: source ?? "", status });
     // An agent's look at its own equipment is not work that anyone asked for.
-    if (kind === "tool" || kind === "model" || (kind === "step" && source !== "equipment")) this.#count(event);
+    if (kind === "tool" || kind === "model" || (kind === "step" && source !== "equipment")) this.#count(event, open);
     if (round !== undefined && status === "done")
       for (const span of this.#around(path)) {
         span.rounds = Math.max(span.rounds, round);
@@ -172,7 +173,8 @@ export class Reading {
     this.#nodes?.delete(path);
   }
 
-  #count({ hash, status, path }: Stored<"step.ended">): void {
+  #count(event: Stored<"step.ended">, open: Open | undefined): void {
+    const { hash = open?.hash, status, path } = event;
     const wasted = status === "failed" || (hash !== undefined && this.#made?.has(hash) === true);
     if (hash !== undefined && status === "done") {
       this.#made ??= new Set();
