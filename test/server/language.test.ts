@@ -81,6 +81,8 @@ test("every sentence that has a translation is still in the source", async () =>
   // These are put together from parts.
   const composed = [
     "It unpacks to",
+    ...["Page headers and footers", "Comments", "Text boxes"].map((part) => `${part} were not read.`),
+    "Some characters were lost before the file was saved, and show as \uFFFD.",
     'was withdrawn because the signal "',
     '" arrived.',
     "It is not valid JSON:",
