@@ -285,6 +285,6 @@ describe("the command with --blobs", () => {
     gate.before = () => undefined;
     await until(async () => (await sql(url, "SELECT FROM loopwright.runs WHERE status = 'done'")).length === 1);
     expect(readFileSync(join(at.cwd, "posted"), "utf8")).toBe("x");
-    expect(await sql(url, "SELECT epoch::int FROM loopwright.runs")).toEqual([{ epoch: 3 }]);
+    expect(await sql(url, "SELECT epoch::int FROM loopwright.runs WHERE id = $1", [id])).toEqual([{ epoch: 3 }]);
   });
 });

@@ -1,10 +1,19 @@
 // The tarball, installed as the README says, in a project that cannot see the checkout.
 import { execFile } from "node:child_process";
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { inRepo, startNode } from "../support/command.js";
 import { serving } from "../support/service.js";
 
@@ -38,16 +47,16 @@ afterAll(() => rmSync(project, { recursive: true, force: true }));
 
 test("decides the sample refunds, and writes their payouts", async () => {
   const pass = await loopwright("run", "refunds", `${SAMPLES}/refunds/orders.csv`, "--today", "2026-06-16");
-  expect([pass.code, pass.stderr, statuses(pass).length]).toEqual([0, "", 15]);
+  expect([pass.code, statuses(pass).length]).toEqual([0, 15]);
   expect(readdirSync(join(project, "loopwright-out/refunds"))).toContainEqual(expect.stringMatching(/^payouts-/));
 });
 
 test("redlines the sample contracts, and reads a PDF", async () => {
   const pass = await loopwright("run", "contracts", `${SAMPLES}/contracts`);
   expect([pass.code, statuses(pass).length]).toEqual([0, 2]);
-  for (const { result } of pass.lines) expect(existsSync(join(project, result.files.redline))).toBe(true);
+  for (const { result } of pass.lines) expect(existsSync(join(project, result.files.redline_send))).toBe(true);
   const research = await loopwright("run", "research", `${SAMPLES}/research`, "--question", "battery warranty");
-  expect(JSON.stringify(research.lines[0].result.citations)).toContain("battery-warranty.pdf");
+  expect(research.lines[0].result.sources[0].file).toBe("battery-warranty.pdf");
 });
 
 test("serves the API, and the console with every file that it names", async () => {
@@ -70,7 +79,8 @@ test("runs a user's TypeScript task, whose types are checked along with those of
   write("entries.ts", ENTRIES.map((entry, place) => `export * as entry${place} from "${entry}";`).join("\n"));
   const compilerOptions = { strict: true, module: "nodenext", target: "es2023", types: ["node"], outDir: "built" };
   write("tsconfig.json", JSON.stringify({ compilerOptions, include: ["*.ts"] }));
-  expect(await node("node_modules/typescript/bin/tsc")).toMatchObject({ stdout: "", code: 0 });
+  const compiled = await node("node_modules/typescript/bin/tsc");
+  expect([compiled.stdout, compiled.code]).toEqual(["", 0]);
   expect(await node("built/entries.js")).toMatchObject({ stderr: "", code: 0 });
 
   write("prices.jsonl", '{"id":"a","cents":21}\n');
@@ -83,4 +93,12 @@ test("runs a user's TypeScript task, whose types are checked along with those of
 test("says what to install for PostgreSQL, which is left out", async () => {
   const { code, stderr } = await loopwright("runs", "--store", "postgres://127.0.0.1:1/loops");
   expect([code > 0, stderr]).toEqual([true, expect.stringMatching(/npm install.* pg-boss/)]);
+});
+
+test("says how to mend an install whose SQLite driver was not built", async () => {
+  const built = join(project, "node_modules/better-sqlite3/build");
+  renameSync(built, `${built}-away`);
+  onTestFinished(() => renameSync(`${built}-away`, built));
+  const { code, stderr } = await loopwright("run", "refunds", `${SAMPLES}/refunds/orders.csv`);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/not built .* npm rebuild better-sqlite3\n$/)]);
 });

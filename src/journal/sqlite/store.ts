@@ -23,11 +23,15 @@ export interface SqliteOptions {
 }
 
 /** The driver's binary is for one major version of Node, and is missing where install scripts were not run. */
-function whyNotOpened(file: string, error: unknown): string {
+function notOpened(file: string, error: unknown): LoopwrightError {
   const said = messageOf(error);
-  return codeOf(error) === "ERR_DLOPEN_FAILED" || said.startsWith("Could not locate the bindings file")
-    ? `SQLite's driver is not built for Node.js ${process.versions.node}. Where Loopwright is installed, run: npm rebuild better-sqlite3`
-    : `Cannot open the store ${file}: ${said}. Check the path and its permissions.`;
+  if (codeOf(error) === "ERR_DLOPEN_FAILED" || said.startsWith("Could not locate the bindings file"))
+    return new LoopwrightError(
+      "STORE_UNAVAILABLE",
+      `SQLite's driver is not built for Node.js ${process.versions.node}. Where Loopwright is installed, run: npm rebuild better-sqlite3`,
+    );
+  const message = `Cannot open the store ${file}: ${said}. Check the path and its permissions.`;
+  return new LoopwrightError("STORE_UNAVAILABLE", message, { cause: error });
 }
 
 async function connect(folder: string, newId: string, patienceMs: number): Promise<Database> {
@@ -53,7 +57,7 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       db?.close();
       if (error instanceof LoopwrightError) throw error;
       if (codeOf(error)?.startsWith("SQLITE_BUSY") && performance.now() - began < patienceMs) continue;
-      throw new LoopwrightError("STORE_UNAVAILABLE", whyNotOpened(file, error), { cause: error });
+      throw notOpened(file, error);
     }
   }
 }
