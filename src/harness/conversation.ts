@@ -209,7 +209,7 @@ export class Conversation {
 
   next(json: JsonObject | undefined): Next {
     const isBriefed = this.#briefed.system === this.#system && this.#briefed.tools === this.#toolsText;
-    const briefing = isBriefed ? undefined : { instructions: this.#system, tools: this.#tools as Json[] };
+    const briefing = isBriefed ? undefined : { instructions: this.#system, tools: this.#tools as unknown as Json[] };
     // What the model itself said is on record, and cannot differ.
     const messages = this.#added.filter(({ role }) => role !== "assistant") as Json[];
     const said = JSON.stringify(this.#added.filter(({ role }) => role === "assistant"));

@@ -92,7 +92,8 @@ export class Toolbox {
   /** A tool that the run may not call is not mentioned. */
   offeredIn(scope: Scope): LanguageModelV3FunctionTool[] {
     const allowed = [...this.#entries.values()].filter(({ task }) => whyNotOffered(scope, task) === undefined);
-    return allowed.map(({ offer }) => scope.slice.env.vault.scrub(offer as Json) as LanguageModelV3FunctionTool);
+    const offers = allowed.map(({ offer }) => offer) as unknown as Json;
+    return scope.slice.env.vault.scrub(offers) as unknown as LanguageModelV3FunctionTool[];
   }
 
   /** The arguments as the task gets them. */

@@ -113,7 +113,7 @@ test("under a prefix of another server it works whole, says when that is away, a
     "step 1",
     "step 2",
     "go",
-    "Paused",
+    "Suspended",
     "Signal received",
     "last",
     "Ended",
