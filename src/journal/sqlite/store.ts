@@ -46,9 +46,8 @@ async function connect(folder: string, newId: string, patienceMs: number): Promi
       db.pragma("synchronous = FULL");
       // On macOS a plain fsync stops at the drive's cache. Elsewhere this does nothing.
       db.pragma("fullfsync = ON");
-      // Each checkpoint syncs twice, and a longer log lets more writes to one page share them.
-      db.pragma("wal_autocheckpoint = 8000");
-      // A long read, such as a backup, lets the log grow past that. It is cut back afterwards.
+      // The log keeps its usual 4 MB, since a sync that makes it longer takes twice as long as one that writes over it.
+      // A long read, such as a backup, lets it grow past that. It is cut back afterwards.
       db.pragma(`journal_size_limit = ${64 * 2 ** 20}`);
       migrate(db, newId);
       checkNotMoved(db);
