@@ -9,7 +9,8 @@ import { fileURLToPath } from "node:url";
 
 const local = (path) => fileURLToPath(new URL(path, import.meta.url));
 const root = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
-const node = (...args) => execFileSync(process.execPath, args, { encoding: "utf8" });
+/** With no variables, since some, such as extra certificates, slow every start of Node.js. */
+const node = (...args) => execFileSync(process.execPath, args, { encoding: "utf8", env: {} });
 /** Each job has a process of its own, so nothing is warm. */
 const job = (...args) => JSON.parse(node("--expose-gc", local("scale-jobs.mjs"), ...args.map(String)));
 
