@@ -10,6 +10,8 @@ const POOL_SIZE = 6;
 const CONNECT_MS = 10_000;
 /** A server that has vanished sends no error, so a statement is given up after this long. */
 export const ANSWER_MS = 60_000;
+/** The server would work on at a statement that was given up, for as long as it takes. */
+const ABANDONED_MS = ANSWER_MS + 5000;
 
 /**
  * A process frozen in a transaction loses it, well before its runs are taken over. Every commit is synced, since an epoch
@@ -115,7 +117,8 @@ export class Database implements Queries {
       type === INT8 || type === NUMERIC ? Number : type === TEXT ? fromStored : drivers.pg.types.getTypeParser(type);
     this.#config = { ...this.settings, pipeline: true, types: { getTypeParser } as pg.CustomTypesConfig };
     // A connection that breaks fails its next statement, which is where that is dealt with.
-    const onConnect = (client: pg.ClientBase): Promise<unknown> => client.on("error", () => {}).query(SETTINGS);
+    const onConnect = (client: pg.ClientBase): Promise<unknown> =>
+      client.on("error", () => {}).query(`${SETTINGS}; SET statement_timeout = ${ABANDONED_MS}`);
     this.#pool = new drivers.pg.Pool({ ...this.#config, max: POOL_SIZE, query_timeout: ANSWER_MS, onConnect });
     this.#pool.on("error", () => {});
   }

@@ -178,12 +178,13 @@ export class Jobs {
 
   /** Gives a job to runs of a task that are due and have none, as after a job was deleted by hand. Gives whether there were any. */
   sweep(task: string, now: number): Promise<boolean> {
-    const jobOf = (state: string): string => `SELECT FROM ${SCHEMA}.job WHERE name = $3 AND policy = 'stately'
-      AND state = '${state}' AND COALESCE(singleton_key, '') = runs.id COLLATE "default"`;
-    const query = `SELECT id, task, wake_at AS "wakeAt" FROM runs WHERE task = $1 AND wake_at <= $2
-      ${["created", "retry", "active"].map((state) => `AND NOT EXISTS (${jobOf(state)})`).join(" ")} LIMIT ${PAGE}`;
+    // Not a join, which after a burst is planned for tables that were small, and then compares every run with every job.
+    const query = `SELECT id COLLATE "default" AS id FROM runs WHERE task = $1 AND wake_at <= $2
+      EXCEPT SELECT singleton_key FROM ${SCHEMA}.job WHERE name = $3 AND policy = 'stately' AND state <= 'active'
+      LIMIT ${PAGE}`;
     return this.#db.lend(async (session) => {
-      const runs = await session.search<Due>(query, [task, Math.floor(now), queueOf(task)]);
+      const found = await session.search<{ id: string }>(query, [task, Math.floor(now), queueOf(task)]);
+      const runs = found.map(({ id }) => ({ id, task, wakeAt: now }));
       await this.send(session, runs, now);
       return runs.length > 0;
     });
