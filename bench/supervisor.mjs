@@ -1,6 +1,7 @@
 // What the supervisor saves in an outage, and what it costs. Usage: node bench/supervisor.mjs [outages | cost] [runs in the large store]
 // The outages are on a simulated clock, with a scripted model and a stand-in gateway, and with the default rules and retries.
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { open as openFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { agent, model, open, ToolFailure, task, tool } from "../dist/index.js";
@@ -86,23 +87,36 @@ const work = task({
   },
 });
 
-async function batch(runtime, runs) {
+const EMPTY = { loop: work, input: (n) => n };
+/** Each gives a loop with its inputs. The first is the worst case, since its runs cost next to nothing. */
+const LOADS = {
+  "3 steps that do nothing": () => EMPTY,
+  "a refund, by rules": () => refunding({ paid: [], fails: () => false }),
+};
+const PAIRS = 11;
+
+async function batch(runtime, { loop, input }, runs) {
   for (let from = 0; from < runs; from += 1000) {
-    await Promise.all(Array.from({ length: 1000 }, (_, n) => runtime.start(work, from + n)));
+    await Promise.all(Array.from({ length: 1000 }, (_, n) => runtime.start(loop, input(from + n))));
     await runtime.drain();
   }
 }
 
 /** Runs a second on a copy of a store, from before the supervisor starts until it has read the last run. */
-async function throughput(from, supervised, runs = 4000) {
-  const store = folder();
+async function throughput(from, make, supervised, runs = 3000) {
+  const [store, load] = [folder(), await make()];
   cpSync(from, store, { recursive: true });
-  const runtime = await open({ store, tasks: [work] });
+  // The copy is on disk first, or the first commit would wait for all of it.
+  const copy = await openFile(join(store, "journal.db"));
+  await copy.sync().finally(() => copy.close());
+  const runtime = await open({ store, tasks: [load.loop] });
   const [began, cpu] = [performance.now(), process.cpuUsage()];
   const supervisor = supervised && (await supervise(runtime));
-  await batch(runtime, runs);
+  await batch(runtime, load, runs);
   if (supervisor) await supervisor.look();
   const [ms, { user, system }] = [performance.now() - began, process.cpuUsage(cpu)];
+  if ((await runtime.stats({ task: load.loop.name })).some(({ status }) => status !== "done"))
+    throw new Error("Some runs did not finish.");
   await runtime.close();
   rmSync(store, { recursive: true });
   return { rate: (runs * 1000) / ms, cpu: (user + system) / runs };
@@ -123,23 +137,29 @@ async function idleLook(store) {
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-async function cost(stored) {
+async function storeOf(stored) {
   const store = folder();
   const past = await open({ store, tasks: [work], clock: testClock(Date.now() - 7 * 86_400_000) });
-  await batch(past, stored);
+  await batch(past, EMPTY, stored);
   await past.close();
-  await throughput(store, true, 2000);
+  return store;
+}
+
+async function cost(stored, store, [name, make]) {
+  await throughput(store, make, true);
   const pairs = [];
-  for (let pair = 0; pair < 5; pair++) {
-    const [first, second] = [await throughput(store, pair % 2 === 0), await throughput(store, pair % 2 === 1)];
-    pairs.push(pair % 2 === 0 ? { on: first, off: second } : { on: second, off: first });
+  for (let pair = 0; pair < PAIRS; pair++) {
+    const onFirst = pair % 2 === 0;
+    const [first, second] = [await throughput(store, make, onFirst), await throughput(store, make, !onFirst)];
+    pairs.push(onFirst ? { on: first, off: second } : { on: second, off: first });
   }
   const lost = pairs.map(({ on, off }) => 1 - on.rate / off.rate);
   return {
+    "each run": name,
     "runs stored": stored,
     "runs/s without": Math.round(median(pairs.map(({ off }) => off.rate))),
     "runs/s with": Math.round(median(pairs.map(({ on }) => on.rate))),
-    "lost, median of 5 pairs": percent(median(lost)),
+    "lost, median": percent(median(lost)),
     range: `${percent(Math.min(...lost))} to ${percent(Math.max(...lost))}`,
     "µs of CPU added to a run": Math.round(median(pairs.map(({ on, off }) => on.cpu - off.cpu))),
     "idle look, ms": await idleLook(store),
@@ -156,7 +176,12 @@ try {
   for (const [name, make] of part === "cost" ? [] : Object.entries(outages))
     for (const supervised of [false, true]) rows.push(await outage(name, make, supervised));
   if (rows.length > 0) console.table(rows);
-  if (part !== "outages") console.table([await cost(0), await cost(Number(LARGE))]);
+  const costs = [];
+  for (const stored of part === "outages" ? [] : [0, Number(LARGE)]) {
+    const store = await storeOf(stored);
+    for (const load of Object.entries(LOADS)) costs.push(await cost(stored, store, load));
+  }
+  if (costs.length > 0) console.table(costs);
 } finally {
   rmSync(root, { recursive: true });
 }
