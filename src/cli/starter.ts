@@ -25,7 +25,7 @@ checkers: # All must pass. "fix" goes back to the maker, and "escalate" goes to 
   - check: work.quote >= input.cost * 1.1
     fix: Quote at least {{ input.cost * 1.1 }}.
 
-rounds: 3 # After these, a person is asked.
+# After 3 rounds a person is asked. To change that, give --max-rounds or add: rounds: 5
 `,
     input: `{"id": "Q1", "customer": "Sample Bakery", "price": 100, "cost": 60}
 {"id": "Q2", "customer": "Sample Garage", "price": 200, "cost": 150}
@@ -52,7 +52,7 @@ checkers: # 必须全部通过。fix 会交回给 maker，escalate 会转给人�
   - check: work.quote >= input.cost * 1.1
     fix: 报价不能低于 {{ input.cost * 1.1 }}。
 
-rounds: 3 # 这么多轮仍不通过，就转给人工。
+# 3 轮仍不通过就转给人工。要改轮数，可用 --max-rounds，或加上一行 rounds: 5
 `,
     input: `{"id": "Q1", "customer": "示例面包房", "price": 100, "cost": 60}
 {"id": "Q2", "customer": "示例汽修厂", "price": 200, "cost": 150}

@@ -68,7 +68,10 @@ test("forks of a paid refund write no second payout, and a changed policy is not
     before,
   );
   await run("fork", id, "--at", "assess", "--live");
-  expect((await run(...ORDERS)).lines).toContainEqual(expect.objectContaining({ run: `${id}~2`, status: "done" }));
+  const after = await run(...ORDERS);
+  expect(after.lines).toContainEqual(expect.objectContaining({ run: `${id}~2`, status: "done" }));
+  expect(after.stderr).toMatch(/Issued, not yet confirmed +¥22,245.00/);
+  expect(csv("report.csv").at(-1)).toMatchObject({ amount: "", detail: expect.stringContaining("is in the row of") });
   expect([batches("payouts"), batches("notices")]).toEqual(before.slice(0, 2));
   write("run.json", (await run("export", id)).stdout);
   const stricter = await run(

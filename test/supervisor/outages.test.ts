@@ -13,7 +13,9 @@ test("under steady load it switches a failing model to its fallback, alerts once
   await it.pass(6, ask, { each: 4 });
   expect(await it.story()).toEqual(["alert outage", `model ${PRIMARY} fallback`]);
   const [alert] = await alerts(it.runtime);
-  expect(alert.evidence.failures).toHaveLength(10);
+  // It links the failures so far, and a look may come at any point after the fifth.
+  const { failures, figures } = alert.evidence;
+  expect([figures.failures >= 5, failures.length]).toEqual([true, Math.min(10, figures.failures)]);
   for (const { run, step } of alert.evidence.failures)
     expect(await it.runtime.events(run)).toContainEqual(expect.objectContaining({ path: step, result: "failed" }));
 
@@ -53,6 +55,7 @@ test("with no fallback it pauses the loop, and afterwards retries the few runs t
   await it.pass(100, ask);
   primary.down = true;
   await it.pass(60, ask);
+  expect((await alerts(it.runtime))[0].evidence.failures).toHaveLength(10);
   const during = await it.runtime.requests();
   expect(during.length).toBeGreaterThan(0);
   expect(during.length).toBeLessThanOrEqual(4);

@@ -48,7 +48,7 @@ export interface Replayed {
 const MAX_GUESSES = 50;
 const NOTES = {
   en: {
-    same: (run: string, steps: number) => `${run}: no difference in ${steps} steps.`,
+    same: (run: string, steps: number) => `${run}: no difference in ${steps} ${steps === 1 ? "step" : "steps"}.`,
     taken: (names: string) => `Taken from the record, and not run: ${names}. To run one again: --rerun <step>`,
     masked:
       "Personal data in this file is masked. If the code works something out from it, export with --keep-personal.",

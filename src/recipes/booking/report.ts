@@ -60,7 +60,11 @@ function sumOf(booking: Booking): (typeof SUMS)[number] | undefined {
   return booking.reason === "approval" && booking.status === "waiting" ? "awaiting" : undefined;
 }
 
-function totalsOf(bookings: readonly Booking[]): Report["totals"] {
+function totalsOf(all: readonly Booking[]): Report["totals"] {
+  // A live fork takes its original's payment over.
+  const keyOf = ({ id, result: { supplier, payment } }: Booking): string =>
+    payment ? `${supplier} ${payment.id}` : id;
+  const bookings = [...new Map(all.map((booking) => [keyOf(booking), booking])).values()];
   const totals = new Map<string, { label: Record<Language, string>; currency: string; minor: number }>();
   for (const sum of SUMS) {
     for (const { result } of bookings.filter((booking) => sumOf(booking) === sum)) {

@@ -5,6 +5,7 @@ import { CSV_MARK, toCsv } from "../../tables.js";
 import type { RefundResult } from "./case.js";
 import { claimFolder, type Written, writeBatches } from "./folder.js";
 import { formatMoney, plainMoney } from "./money.js";
+import { Totals } from "./totals.js";
 
 export interface ReportSettings {
   lang: Language;
@@ -28,6 +29,7 @@ const WORDS = {
       `Written again because they were missing: ${files}. They are not new: do not carry them out twice.`,
     report: (file: string) => `Every case: ${file}`,
     flagged: (count: number) => `Cases with a flag in the report, which staff must see to: ${count}.`,
+    paidUnder: (id: string) => `Its payout is in the row of ${id}.`,
     send_goods_back: "Refused, but the goods came back: send them out again",
     withdrawn_after_payment: "Withdrawn after the money was paid",
     closed_after_payout: "The order was closed after the payout was issued: check that it is not paid twice",
@@ -45,6 +47,7 @@ const WORDS = {
     restored: (files: string) => `以下文件丢失，已重新生成：${files}。它们不是新批次，请勿重复执行。`,
     report: (file: string) => `全部明细：${file}`,
     flagged: (count: number) => `明细中有 ${count} 笔带有标记，需要工作人员处理。`,
+    paidUnder: (id: string) => `这笔退款的付款见 ${id} 一行。`,
     send_goods_back: "已拒绝退款，但商品已退回：请重新寄给买家",
     withdrawn_after_payment: "退款已支付，之后买家撤销了申请",
     closed_after_payout: "付款单开出后订单已关闭：请核实是否会重复退款",
@@ -73,20 +76,11 @@ const COLUMNS = [
 ];
 const PAGE = 2000;
 
-interface Totals {
-  paid: number;
-  issued: number;
-  due: number;
-  flagged: number;
-}
-
-function rowOf(run: Run, task: string, lang: Language, totals: Totals): (string | null | undefined)[] {
+/** With `paidUnder`, another run has the payout, so this row has no amounts and the columns still add up. */
+function rowOf(run: Run, task: string, lang: Language, paidUnder: string | undefined): (string | null | undefined)[] {
   const result = run.result as RefundResult | null;
   const { amount_minor = 0, paid_minor = 0, details } = result ?? {};
-  totals.paid += paid_minor;
-  if (details?.payout === "issued" || details?.payout === "stop_requested") totals.issued += amount_minor;
-  else if (details?.payout !== "paid" && run.status !== "cancelled") totals.due += amount_minor;
-  if (details?.flag) totals.flagged++;
+  const money = [amount_minor, paid_minor].map((minor) => (paidUnder ? "" : plainMoney(minor)));
   return [
     ...[
       run.id.slice(task.length + 1),
@@ -96,10 +90,10 @@ function rowOf(run: Run, task: string, lang: Language, totals: Totals): (string 
       run.status,
       result?.decision,
     ],
-    ...[plainMoney(amount_minor), plainMoney(paid_minor), result?.currency, details?.payout, details?.decided_by],
+    ...[...money, result?.currency, paidUnder ? "" : details?.payout, details?.decided_by],
     ...[
       run.reason,
-      run.reason === "signal" ? "" : run.detail,
+      paidUnder ? WORDS[lang].paidUnder(paidUnder.slice(task.length + 1)) : run.reason === "signal" ? "" : run.detail,
       details?.flag && WORDS[lang][details.flag],
       result?.notice,
     ],
@@ -112,7 +106,10 @@ async function* reportOf({ runtime, task }: Pass, lang: Language, totals: Totals
     (await runtime.requests({ task })).map(({ run, summary, translations }) => [run, translations?.[lang] ?? summary]),
   );
   for (let runs = await runtime.runs({ task, limit: PAGE }); runs.length > 0; ) {
-    yield toCsv(runs.map((run) => rowOf({ ...run, detail: asked.get(run.id) ?? run.detail }, task, lang, totals)));
+    const rows = [];
+    for (const run of runs)
+      rows.push(rowOf({ ...run, detail: asked.get(run.id) ?? run.detail }, task, lang, await totals.add(run)));
+    yield toCsv(rows);
     runs = await runtime.runs({ task, after: runs.at(-1)?.id, limit: PAGE });
   }
 }
@@ -134,7 +131,7 @@ export async function report(pass: Pass, settings: ReportSettings): Promise<Repo
   const notes = [say((words) => (model ? words.model(model) : words.rules))];
   if (!hasGateway) notes.push(say((words) => words.noMoney));
   notes.push(...batchNotes(await writeBatches(pass), pass, settings));
-  const totals: Totals = { paid: 0, issued: 0, due: 0, flagged: 0 };
+  const totals = new Totals(pass.runtime);
   const file = join(pass.folder, "report.csv");
   const errors: string[] = [];
   if (pass.dryRun) for await (const _ of reportOf(pass, lang, totals));
