@@ -130,3 +130,14 @@ test("a supplier's address with a password is refused before anything is stored"
   expect([code, stderr.includes("hidden"), existsSync(join(cwd, ".loopwright"))]).toEqual([2, false, false]);
   expect(stderr).toContain("--supplier must be an http or https URL with no user, password or query.");
 });
+
+test("a live fork of a booked trip is not added to the totals again", async () => {
+  const { run } = desk();
+  await run("run", "booking", SAMPLES);
+  await run("approve", (await run("requests", "--json")).lines.find((each) => each.run === "booking/T-001").request);
+  const booked = async () => /^Booked.* (CNY \S+)$/m.exec((await run("run", "booking", SAMPLES)).stdout)[1];
+  const before = await booked();
+  expect((await run("fork", "T-001", "--at", "email", "--live")).code).toBe(0);
+  expect(await booked()).toBe(before);
+  expect((await run("runs", "--status", "done", "--json")).lines).toHaveLength(2);
+});
