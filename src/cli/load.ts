@@ -7,8 +7,9 @@ import { type Session, session } from "../loop/session.js";
 import type { AnyTask, Task } from "../runtime/context.js";
 import { isTask } from "../runtime/ctx.js";
 import type { Prepared } from "../sources/intake.js";
-import { type AnyRecipe, isRecipe, recipe } from "../sources/recipe.js";
+import { type AnyRecipe, isRecipe } from "../sources/recipe.js";
 import { LOADED_AS, setUp } from "../sources/setup.js";
+import { toRecipe } from "../sources/task-or-recipe.js";
 import type { YamlRecipe } from "../yaml.js";
 import { CONFIG_FILE, type Config, sameName, withVariables } from "./config.js";
 import { usageError } from "./usage.js";
@@ -77,8 +78,7 @@ async function recipeNamed(loop: string, config: Config, sketch: boolean): Promi
   const exported = builtInRecipes().includes(loop)
     ? ((await import(`../recipes/${loop}/index.js`)) as { default: unknown }).default
     : await importFile(loop);
-  if (isRecipe(exported)) return exported;
-  if (isTask(exported)) return recipe<unknown, string, unknown>({ task: exported as Task });
+  if (isRecipe(exported) || isTask(exported)) return toRecipe(exported, loop);
   throw usageError(`The default export of ${loop} must be a task or a recipe: export default task({ … }).`);
 }
 
